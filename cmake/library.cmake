@@ -1,0 +1,12 @@
+# Makes the current folder the shared library millstream::<name>.
+# USES lists our own libraries, which its users get too; PRIVATE lists third parties, which they do not.
+function(millstream_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  set(target millstream_${name})
+  add_library(${target} SHARED ${arg_SOURCES})
+  add_library(millstream::${name} ALIAS ${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC include PRIVATE src)
+  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
+endfunction()

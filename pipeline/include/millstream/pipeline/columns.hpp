@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <iterator>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "millstream/pipeline/batch.hpp"
+#include "millstream/pipeline/detail/context.hpp"
+
+namespace millstream {
+
+class Columns;
+
+namespace detail {
+
+template <class Values>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Values&>()))>;
+
+/// Makes one batch. `list(row, columns)` is called twice for each row: to measure, then to copy.
+Batch collate(std::vector<Origin> origins, const std::function<void(std::size_t, Columns&)>& list,
+              const Context& context);
+
+}  // namespace detail
+
+/// Receives the columns of one sample. A type is batchable if a free function `columns`, in the type's
+/// namespace, lists them. Every sample must list the same names in the same order.
+///
+///     void columns(const Review& review, Columns& out) {
+///       out.ragged("words", review.word_ids);
+///       out.dense("stars", review.stars);
+///     }
+class Columns {
+ public:
+  /// One number; the column is [rows].
+  template <Element E>
+  void dense(std::string_view name, E value) {
+    add_dense(name, dtype_of<E>(), std::as_bytes(std::span(&value, 1)), {});
+  }
+
+  /// An array with the same shape in every sample; the column is [rows, shape...].
+  template <class Values, Element E = detail::ElementOf<Values>>
+  void dense(std::string_view name, const Values& values, std::initializer_list<std::int64_t> shape) {
+    add_dense(name, dtype_of<E>(), bytes(values), {shape.begin(), shape.size()});
+  }
+
+  template <class Values, Element E = detail::ElementOf<Values>>
+  void dense(std::string_view name, const Values& values) {
+    dense(name, values, {std::ssize(values)});
+  }
+
+  /// A list of any length.
+  template <class Values, Element E = detail::ElementOf<Values>>
+  void ragged(std::string_view name, const Values& values) {
+    add_ragged(name, dtype_of<E>(), bytes(values));
+  }
+
+  /// A list of lists.
+  template <class Lists, Element E = detail::ElementOf<typename Lists::value_type>>
+  void nested(std::string_view name, const Lists& lists) {
+    std::vector<Bytes> parts;
+    parts.reserve(std::size(lists));
+    for (const auto& list : lists) parts.push_back(bytes(list));
+    add_nested(name, dtype_of<E>(), parts);
+  }
+
+  /// A vector of `width` that is zero but for `values` at `indices`.
+  void sparse(std::string_view name, std::span<const std::int32_t> indices, std::span<const float> values,
+              std::int32_t width);
+
+ private:
+  using Bytes = std::span<const std::byte>;
+  struct Draft;
+  friend Batch detail::collate(std::vector<Origin>, const std::function<void(std::size_t, Columns&)>&,
+                               const detail::Context&);
+
+  template <class Values>
+  static Bytes bytes(const Values& values) {
+    return std::as_bytes(std::span(std::data(values), std::size(values)));
+  }
+
+  Columns(std::vector<Draft>& drafts, bool defining) : drafts_(&drafts), defining_(defining) {}
+  Draft& next(std::string_view name, Layout layout, DType dtype, std::span<const std::int64_t> shape);
+  void add_dense(std::string_view name, DType dtype, Bytes values, std::span<const std::int64_t> shape);
+  void add_ragged(std::string_view name, DType dtype, Bytes values);
+  void add_nested(std::string_view name, DType dtype, std::span<const Bytes> lists);
+
+  std::vector<Draft>* drafts_;
+  bool defining_;  // The first sample defines the columns, and the others must agree with it.
+  std::size_t listed_ = 0;
+};
+
+/// Plain numbers, and vectors of them, make a column named "value".
+template <Element E>
+void columns(E value, Columns& out) {
+  out.dense("value", value);
+}
+
+template <Element E>
+void columns(const std::vector<E>& values, Columns& out) {
+  out.ragged("value", values);
+}
+
+template <class T>
+concept Batchable = requires(const T& sample, Columns& out) { columns(sample, out); };
+
+}  // namespace millstream

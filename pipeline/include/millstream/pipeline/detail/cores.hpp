@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace millstream::detail {
+
+/// The tightest CPU quota on this process's cgroup (v1 or v2) or its ancestors, in cores, rounded up.
+std::optional<int> cpu_quota(const std::filesystem::path& root = "/");
+
+/// The size of a oneTBB arena for `requested` threads, where 0 means all available cores.
+int usable_threads(int requested);
+
+}  // namespace millstream::detail

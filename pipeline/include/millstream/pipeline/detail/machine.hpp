@@ -1,0 +1,48 @@
+#pragma once
+
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include "millstream/pipeline/detail/chunk.hpp"
+
+namespace millstream::detail {
+
+/// What a sequence's coroutine and the executor tell each other.
+struct MachineState {
+  virtual ~MachineState() = default;
+
+  /// Hands over the slots emitted since the last call.
+  virtual std::shared_ptr<Chunk> flush() = 0;
+
+  std::size_t emitted = 0;  ///< Slots since the last flush.
+  std::size_t room = 0;     ///< The coroutine suspends when it has emitted this many.
+  Port* awaited = nullptr;  ///< Set if it suspended for want of this input instead.
+  std::exception_ptr failure;
+};
+
+/// A started sequence, with its sample types erased. It owns the coroutine.
+class Machine {
+ public:
+  Machine(std::coroutine_handle<> handle, MachineState& state) : handle_(handle), state_(&state) {}
+  Machine(Machine&& other) noexcept : handle_(std::exchange(other.handle_, {})), state_(other.state_) {}
+  Machine& operator=(Machine&&) = delete;
+  ~Machine() {
+    if (handle_) handle_.destroy();
+  }
+
+  MachineState& state() const { return *state_; }
+  bool done() const { return handle_.done(); }
+  void resume() const {
+    state_->awaited = nullptr;
+    handle_.resume();
+  }
+
+ private:
+  std::coroutine_handle<> handle_;
+  MachineState* state_;
+};
+
+}  // namespace millstream::detail

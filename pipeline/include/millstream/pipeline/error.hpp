@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace millstream {
+
+/// Where a sample came from. `file` is valid for as long as the run or batch that gave it.
+struct Origin {
+  std::string_view file;
+  std::uint64_t line = 0;  ///< From 1; 0 if the sample is the whole file.
+};
+
+/// "train/gt.txt:412"
+std::string to_string(Origin origin);
+
+/// A fault in the data or the run. (A wrong argument is a std::invalid_argument instead.)
+/// `what()` reads "file:line: stage: cause", without the parts that are not known.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(std::string cause, std::string hint = {});
+  Error(Origin origin, std::string stage, std::string cause, std::string hint = {});
+
+  const std::string& file() const noexcept;
+  std::uint64_t line() const noexcept;
+  const std::string& stage() const noexcept;
+  const std::string& cause() const noexcept;
+  /// What the user might do about it; may be empty.
+  const std::string& hint() const noexcept;
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;  // Shared, because copying an exception must not throw.
+};
+
+namespace detail {
+
+/// The exception being handled, as an Error that names `origin` and `stage` unless it already names
+/// its own. The original is nested inside.
+std::exception_ptr blame(Origin origin, const std::string& stage);
+
+/// Throws std::invalid_argument unless `condition` holds.
+inline void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+}  // namespace detail
+}  // namespace millstream

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "millstream/pipeline/run.hpp"
+
+namespace millstream {
+
+/// A cheap, immutable description of a stream of T. Nothing is read until it is opened, and it can be
+/// opened any number of times, also at once.
+///
+///     auto squares = range(10) | map([](std::int64_t n) { return n * n; });
+///     for (auto square : squares.open()) std::cout << square << '\n';
+template <class T>
+class Reader {
+ public:
+  using Sample = T;
+
+  explicit Reader(detail::Node node) : node_(std::make_shared<const detail::Node>(std::move(node))) {}
+
+  /// Starts one pass.
+  [[nodiscard]] Run<T> open(const OpenOptions& options = {}) const {
+    return Run<T>(detail::execute(node_, options));
+  }
+
+  /// The last stage, for the functions that add the next.
+  friend const std::shared_ptr<const detail::Node>& node_of(const Reader& reader) { return reader.node_; }
+
+ private:
+  std::shared_ptr<const detail::Node> node_;
+};
+
+/// Applies a stage, which is any callable from one reader to another.
+template <class T, class Stage>
+[[nodiscard]] auto operator|(const Reader<T>& reader, const Stage& stage) {
+  return stage(reader);
+}
+
+}  // namespace millstream

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "millstream/pipeline/detail/execution.hpp"
+
+namespace millstream {
+
+/// One pass over a reader: an input range that owns the work behind it. Destroying it stops that work.
+/// Advancing onto a failed sample throws its Error and ends the run.
+///
+///     auto run = reader.open({.seed = 7});
+///     for (auto& sample : run) use(sample, run.origin());
+///     std::cout << to_string(run.profile());
+template <class T>
+class Run {
+ public:
+  class Iterator {
+   public:
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(Run& run) : run_(&run) {}
+
+    /// The sample is the consumer's, to change or to move from.
+    T& operator*() const { return *operator->(); }
+    T* operator->() const { return &run_->current().get(); }
+    Iterator& operator++() {
+      run_->pending_ = true;
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !run_->fetch(); }
+
+   private:
+    Run* run_ = nullptr;
+  };
+
+  explicit Run(std::unique_ptr<detail::Execution> execution)
+      : execution_(std::move(execution)), cancelled_(&execution_->cancelled()) {}
+
+  Iterator begin() { return Iterator(*this); }
+  std::default_sentinel_t end() const { return {}; }
+
+  /// Where the current sample came from.
+  Origin origin() { return current().tag.origin; }
+  /// Stops the work, and ends the consumer's loop as if the data had run out. Safe on any thread.
+  void cancel() const { execution_->cancel(); }
+  /// The counters so far. Safe on any thread.
+  Profile profile() const { return execution_->profile(); }
+
+ private:
+  // A sample is fetched when it is looked at, not on ++, so `run | std::views::take(n)` neither waits
+  // for sample n + 1 nor throws its error.
+  bool fetch() {
+    if (std::exchange(pending_, false)) advance();
+    return slot_.has_value();
+  }
+
+  void advance() {
+    slot_.reset();
+    if (cancelled_->load(std::memory_order_relaxed)) return;
+    try {
+      if (!port_.ready()) execution_->fill(port_);
+      if (auto slot = port_.take<T>()) {
+        slot->get();
+        slot_.emplace(std::move(*slot));
+      }
+    } catch (...) {
+      cancel();
+      throw;
+    }
+  }
+
+  Slot<T>& current() {
+    fetch();
+    if (!slot_) throw std::out_of_range("the run has ended");
+    return *slot_;
+  }
+
+  std::unique_ptr<detail::Execution> execution_;
+  const std::atomic<bool>* cancelled_;
+  detail::Port port_;
+  std::optional<Slot<T>> slot_;
+  bool pending_ = true;
+};
+
+}  // namespace millstream

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millstream/pipeline/device.hpp"
+
+namespace millstream {
+
+enum class DType : std::uint8_t { uint8, int32, int64, float32, float64 };
+
+std::size_t size_of(DType dtype);
+std::string to_string(DType dtype);
+
+/// A type that tensors can hold. A char counts as a uint8, so that text can be a column.
+template <class E>
+concept Element = std::same_as<E, std::uint8_t> || std::same_as<E, char> || std::same_as<E, std::int32_t> ||
+                  std::same_as<E, std::int64_t> || std::same_as<E, float> || std::same_as<E, double>;
+
+template <Element E>
+constexpr DType dtype_of() {
+  if constexpr (sizeof(E) == 1) return DType::uint8;
+  if constexpr (std::integral<E>) return sizeof(E) == 4 ? DType::int32 : DType::int64;
+  return sizeof(E) == 4 ? DType::float32 : DType::float64;
+}
+
+using Shape = std::vector<std::int64_t>;
+
+/// The number of elements.
+std::int64_t size_of(const Shape& shape);
+/// "[64, 46, 173, 1]"
+std::string to_string(const Shape& shape);
+
+/// A read-only row-major array. It shares the ownership of its memory, so copies are cheap.
+///
+///     for (std::uint8_t pixel : batch["image"].values<std::uint8_t>()) sum += pixel;
+class Tensor {
+ public:
+  /// An empty tensor.
+  Tensor() = default;
+  Tensor(std::shared_ptr<const void> data, DType dtype, Shape shape, Device device = Device::cpu());
+
+  /// Takes over `values`, which must fill `shape`.
+  template <Element E>
+  static Tensor from(std::vector<E> values, Shape shape) {
+    const auto owner = std::make_shared<const std::vector<E>>(std::move(values));
+    Tensor tensor({owner, owner->data()}, dtype_of<E>(), std::move(shape));
+    tensor.expect_size(owner->size());
+    return tensor;
+  }
+
+  const void* data() const { return data_.get(); }
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  /// In elements.
+  Shape strides() const;
+  Device device() const { return device_; }
+  std::size_t size() const { return static_cast<std::size_t>(size_of(shape_)); }
+  std::size_t bytes() const { return size() * size_of(dtype_); }
+
+  /// All elements. Throws std::invalid_argument if they are not of type E.
+  template <Element E>
+  std::span<const E> values() const {
+    expect_type(dtype_of<E>());
+    return {static_cast<const E*>(data()), size()};
+  }
+
+ private:
+  void expect_type(DType dtype) const;
+  void expect_size(std::size_t count) const;
+
+  std::shared_ptr<const void> data_;
+  DType dtype_ = DType::uint8;
+  Shape shape_ = {0};
+  Device device_;
+};
+
+}  // namespace millstream

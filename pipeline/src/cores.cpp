@@ -1,0 +1,67 @@
+#include "millstream/pipeline/detail/cores.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <string>
+
+#include "millstream/pipeline/error.hpp"
+#include "millstream/pipeline/open_options.hpp"
+
+namespace millstream {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// No limit is written "max" in cgroup v2 and -1 in v1.
+std::optional<int> quota_of(const fs::path& group) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<int>(std::ceil(quota / period));
+}
+
+}  // namespace
+
+std::optional<int> detail::cpu_quota(const fs::path& root) {
+  std::optional<int> tightest;
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is "id:controllers:path", and v2's names no controller.
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    // A container often sees its own group as the mount's root, so every level up to there counts.
+    for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
+      if (const auto quota = quota_of(root / "sys/fs/cgroup" / controllers / group)) {
+        tightest = std::min(*quota, tightest.value_or(*quota));
+      }
+      if (group.empty()) break;
+    }
+  }
+  return tightest;
+}
+
+int available_cores() {
+  // oneTBB knows the affinity mask, but not the quota.
+  static const int cores = [] {
+    const int allowed = tbb::info::default_concurrency();
+    return std::min(allowed, detail::cpu_quota().value_or(allowed));
+  }();
+  return cores;
+}
+
+int detail::usable_threads(int requested) {
+  require(requested >= 0, "the number of threads must not be negative");
+  // Asking an arena for more than this only earns a warning on standard error.
+  const auto limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return static_cast<int>(std::min<std::size_t>(requested > 0 ? requested : available_cores(), limit));
+}
+
+}  // namespace millstream

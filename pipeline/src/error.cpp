@@ -1,0 +1,68 @@
+#include "millstream/pipeline/error.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace millstream {
+namespace {
+
+std::string describe(Origin origin, const std::string& stage, std::string_view cause) {
+  std::string message;
+  if (!origin.file.empty()) message = to_string(origin) + ": ";
+  // A sample that is a whole file would otherwise be named twice.
+  if (cause.starts_with(message)) cause.remove_prefix(message.size());
+  if (!stage.empty()) message += stage + ": ";
+  return message.append(cause);
+}
+
+std::exception_ptr nest_current_in(const Error& error) {
+  try {
+    std::throw_with_nested(error);
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace
+
+std::string to_string(Origin origin) {
+  return origin.line == 0 ? std::string(origin.file) : fmt::format("{}:{}", origin.file, origin.line);
+}
+
+struct Error::Parts {
+  std::string file;
+  std::uint64_t line;
+  std::string stage;
+  std::string cause;
+  std::string hint;
+};
+
+Error::Error(std::string cause, std::string hint) : Error({}, {}, std::move(cause), std::move(hint)) {}
+
+Error::Error(Origin origin, std::string stage, std::string cause, std::string hint)
+    : runtime_error(describe(origin, stage, cause)),
+      parts_(std::make_shared<const Parts>(
+          Parts{std::string(origin.file), origin.line, std::move(stage), std::move(cause), std::move(hint)})) {}
+
+const std::string& Error::file() const noexcept { return parts_->file; }
+std::uint64_t Error::line() const noexcept { return parts_->line; }
+const std::string& Error::stage() const noexcept { return parts_->stage; }
+const std::string& Error::cause() const noexcept { return parts_->cause; }
+const std::string& Error::hint() const noexcept { return parts_->hint; }
+
+std::exception_ptr detail::blame(Origin origin, const std::string& stage) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    if (!error.stage().empty()) return std::current_exception();
+    if (!error.file().empty()) origin = {error.file(), error.line()};
+    return nest_current_in({origin, stage, error.cause(), error.hint()});
+  } catch (const std::exception& error) {
+    return nest_current_in({origin, stage, error.what()});
+  } catch (...) {
+    return nest_current_in({origin, stage, "an exception that is not a std::exception"});
+  }
+}
+
+}  // namespace millstream
