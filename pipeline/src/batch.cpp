@@ -32,8 +32,8 @@ struct Batch::Contents {
 };
 
 Batch::Batch(std::vector<Column> columns, std::vector<Origin> origins, std::shared_ptr<const void> keep)
-    : contents_(
-          std::make_shared<const Contents>(Contents{std::move(columns), std::move(origins), std::move(keep)})) {}
+    : contents_(std::make_shared<const Contents>(
+          Contents{std::move(columns), std::move(origins), std::move(keep)})) {}
 
 std::size_t Batch::size() const { return contents_->origins.size(); }
 std::span<const Column> Batch::columns() const { return contents_->columns; }

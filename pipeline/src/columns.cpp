@@ -42,7 +42,9 @@ class Array {
     return {place_, dtype, std::move(shape)};
   }
 
-  Tensor finish(DType dtype) const { return finish(dtype, {static_cast<std::int64_t>(size_ / size_of(dtype))}); }
+  Tensor finish(DType dtype) const {
+    return finish(dtype, {static_cast<std::int64_t>(size_ / size_of(dtype))});
+  }
 
  private:
   [[noreturn]] static void throw_unstable() { throw Error("columns() gave two answers for one sample"); }
@@ -116,7 +118,8 @@ Columns::Draft& Columns::next(std::string_view name, Layout layout, DType dtype,
   return *draft;
 }
 
-void Columns::add_dense(std::string_view name, DType dtype, Bytes values, std::span<const std::int64_t> shape) {
+void Columns::add_dense(std::string_view name, DType dtype, Bytes values,
+                        std::span<const std::int64_t> shape) {
   Draft& draft = next(name, Layout::dense, dtype, shape);
   if (std::accumulate(shape.begin(), shape.end(), size_of(dtype), std::multiplies()) != values.size()) {
     throw Error(fmt::format("column '{}' has {} values, which do not make {}", name,
@@ -140,8 +143,8 @@ void Columns::add_nested(std::string_view name, DType dtype, std::span<const Byt
   draft.cut(draft.offsets);
 }
 
-void Columns::sparse(std::string_view name, std::span<const std::int32_t> indices, std::span<const float> values,
-                     std::int32_t width) {
+void Columns::sparse(std::string_view name, std::span<const std::int32_t> indices,
+                     std::span<const float> values, std::int32_t width) {
   if (indices.size() != values.size()) {
     throw Error(fmt::format("column '{}' has {} indices but {} values", name, indices.size(), values.size()));
   }
@@ -181,7 +184,8 @@ Batch detail::collate(std::vector<Origin> origins, const std::function<void(std:
   const std::shared_ptr<std::byte> slab = context.buffers->acquire(total);
   std::byte* free = slab.get();
   for (auto& draft : drafts) {
-    for (Array* array : draft.arrays()) array->place({slab, std::exchange(free, free + array->padded_size())});
+    for (Array* array : draft.arrays())
+      array->place({slab, std::exchange(free, free + array->padded_size())});
   }
   list_rows(false);
 

@@ -35,7 +35,8 @@ std::optional<int> detail::cpu_quota(const fs::path& root) {
   std::ifstream groups(root / "proc/self/cgroup");
   // Each line is "id:controllers:path", and v2's names no controller.
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
     // A container often sees its own group as the mount's root, so every level up to there counts.
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {

@@ -42,8 +42,8 @@ Error::Error(std::string cause, std::string hint) : Error({}, {}, std::move(caus
 
 Error::Error(Origin origin, std::string stage, std::string cause, std::string hint)
     : runtime_error(describe(origin, stage, cause)),
-      parts_(std::make_shared<const Parts>(
-          Parts{std::string(origin.file), origin.line, std::move(stage), std::move(cause), std::move(hint)})) {}
+      parts_(std::make_shared<const Parts>(Parts{std::string(origin.file), origin.line, std::move(stage),
+                                                 std::move(cause), std::move(hint)})) {}
 
 const std::string& Error::file() const noexcept { return parts_->file; }
 std::uint64_t Error::line() const noexcept { return parts_->line; }

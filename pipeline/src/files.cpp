@@ -16,7 +16,8 @@ namespace {
 class Descriptor {
  public:
   /// `name` is what errors call the file.
-  Descriptor(const char* path, int flags, std::string_view name) : number_(open(path, flags | O_CLOEXEC, 0666)) {
+  Descriptor(const char* path, int flags, std::string_view name)
+      : number_(open(path, flags | O_CLOEXEC, 0666)) {
     if (number_ < 0) throw_file_error(name);
   }
   Descriptor(const Descriptor&) = delete;
@@ -38,7 +39,7 @@ void throw_file_error(std::string_view path) {
 std::string read_file(const std::string& path, std::size_t limit) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const Descriptor file(path.c_str(), O_RDONLY | O_NONBLOCK, path);
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.get(), &status) != 0) throw_file_error(path);
   if (!S_ISREG(status.st_mode)) throw Error(path + ": not a regular file");
   const auto size = static_cast<std::size_t>(status.st_size);
@@ -54,11 +55,12 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return contents;
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view contents) {
+void replace_file(const std::filesystem::path& path, std::string_view contents, Sync sync) {
   namespace fs = std::filesystem;
   const std::string& name = path.native();
   std::error_code failure;
-  if (fs::exists(path, failure) && !fs::is_regular_file(path, failure)) throw Error(name + ": not a regular file");
+  if (fs::exists(path, failure) && !fs::is_regular_file(path, failure))
+    throw Error(name + ": not a regular file");
   // Renaming onto a link would replace the link, not the file that it points at.
   const fs::path target = fs::weakly_canonical(fs::absolute(path), failure);
   if (!failure) fs::create_directories(target.parent_path(), failure);
@@ -72,7 +74,8 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
       if (count < 0) throw_file_error(name);
       contents.remove_prefix(count);
     }
-    if (fsync(file.get()) != 0 || rename(temporary.c_str(), target.c_str()) != 0) throw_file_error(name);
+    if (sync == Sync::yes && fsync(file.get()) != 0) throw_file_error(name);
+    if (rename(temporary.c_str(), target.c_str()) != 0) throw_file_error(name);
   } catch (...) {
     unlink(temporary.c_str());
     throw;

@@ -43,7 +43,8 @@ Shape Tensor::strides() const {
 
 void Tensor::expect_type(DType dtype) const {
   if (dtype == dtype_) return;
-  throw std::invalid_argument(fmt::format("the tensor holds {}, not {}", to_string(dtype_), to_string(dtype)));
+  throw std::invalid_argument(
+      fmt::format("the tensor holds {}, not {}", to_string(dtype_), to_string(dtype)));
 }
 
 void Tensor::expect_size(std::size_t count) const {

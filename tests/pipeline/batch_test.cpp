@@ -23,11 +23,14 @@ void columns(const Record& record, ms::Columns& out) {
   out.sparse("features", record.indices, std::vector<float>(record.indices.size(), 0.5F), 10);
 }
 
-ms::Reader<ms::Batch> batch_of(const std::vector<Record>& records) { return ms::items(records) | ms::batch(9); }
+ms::Reader<ms::Batch> batch_of(const std::vector<Record>& records) {
+  return ms::items(records) | ms::batch(9);
+}
 
 TEST(Batch, HoldsEveryLayoutAndOutlivesItsRun) {
   const ms::Batch batch =
-      collect(batch_of({{{1, 2, 3, 4}, "", {{7, 8}, {9}}, {9, 0}}, {{5, 6, 7, 8}, "abc", {{4, 5, 6}}, {3}}})).at(0);
+      collect(batch_of({{{1, 2, 3, 4}, "", {{7, 8}, {9}}, {9, 0}}, {{5, 6, 7, 8}, "abc", {{4, 5, 6}}, {3}}}))
+          .at(0);
   ASSERT_EQ(batch.size(), 2);
   EXPECT_EQ(to_string(batch.origins()[1]), "items:2");
 
@@ -59,7 +62,8 @@ TEST(Batch, HoldsEveryLayoutAndOutlivesItsRun) {
 TEST(Batch, BlamesTheSampleThatDoesNotFit) {
   EXPECT_EQ(error_of(batch_of({{{1, 2}}, {{1, 2}}, {{1, 2, 3, 4}}})),
             "items:3: batch: column 'grid' is [2, 2] here, but [1, 2] in the batch's first sample");
-  EXPECT_EQ(error_of(batch_of({{{1, 2, 3}}})), "items:1: batch: column 'grid' has 3 values, which do not make [1, 2]");
+  EXPECT_EQ(error_of(batch_of({{{1, 2, 3}}})),
+            "items:1: batch: column 'grid' has 3 values, which do not make [1, 2]");
   EXPECT_EQ(error_of(batch_of({{}, {.indices = {10}}})),
             "items:2: batch: column 'features' has the index 10, outside 0 to 9");
 }
@@ -67,7 +71,8 @@ TEST(Batch, BlamesTheSampleThatDoesNotFit) {
 TEST(Batch, ReusesMemoryOnlyOnceItIsLetGo) {
   const auto batches = ms::range(4000) | ms::batch(4) | ms::prefetch();
   std::set<const void*> addresses;
-  for (const ms::Batch& batch : batches.open({.threads = 2, .chunk_size = 1})) addresses.insert(batch["value"].data());
+  for (const ms::Batch& batch : batches.open({.threads = 2, .chunk_size = 1}))
+    addresses.insert(batch["value"].data());
   EXPECT_LT(addresses.size(), 20);
 
   std::int64_t expected = 0;

@@ -15,7 +15,8 @@ TEST(Files, ReadingRefusesWhatMightNeverEnd) {
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
   EXPECT_THAT(error_of([&] { read_file(folder / "pipe", 9); }), EndsWith("pipe: not a regular file"));
   const std::string large = folder.write("large", std::string((1U << 20U) + 1, 'x'));
-  EXPECT_THAT(error_of([&] { read_file(large, 1U << 20U); }), EndsWith("large: the file is over the limit of 1 MiB"));
+  EXPECT_THAT(error_of([&] { read_file(large, 1U << 20U); }),
+              EndsWith("large: the file is over the limit of 1 MiB"));
 }
 
 TEST(Files, ReplacingMakesParentsAndKeepsLinks) {

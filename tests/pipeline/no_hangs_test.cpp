@@ -26,8 +26,9 @@ std::ptrdiff_t count_entries(const char* folder) {
 
 TEST(NoHangs, LeavingAfterOneBatchAThousandTimesLeavesNothingBehind) {
   const auto token = std::make_shared<int>();
-  const auto batches = endless() | ms::map([&token](int64_t n) { return std::pair(n, token); }) | ms::shuffle(50) |
-                       ms::map([](const auto& pair) { return pair.first; }) | ms::batch(8) | ms::prefetch();
+  const auto batches = endless() | ms::map([&token](int64_t n) { return std::pair(n, token); }) |
+                       ms::shuffle(50) | ms::map([](const auto& pair) { return pair.first; }) | ms::batch(8) |
+                       ms::prefetch();
   const auto threads_before = count_entries("/proc/self/task");
   for (int i = 0; i < 1000; ++i) {
     for (const ms::Batch& batch : batches.open({.threads = 1 + i % 3})) {
@@ -80,7 +81,8 @@ TEST(NoHangs, ManyRunsShareTheProcess) {
   const auto idle = (endless() | ms::batch(4)).open();
   std::vector<std::future<std::vector<int64_t>>> runs;
   runs.reserve(12);
-  for (int i = 0; i < 12; ++i) runs.push_back(std::async(std::launch::async, [&] { return collect(reader); }));
+  for (int i = 0; i < 12; ++i)
+    runs.push_back(std::async(std::launch::async, [&] { return collect(reader); }));
   for (auto& run : runs) EXPECT_EQ(run.get(), collect(reader));
 }
 

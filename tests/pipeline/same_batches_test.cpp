@@ -23,7 +23,9 @@ struct Case {
   }
 
   void add_draw() {
-    const auto draw = [](int64_t n, ms::Random& random) { return n + static_cast<int64_t>(random.below(50)); };
+    const auto draw = [](int64_t n, ms::Random& random) {
+      return n + static_cast<int64_t>(random.below(50));
+    };
     reader = reader | ms::map(draw);
     for (Item& item : items) {
       ms::Random random({seed, pass, 0, item.id, random_stages});
@@ -35,7 +37,8 @@ struct Case {
   void add_failure(int64_t bad) {
     reader = reader | ms::map("check", [bad](int64_t n) { return n == bad ? throw ms::Error("bad") : n; });
     for (Item& item : items) {
-      if (item.error.empty() && item.value == bad) item.error = "range:" + std::to_string(item.id + 1) + ": check: bad";
+      if (item.error.empty() && item.value == bad)
+        item.error = "range:" + std::to_string(item.id + 1) + ": check: bad";
     }
   }
 
@@ -75,12 +78,18 @@ struct Case {
   void add_any(ms::Random& random) {
     const auto pick = [&](int low, int high) { return low + static_cast<int>(random.below(high - low)); };
     switch (pick(0, 6)) {
-      case 0: return add_draw();
-      case 1: return add_failure(pick(0, 1500));
-      case 2: return add_filter(pick(1, 9));
-      case 3: return add_shuffle(pick(1, 300));
-      case 4: return add_batch_sum(pick(1, 9));
-      default: reader = reader | ms::prefetch(ms::Device::cpu(), pick(1, 9));
+      case 0:
+        return add_draw();
+      case 1:
+        return add_failure(pick(0, 1500));
+      case 2:
+        return add_filter(pick(1, 9));
+      case 3:
+        return add_shuffle(pick(1, 300));
+      case 4:
+        return add_batch_sum(pick(1, 9));
+      default:
+        reader = reader | ms::prefetch(ms::Device::cpu(), pick(1, 9));
     }
   }
 
@@ -99,14 +108,16 @@ TEST(SameBatches, RandomChainsMatchTheModelAtAnyThreadCountAndChunkSize) {
     for (auto stages = random.below(7); stages > 0; --stages) chain.add_any(random);
 
     std::vector<int64_t> expected;
-    const auto failed = std::ranges::find_if(chain.items, [](const Item& item) { return !item.error.empty(); });
+    const auto failed =
+        std::ranges::find_if(chain.items, [](const Item& item) { return !item.error.empty(); });
     for (auto item = chain.items.begin(); item != failed; ++item) expected.push_back(item->value);
     const std::string expected_error = failed == chain.items.end() ? "no error" : failed->error;
     failing_cases += failed == chain.items.end() ? 0 : 1;
 
     for (const int threads : {1, 2, 8}) {
       const std::size_t chunk_size = random.below(2) * random.below(40);
-      SCOPED_TRACE(testing::Message() << "trial " << trial << ", " << threads << " threads, chunks of " << chunk_size);
+      SCOPED_TRACE(testing::Message()
+                   << "trial " << trial << ", " << threads << " threads, chunks of " << chunk_size);
       std::vector<int64_t> values;
       const std::string error = error_of([&] {
         for (const int64_t value : chain.reader.open({chain.seed, chain.pass, threads, chunk_size})) {

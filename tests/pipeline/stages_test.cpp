@@ -25,11 +25,11 @@ TEST(Map, TakesAnyCallableAndAnyMovableSample) {
     std::unique_ptr<int64_t> content;
     int64_t open() const { return *content; }
   };
-  const auto reader = ms::range(3) |
-                      ms::map([step = std::make_unique<int>(10)](int64_t n) {
+  const auto reader = ms::range(3) | ms::map([step = std::make_unique<int>(10)](int64_t n) {
                         return Box{std::make_unique<int64_t>(n * *step)};
                       }) |
-                      ms::shuffle(1) | ms::map([](auto& box) { return std::move(box); }) | ms::map(&Box::open);
+                      ms::shuffle(1) | ms::map([](auto& box) { return std::move(box); }) |
+                      ms::map(&Box::open);
   EXPECT_THAT(collect(reader), ElementsAre(0, 10, 20));
 }
 
@@ -50,7 +50,8 @@ TEST(Shuffle, PermutesWithinItsWindow) {
 
 TEST(Shuffle, GivesEveryOrderAlike) {
   std::map<std::vector<int64_t>, int> counts;
-  for (unsigned pass = 0; pass < 1200; ++pass) ++counts[collect(ms::range(3) | ms::shuffle(), {.pass = pass})];
+  for (unsigned pass = 0; pass < 1200; ++pass)
+    ++counts[collect(ms::range(3) | ms::shuffle(), {.pass = pass})];
   EXPECT_EQ(counts.size(), 6);
   for (const auto& [order, count] : counts) EXPECT_NEAR(count, 200, 52);  // Four deviations.
 }
@@ -93,8 +94,8 @@ TEST(Profile, CountsEachStageThoughTheyAreFused) {
     while (random.below(20'000) != 0) ++n;
     return n;
   };
-  auto run = (ms::range(100) | ms::map("spin", spin) | ms::map("text", [](int64_t) { return std::string("abc"); }) |
-              ms::group(8))
+  auto run = (ms::range(100) | ms::map("spin", spin) |
+              ms::map("text", [](int64_t) { return std::string("abc"); }) | ms::group(8))
                  .open();
   EXPECT_EQ(std::ranges::distance(run), 13);
 

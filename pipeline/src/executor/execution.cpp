@@ -17,7 +17,9 @@ namespace {
 class GraphExecution final : public Execution {
  public:
   GraphExecution(std::shared_ptr<const Node> chain, const OpenOptions& options)
-      : chain_(std::move(chain)), state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); }}, arena_(options.threads) {
+      : chain_(std::move(chain)),
+        state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); }},
+        arena_(options.threads) {
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
     lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), [this] { notify(); });
@@ -46,8 +48,9 @@ class GraphExecution final : public Execution {
     waited_.begin();
     while (!lane_->collect(port)) {
       std::unique_lock lock(mutex_);
-      const bool woken = changed_.wait_for(lock, state_.options.stall_after,
-                                           [this] { return std::exchange(arrived_, false) || state_.stopped; });
+      const bool woken = changed_.wait_for(lock, state_.options.stall_after, [this] {
+        return std::exchange(arrived_, false) || state_.stopped;
+      });
       if (state_.stopped) port.end(breakdown_);
       lock.unlock();
       if (!woken) report_stall(seconds_since(start));

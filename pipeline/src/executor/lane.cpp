@@ -43,7 +43,11 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
       pump_node_(graph, flow::serial, [this](flow::continue_msg) { guarded([this] { pump(); }); }),
       // With a limit, the node queues chunks and starts the oldest first. Unlimited, it would spawn
       // them all, and a thread runs its newest task first.
-      map_node_(graph, run.options.threads, [this](Parcel parcel) { guarded([&] { apply_maps(parcel); }); return parcel; }),
+      map_node_(graph, run.options.threads,
+                [this](Parcel parcel) {
+                  guarded([&] { apply_maps(parcel); });
+                  return parcel;
+                }),
       order_node_(graph, [](const Parcel& parcel) { return parcel.number; }),
       outbox_node_(graph, flow::serial, [this](const Parcel& parcel) { guarded([&] { deliver(parcel); }); }) {
   flow::make_edge(map_node_, order_node_);
@@ -151,7 +155,8 @@ void Lane::apply_maps(Parcel& parcel) {
     MapCall call{.context = stage->context, .stopped = run_.stopped};
     // Tags pass from chunk to chunk without moving, and nothing changes their origins.
     const Tag* tags = parcel.chunk->tags.data();
-    const Watch::Entry entry(run_.watch, stage->node->name, [tags, &call] { return tags[call.index].origin; });
+    const Watch::Entry entry(run_.watch, stage->node->name,
+                             [tags, &call] { return tags[call.index].origin; });
     parcel.chunk = stage->node->apply(*parcel.chunk, call);
     start = stage->meter.charge(start);
     stage->meter.count(*parcel.chunk);

@@ -46,7 +46,9 @@ inline auto batch(std::size_t size) {
       std::vector<Origin> origins;
       origins.reserve(rows.size());
       for (const Slot<T>& row : rows) origins.push_back(row.tag.origin);
-      const auto list = [&rows](std::size_t row, Columns& out) { columns(std::as_const(rows[row].get()), out); };
+      const auto list = [&rows](std::size_t row, Columns& out) {
+        columns(std::as_const(rows[row].get()), out);
+      };
       return detail::collate(std::move(origins), list, context);
     };
     return detail::add_map(detail::gather(reader, size), {.name = "batch"}, collate);

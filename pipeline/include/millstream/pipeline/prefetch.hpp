@@ -15,7 +15,8 @@ namespace millstream {
 inline auto prefetch([[maybe_unused]] Device device = Device::cpu(), std::size_t depth = 4) {
   detail::require(depth > 0, "prefetch: the depth must be at least 1");
   return [depth]<class T>(const Reader<T>& reader) {
-    return detail::add_map(reader, {.name = "prefetch", .read_ahead = depth, .buffers = detail::make_host_pool()},
+    return detail::add_map(reader,
+                           {.name = "prefetch", .read_ahead = depth, .buffers = detail::make_host_pool()},
                            [](T& item, const Tag&, const detail::Context&) { return std::move(item); });
   };
 }

@@ -63,7 +63,8 @@ Reader<T> items(std::vector<T> samples) {
   auto shared = std::make_shared<const std::vector<T>>(std::move(samples));
   return source<T>("items", [shared](Source<T> source) -> Sequence<T> {
     source.begin_file("items");
-    for (std::size_t i = 0; i < shared->size(); ++i) co_yield source.slot(i + 1, [&] { return (*shared)[i]; });
+    for (std::size_t i = 0; i < shared->size(); ++i)
+      co_yield source.slot(i + 1, [&] { return (*shared)[i]; });
   });
 }
 

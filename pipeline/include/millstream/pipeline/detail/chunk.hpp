@@ -51,7 +51,8 @@ class Port {
     }
     auto& chunk = static_cast<ChunkOf<T>&>(*chunk_);
     const std::size_t index = next_++;
-    return std::optional<Slot<T>>(std::in_place, std::move(chunk.tags[index]), std::move(chunk.values[index]));
+    return std::optional<Slot<T>>(std::in_place, std::move(chunk.tags[index]),
+                                  std::move(chunk.values[index]));
   }
 
  private:

@@ -11,9 +11,12 @@ namespace millstream::detail {
 /// Refuses anything but a regular file of at most `limit` bytes: a pipe or device might never end.
 std::string read_file(const std::string& path, std::size_t limit);
 
-/// Creates the parent folders, writes and syncs a temporary file, and renames it. Whatever happens,
-/// `path` holds either its old contents or the new.
-void replace_file(const std::filesystem::path& path, std::string_view contents);
+/// Syncing lets a file survive a power cut. It takes milliseconds, too long for files written in bulk.
+enum class Sync : bool { no, yes };
+
+/// Creates the parent folders, writes a temporary file and renames it, so that `path` holds either its
+/// old contents or the new.
+void replace_file(const std::filesystem::path& path, std::string_view contents, Sync sync = Sync::yes);
 
 /// Throws "<path>: <what errno says>".
 [[noreturn]] void throw_file_error(std::string_view path);

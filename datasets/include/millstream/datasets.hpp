@@ -1,0 +1,7 @@
+#pragma once
+
+// The engine, the readers, and the formats of particular data sets.
+
+#include "millstream/datasets/label_list.hpp"
+#include "millstream/datasets/ocr.hpp"
+#include "millstream/readers.hpp"

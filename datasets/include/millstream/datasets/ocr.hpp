@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "millstream/pipeline/batch.hpp"
+#include "millstream/readers/file.hpp"
+#include "millstream/readers/label_dictionary.hpp"
+#include "millstream/readers/resize.hpp"
+
+namespace millstream {
+
+struct OcrBatchOptions {
+  ResizeOptions image = {.width = 173, .height = 46};
+  std::size_t batch_size = 16;
+  /// The size of the shuffle buffer; 1 keeps the order.
+  std::size_t shuffle = 1;
+};
+
+/// The ready-made reader for word images. Training, evaluation and prediction all go through it, so
+/// they see the same pixels. Its columns:
+///
+///     image  uint8 [rows, height, width, 1], grey and stretched
+///     label  int32, ragged: the label's ids
+///     text   uint8, ragged: the label as it was given, which ids cannot restore if one is <unk>
+Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const LabelDictionary& dictionary,
+                          const OcrBatchOptions& options = {});
+Reader<Batch> ocr_batches(const Reader<Example<Image, std::string>>& words, const LabelDictionary& dictionary,
+                          const OcrBatchOptions& options = {});
+
+}  // namespace millstream

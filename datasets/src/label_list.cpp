@@ -1,0 +1,72 @@
+#include "millstream/datasets/label_list.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "list_syntax.hpp"
+#include "millstream/pipeline/sources.hpp"
+#include "millstream/readers/detail/line_reader.hpp"
+
+namespace millstream {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::ListForm;
+using Word = Example<File, std::string>;
+
+/// Turns the lines of one list into samples.
+class ListParser {
+ public:
+  ListParser(const fs::path& list, LabelListOptions options)
+      : folder_(list.has_parent_path() ? list.parent_path() / "" : ""), options_(options) {}
+
+  Word parse(std::string_view line) {
+    const bool first = !std::exchange(started_, true);
+    // One line with a separator settles the form, since a later one alone might pass for either.
+    if (!form_) form_ = detail::form_of(line);
+    auto [path, label] = detail::parse_list_line(line, form_.value_or(ListForm::tab));
+    if (!label && options_.unlabelled != Unlabelled::keep_all)
+      throw Error("the line has no label", expectation());
+
+    File file{path.starts_with('/') ? path : folder_ + path};
+    std::error_code ignored;
+    if (first && !fs::path(path).has_extension() && !fs::exists(file.path, ignored)) {
+      throw Error(fmt::format("'{}' is not an image file", path), "if this line is a header, delete it");
+    }
+    return {std::move(file), std::move(label).value_or("")};
+  }
+
+ private:
+  const char* expectation() const {
+    if (form_ == ListForm::tab) return "the lines of this list hold a path, a tab and a label";
+    if (form_ == ListForm::comma) return R"(the lines of this list look like: word.png, "label")";
+    return R"(write each line as word.png, "label" or as a path, a tab and a label)";
+  }
+
+  std::string folder_;
+  LabelListOptions options_;
+  std::optional<ListForm> form_;
+  bool started_ = false;
+};
+
+/// Spreadsheets save an empty row as its separators.
+bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,") == std::string_view::npos; }
+
+}  // namespace
+
+Reader<Word> label_list(const fs::path& path, const LabelListOptions& options) {
+  return source<Word>("label_list", [path, options](Source<Word> source) -> Sequence<Word> {
+    source.begin_file(path);
+    detail::LineReader lines(path);
+    ListParser parser(path, options);
+    while (const auto line = lines.next()) {
+      if (is_blank(*line)) continue;
+      Slot<Word> slot = source.slot(lines.origin().line, [&] { return parser.parse(*line); });
+      if (slot.value && slot.get().label.empty() && options.unlabelled == Unlabelled::drop_empty) continue;
+      co_yield std::move(slot);
+    }
+  });
+}
+
+}  // namespace millstream

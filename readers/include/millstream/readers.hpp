@@ -1,0 +1,11 @@
+#pragma once
+
+// The engine, and the sources and stages for files, images and labels.
+
+#include "millstream/pipeline.hpp"
+#include "millstream/readers/decode_image.hpp"
+#include "millstream/readers/encode_label.hpp"
+#include "millstream/readers/list_files.hpp"
+#include "millstream/readers/npy.hpp"
+#include "millstream/readers/rendered_words.hpp"
+#include "millstream/readers/resize.hpp"

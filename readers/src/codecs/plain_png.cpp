@@ -1,0 +1,105 @@
+#include <endian.h>
+#include <libdeflate.h>
+
+#include <array>
+#include <cstring>
+#include <memory>
+#include <opencv2/imgproc.hpp>
+
+#include "codecs/codecs.hpp"
+#include "codecs/unfilter.hpp"
+#include "mat.hpp"
+
+namespace millstream::detail {
+namespace {
+
+std::uint32_t big_endian(std::string_view bytes) {
+  std::uint32_t value = 0;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return be32toh(value);
+}
+
+struct Chunk {
+  std::string_view type;
+  std::string_view data;
+};
+
+/// Takes the next chunk off `file`: length, type, data and the checksum of type and data.
+std::optional<Chunk> take_chunk(std::string_view& file) {
+  if (file.size() < 12 || big_endian(file) > file.size() - 12) return std::nullopt;
+  const std::string_view body = file.substr(4, 4 + std::size_t{big_endian(file)});
+  if (libdeflate_crc32(0, body.data(), body.size()) != big_endian(file.substr(4 + body.size())))
+    return std::nullopt;
+  file.remove_prefix(body.size() + 8);
+  return Chunk{body.substr(0, 4), body.substr(4)};
+}
+
+struct PlainPng {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  int channels = 0;
+  std::string stream;  // The IDAT chunks, joined.
+};
+
+std::optional<PlainPng> parse(std::string_view file) {
+  if (!file.starts_with("\x89PNG\r\n\x1A\n")) return std::nullopt;
+  file.remove_prefix(8);
+  const auto header = take_chunk(file);
+  if (!header || header->type != "IHDR" || header->data.size() != 13) return std::nullopt;
+
+  // After the size come the bit depth, the colour type, and three methods that must all be 0.
+  constexpr std::array channels_by_type{1, 0, 3, 0, 2, 0, 4};
+  const auto type = static_cast<std::uint8_t>(header->data[9]);
+  if (header->data[8] != 8 || type >= channels_by_type.size() || channels_by_type[type] == 0 ||
+      header->data.find_first_not_of('\0', 10) != std::string_view::npos) {
+    return std::nullopt;
+  }
+
+  PlainPng png{big_endian(header->data), big_endian(header->data.substr(4)), channels_by_type[type]};
+  while (const auto chunk = take_chunk(file)) {
+    if (chunk->type == "IEND") return png;
+    if (chunk->type == "IDAT") png.stream += chunk->data;
+  }
+  return std::nullopt;
+}
+
+bool inflate(std::string_view stream, std::uint8_t* out, std::size_t size) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size,
+                                                nullptr) == LIBDEFLATE_SUCCESS;
+}
+
+void convert(const cv::Mat& stored, Image& image) {
+  const bool gray = image.color == Color::gray;
+  if (stored.channels() == image.channels()) {
+    stored.copyTo(as_mat(image));
+  } else if (stored.channels() >= 3) {
+    cv::cvtColor(stored, as_mat(image), gray ? cv::COLOR_RGB2GRAY : cv::COLOR_RGBA2RGB);
+  } else {
+    constexpr std::array first_to_each{0, 0, 0, 1, 0, 2};
+    cv::Mat target = as_mat(image);
+    cv::mixChannels(&stored, 1, &target, 1, first_to_each.data(), image.channels());
+  }
+}
+
+}  // namespace
+
+std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
+  const auto png = parse(bytes);
+  if (!png) return std::nullopt;
+  Image image = Image::blank(png->width, png->height, color);
+
+  // Each row starts with the number of its filter. A row of zeros stands above the first.
+  const std::size_t stride = 1 + png->width * png->channels;
+  std::vector<std::uint8_t> rows(stride * (png->height + 1) + unfilter_slack);
+  if (!inflate(png->stream, &rows[stride], stride * png->height)) return std::nullopt;
+  for (std::int64_t y = 1; y <= png->height; ++y) {
+    std::uint8_t* row = &rows[y * stride + 1];
+    if (!unfilter(row[-1], row, row - stride, stride - 1, png->channels)) return std::nullopt;
+  }
+  convert({image.height, image.width, CV_8UC(png->channels), &rows[stride + 1], stride}, image);
+  return image;
+}
+
+}  // namespace millstream::detail

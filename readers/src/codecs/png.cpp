@@ -1,0 +1,61 @@
+#include <spng.h>
+
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "codecs/codecs.hpp"
+
+namespace millstream::detail {
+namespace {
+
+auto make_context(int flags) {
+  std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context(spng_ctx_new(flags), spng_ctx_free);
+  if (!context) throw std::bad_alloc();
+  return context;
+}
+
+void check_read(int status, const char* if_truncated) {
+  if (status == SPNG_IO_EOF) throw Error(if_truncated);
+  if (status != 0) throw Error(std::string("the PNG cannot be decoded: ") + spng_strerror(status));
+}
+
+void check_write(int status) {
+  if (status != 0) throw Error(std::string("the PNG cannot be encoded: ") + spng_strerror(status));
+}
+
+}  // namespace
+
+Image decode_png(std::string_view bytes, Color color) {
+  const auto context = make_context(0);
+  spng_ihdr header{};
+  check_read(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()), ends_in_header);
+  check_read(spng_get_ihdr(context.get(), &header), ends_in_header);
+  Image image = Image::blank(header.width, header.height, Color::rgb);
+  check_read(spng_decode_image(context.get(), image.pixels.data(), image.bytes(), SPNG_FMT_RGB8, 0),
+             ends_in_pixels);
+  return converted(std::move(image), color);
+}
+
+std::string encode_png(const Image& image) {
+  const auto context = make_context(SPNG_CTX_ENCODER);
+  spng_ihdr header{
+      .width = static_cast<std::uint32_t>(image.width),
+      .height = static_cast<std::uint32_t>(image.height),
+      .bit_depth = 8,
+      .color_type = image.color == Color::gray ? SPNG_COLOR_TYPE_GRAYSCALE : SPNG_COLOR_TYPE_TRUECOLOR};
+  check_write(spng_set_option(context.get(), SPNG_ENCODE_TO_BUFFER, 1));
+  check_write(spng_set_ihdr(context.get(), &header));
+  check_write(spng_encode_image(context.get(), image.pixels.data(), image.bytes(), SPNG_FMT_PNG,
+                                SPNG_ENCODE_FINALIZE));
+
+  std::size_t size = 0;
+  int status = 0;
+  const std::unique_ptr<void, decltype(&std::free)> file(spng_get_png_buffer(context.get(), &size, &status),
+                                                         std::free);
+  check_write(status);
+  return {static_cast<const char*>(file.get()), size};
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,67 @@
+#include "millstream/readers/detail/text.hpp"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "millstream/pipeline/error.hpp"
+
+namespace millstream::detail {
+namespace {
+
+constexpr auto nfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c > 0 && c < 0x80; });
+}
+
+std::u32string normalized(std::string_view text, utf8proc_option_t options) {
+  const auto decompose = [&](std::vector<utf8proc_int32_t>& into) {
+    return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                              into.data(), std::ssize(into), options);
+  };
+  std::vector<utf8proc_int32_t> points;
+  const utf8proc_ssize_t count = decompose(points);  // With no room, it only counts.
+  if (count < 0 || text.find('\0') != std::string_view::npos) {
+    throw Error("the text is not UTF-8", "save the file with the encoding UTF-8");
+  }
+  points.resize(count);
+  decompose(points);
+  return {points.begin(), points.begin() + utf8proc_normalize_utf32(points.data(), count, options)};
+}
+
+}  // namespace
+
+void check_text(std::string_view text) {
+  if (!is_ascii(text)) normalized(text, nfc);
+}
+
+std::u32string symbols_of(std::string_view text) {
+  return is_ascii(text) ? std::u32string(text.begin(), text.end()) : normalized(text, nfc);
+}
+
+std::u32string folded_symbols_of(std::string_view text) {
+  std::u32string symbols = normalized(text, static_cast<utf8proc_option_t>(nfc | UTF8PROC_CASEFOLD));
+  std::erase_if(symbols, [](char32_t symbol) {
+    const std::string_view category = utf8proc_category_string(static_cast<utf8proc_int32_t>(symbol));
+    return !category.starts_with('L') && category != "Nd";
+  });
+  return symbols;
+}
+
+std::string to_utf8(char32_t symbol) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  return {bytes.begin(),
+          bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(symbol), bytes.data())};
+}
+
+std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace millstream::detail
