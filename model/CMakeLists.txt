@@ -1,0 +1,26 @@
+millstream_library(model
+  SOURCES
+    src/backward.cpp
+    src/cpu/backend.cpp
+    src/cpu/convolution.cpp
+    src/cpu/matrix_product.cpp
+    src/ctc_decode.cpp
+    src/layers.cpp
+    src/network.cpp
+    src/ocr_network.cpp
+    src/operation.cpp
+    src/operator.cpp
+    src/operators/batch_norm.cpp
+    src/operators/convolution.cpp
+    src/operators/ctc.cpp
+    src/operators/elementwise.cpp
+    src/operators/gru.cpp
+    src/operators/linear.cpp
+    src/operators/spatial.cpp
+    src/operators/update.cpp
+    src/scope.cpp
+  USES millstream::pipeline
+  PRIVATE TBB::tbb)
+
+# Unlike batches, model arithmetic may differ in its last bits from one processor to another.
+target_compile_options(millstream_model PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math)

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millstream/model/operator.hpp"
+#include "millstream/pipeline/batch.hpp"
+
+namespace millstream {
+
+/// A variable that is fed from the batch column of the same name.
+struct NetworkInput {
+  std::string name;
+  DType dtype = DType::float32;
+  Layout layout = Layout::dense;  ///< A ragged column also feeds `offsets_name(name)`.
+  Shape shape;                    ///< Of one dense sample.
+  std::int32_t ids = 0;           ///< If not 0, every int32 value must lie from 0 to ids - 1.
+};
+
+std::string offsets_name(const std::string& input);
+
+struct Parameter {
+  std::string name;
+  Shape shape;
+  double mean = 0;  ///< Initial values are normal, with this mean and deviation.
+  double deviation = 0;
+  bool trainable = true;
+};
+
+/// Two variables with one value per sample.
+struct Loss {
+  std::string values;
+  std::string counted;  ///< 0 for the samples to leave out of the cost. If unnamed, all count.
+};
+
+struct NetworkOptions {
+  std::uint64_t seed = 0;  ///< Of the initial values.
+  ScopeOptions scope;
+};
+
+/// A forward net with its inputs, parameters and loss, and the backward net generated from them. The
+/// functions in layers.hpp build one; ocr_network.cpp is an example.
+class Network {
+ public:
+  explicit Network(const NetworkOptions& options = {}) : seed_(options.seed), scope_(options.scope) {}
+
+  // Each returns the name of its variable, for the next layer to take.
+  std::string input(NetworkInput input);
+  std::string parameter(Parameter parameter);
+  std::string add(Operator op);
+
+  /// "__conv_0__", then "__conv_1__": PaddlePaddle's name for the next layer of a kind.
+  std::string next_layer(const std::string& kind);
+  /// Completes the network.
+  void set_loss(Loss loss);
+
+  /// Runs the whole forward net.
+  void forward(const Batch& batch, const Step& step = {});
+  /// After a training `forward`, computes the parameters' gradients, summed over the batch.
+  void backward();
+  /// Computes one variable for inference. The batch needs only the columns that it depends on.
+  Tensor predict(const Batch& batch, const std::string& variable);
+
+  std::span<const Parameter> parameters() const { return parameters_; }
+  const Loss& loss() const { return loss_; }
+  const Net& forward_net() const { return forward_; }
+  const Net& backward_net() const { return backward_; }
+  Scope& scope() { return scope_; }
+  const Scope& scope() const { return scope_; }
+
+ private:
+  Variable& create(const std::string& name);
+  void feed(const Batch& batch, const Net& net);
+
+  std::uint64_t seed_;
+  Scope scope_;
+  std::vector<NetworkInput> inputs_;
+  std::vector<Parameter> parameters_;
+  std::map<std::string, int> layer_counts_;
+  Loss loss_;
+  Net forward_;
+  Net backward_;
+  bool trained_last_ = false;
+};
+
+}  // namespace millstream

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "millstream/model/scope.hpp"
+
+namespace millstream {
+namespace detail {
+class Operation;
+}
+
+/// What an operator may know of the step that it runs in.
+struct Step {
+  bool training = false;
+  std::int64_t number = 1;  ///< Counts updates, from 1.
+  double rate_factor = 1;   ///< The schedule's multiplier for learning rates.
+};
+
+/// An operator's name for an argument, and the variable that it stands for.
+struct Binding {
+  std::string slot;
+  std::string variable;
+};
+
+/// An immutable step of computation on named variables. Those in operators.hpp make them.
+class Operator {
+ public:
+  Operator(std::string type, std::vector<Binding> inputs, std::vector<Binding> outputs,
+           std::shared_ptr<const detail::Operation> operation);
+
+  const std::string& type() const { return type_; }
+  std::span<const Binding> inputs() const { return inputs_; }
+  std::span<const Binding> outputs() const { return outputs_; }
+
+  /// Creates and shapes the outputs. Throws std::invalid_argument if the inputs do not fit.
+  void infer_shapes(Scope& scope) const;
+  /// Infers shapes, so that each batch may have its own, and computes the outputs.
+  void run(Scope& scope, const Step& step = {}) const;
+
+  /// The operator "<type>_grad". It reads one gradient variable for each of this one's outputs, and
+  /// writes one for each input; `unwanted` in place of a name spares it that work.
+  Operator gradient(const std::vector<std::string>& of_outputs,
+                    const std::vector<std::string>& of_inputs) const;
+  static constexpr const char* unwanted = "@EMPTY@";
+
+ private:
+  std::string type_;
+  std::vector<Binding> inputs_;
+  std::vector<Binding> outputs_;
+  std::shared_ptr<const detail::Operation> operation_;
+  bool is_gradient_ = false;
+};
+
+/// "Op(mul), inputs:{X[pixel], Y[fc.w]}, outputs:{Out[fc.out]}."
+std::string to_string(const Operator& op);
+
+/// Operators that run in order.
+class Net {
+ public:
+  void add(Operator op) { operators_.push_back(std::move(op)); }
+  std::span<const Operator> operators() const { return operators_; }
+
+  void run(Scope& scope, const Step& step = {}) const;
+  /// Only the operators that `variable` depends on.
+  Net leading_to(const std::string& variable) const;
+  bool reads(const std::string& variable) const;
+
+ private:
+  std::vector<Operator> operators_;
+};
+
+}  // namespace millstream

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "millstream/pipeline/tensor.hpp"
+
+namespace millstream {
+namespace detail {
+class Backend;
+}
+
+/// A tensor that operators write. Its memory only grows, so a steady run allocates none.
+class Variable {
+ public:
+  explicit Variable(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  std::int64_t size() const { return size_of(shape_); }
+
+  /// The contents are undefined afterwards, unless nothing changed.
+  void resize(const Shape& shape, DType dtype = DType::float32);
+  /// Sets every element of a float32 variable.
+  void fill(float value);
+  /// Takes the tensor's type, shape and values.
+  void assign(const Tensor& tensor);
+  /// A copy of the values.
+  Tensor read() const;
+
+  /// Throws std::invalid_argument if the elements are not of type E.
+  template <Element E = float>
+  E* data() const {
+    return static_cast<E*>(data(dtype_of<E>()));
+  }
+
+ private:
+  void* data(DType expected) const;
+
+  std::shared_ptr<detail::Backend> backend_;
+  std::shared_ptr<void> memory_;
+  std::size_t capacity_ = 0;
+  DType dtype_ = DType::float32;
+  Shape shape_ = {0};
+};
+
+struct ScopeOptions {
+  int threads = 0;  ///< As in OpenOptions. Results do not depend on it.
+};
+
+/// Named variables, and the threads that work on them. Use a scope from one thread at a time.
+class Scope {
+ public:
+  explicit Scope(const ScopeOptions& options = {});
+
+  /// The variable of that name, which is made if there is none.
+  Variable& create(const std::string& name);
+  bool contains(std::string_view name) const;
+  /// Throws std::invalid_argument if there is no such variable.
+  Variable& operator[](std::string_view name);
+  const Variable& operator[](std::string_view name) const;
+
+  friend detail::Backend& backend_of(Scope& scope) { return *scope.backend_; }
+
+ private:
+  std::shared_ptr<detail::Backend> backend_;
+  std::map<std::string, Variable, std::less<>> variables_;
+};
+
+}  // namespace millstream

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "kernels/kernel.hpp"
+
+namespace millstream::detail {
+
+using kernels::Index;
+
+/// Part of a row-major array, read as it lies or transposed.
+struct Matrix {
+  Matrix(const float* data, Index rows, Index columns) : Matrix(data, rows, columns, columns) {}
+  Matrix(const float* data, Index rows, Index columns, Index row_stride, Index column_stride = 1)
+      : data(data), rows(rows), columns(columns), row_stride(row_stride), column_stride(column_stride) {}
+
+  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+
+  const float* data;
+  Index rows;
+  Index columns;
+  Index row_stride;
+  Index column_stride;
+};
+
+/// Where a matrix product goes.
+struct Product {
+  float* data;
+  Index row_stride;
+  bool accumulate = false;
+};
+
+/// Images are [batch, height, width, channels], and filters [filters, channels, size, size].
+struct Convolution {
+  Index batch;
+  Index height;
+  Index width;
+  Index channels;
+  Index filters;
+  Index size;
+};
+
+/// All that operators ask of a device. They are written against this alone, so they run on any device
+/// that has one. Calls take effect in order, and every sum is taken in a fixed order.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
+  /// Either side may be ordinary memory.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  /// Calls `kernel(i)` for each i below `rows`, or `kernel(row, lanes)` with lanes that cover `width`.
+  /// For the former, `width` only hints at the work in one call.
+  virtual void launch(const kernels::Kernel& kernel, Index rows, Index width = 1) = 0;
+
+  virtual void multiply(const Matrix& a, const Matrix& b, const Product& out) = 0;
+
+  virtual void convolve(const Convolution& shape, const float* x, const float* filter, const float* bias,
+                        float* y) = 0;
+  virtual void convolve_input_gradient(const Convolution& shape, const float* dy, const float* filter,
+                                       float* dx) = 0;
+  virtual void convolve_filter_gradient(const Convolution& shape, const float* x, const float* dy,
+                                        float* dfilter) = 0;
+};
+
+std::shared_ptr<Backend> make_cpu_backend(int threads);
+
+}  // namespace millstream::detail

@@ -1,0 +1,75 @@
+#include "backend.hpp"
+
+#include <concepts>
+#include <cstring>
+#include <new>
+
+#include "cpu/convolution.hpp"
+#include "cpu/matrix_product.hpp"
+#include "cpu/workers.hpp"
+#include "millstream/pipeline/detail/cores.hpp"
+
+namespace millstream::detail {
+namespace {
+
+/// The kernel comes by value, so the compiler knows that no store changes its fields.
+template <class Kernel>
+[[gnu::flatten]] void run_rows(const Kernel kernel, Index begin, Index end, Index width) {
+  for (Index row = begin; row < end; ++row) {
+    if constexpr (std::invocable<Kernel, Index>) {
+      kernel(row);
+    } else {
+      kernel(row, kernels::Lanes{width});
+    }
+  }
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) : workers_(usable_threads(threads)) {}
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    static constexpr std::align_val_t cache_line{64};
+    return {::operator new(bytes, cache_line), [](void* memory) { ::operator delete(memory, cache_line); }};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
+    const Index depth = std::visit([]<class K>(const K&) { return kernels::depth_of<K>(); }, kernel);
+    workers_.for_ranges(rows, width * depth, [&](Index begin, Index end) {
+      std::visit([&](const auto& chosen) { run_rows(chosen, begin, end, width); }, kernel);
+    });
+  }
+
+  void multiply(const Matrix& a, const Matrix& b, const Product& out) override {
+    matrix_product(workers_, a, b, out);
+  }
+
+  void convolve(const Convolution& shape, const float* x, const float* filter, const float* bias,
+                float* y) override {
+    convolver_.forward(shape, x, filter, bias, y);
+  }
+
+  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* filter,
+                               float* dx) override {
+    convolver_.input_gradient(shape, dy, filter, dx);
+  }
+
+  void convolve_filter_gradient(const Convolution& shape, const float* x, const float* dy,
+                                float* dfilter) override {
+    convolver_.filter_gradient(shape, x, dy, dfilter);
+  }
+
+ private:
+  Workers workers_;
+  Convolver convolver_{workers_};
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_cpu_backend(int threads) { return std::make_shared<CpuBackend>(threads); }
+
+}  // namespace millstream::detail

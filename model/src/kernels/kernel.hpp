@@ -1,0 +1,29 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/batch_norm.hpp"
+#include "kernels/ctc.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/gru.hpp"
+#include "kernels/rows.hpp"
+#include "kernels/spatial.hpp"
+#include "kernels/update.hpp"
+
+namespace millstream::kernels {
+
+/// Every kernel. A backend compiles them all by visiting this, so none can be missing on any device.
+using Kernel = std::variant<Fill, ToFloat, Add, Relu, ReluGradient, AddToRows, SumWithinParts, SumAcrossParts,
+                            MomentParts, TrainingStatistics, InferenceStatistics, ScaleAndShift,
+                            NormGradientParts, NormInputGradient, MaxPool, MaxPoolGradient, MoveFrames,
+                            GruGates, GruState, GruStateGradient, GruResetGradient, LogNormalizer, CtcPaths,
+                            CtcLoss, CtcGradient, MomentumUpdate, AdamUpdate>;
+
+/// How many rows of input one call works through. A kernel that takes more than one says so.
+template <class K>
+constexpr Index depth_of() {
+  if constexpr (requires { K::depth; }) return K::depth;
+  return 1;
+}
+
+}  // namespace millstream::kernels

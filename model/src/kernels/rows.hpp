@@ -1,0 +1,53 @@
+#pragma once
+
+#include "kernels/lanes.hpp"
+
+namespace millstream::kernels {
+
+struct AddToRows {
+  const float* x;
+  const float* bias;
+  float* out;
+
+  MILLSTREAM_SHARED void operator()(Index row, Lanes lanes) const {
+    const Index at = row * lanes.width;
+    for (const Index c : lanes) out[at + c] = x[at + c] + bias[c];
+  }
+};
+
+// Columns are summed in two steps: within parts of a fixed number of rows, then across the parts. The
+// result is the same for any number of threads.
+constexpr Index rows_per_part = 256;
+
+/// One call per part.
+struct SumWithinParts {
+  static constexpr Index depth = rows_per_part;
+
+  const float* x;
+  Index rows;
+  float* parts;
+
+  MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
+    float* sums = parts + part * lanes.width;
+    for (const Index c : lanes) sums[c] = 0;
+    for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
+      for (const Index c : lanes) sums[c] += x[row * lanes.width + c];
+    }
+  }
+};
+
+/// One call per column.
+struct SumAcrossParts {
+  const float* parts;
+  Index count;
+  Index width;
+  float* sums;
+
+  MILLSTREAM_SHARED void operator()(Index c) const {
+    double sum = 0;
+    for (Index part = 0; part < count; ++part) sum += parts[part * width + c];
+    sums[c] = static_cast<float>(sum);
+  }
+};
+
+}  // namespace millstream::kernels

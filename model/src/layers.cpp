@@ -1,0 +1,110 @@
+#include "millstream/model/layers.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace millstream::layers {
+namespace {
+
+std::int64_t features(const Network& network, const std::string& x) {
+  const Shape& shape = network.scope()[x].shape();
+  detail::require(shape.size() >= 2, "a layer's input needs an axis of features");
+  return shape.back();
+}
+
+std::string parameter_name(const std::string& layer, std::string_view part) {
+  return fmt::format("_{}.{}", layer, part);
+}
+
+std::string matrix(Network& network, std::string name, std::int64_t rows, std::int64_t columns) {
+  return network.parameter(
+      {.name = std::move(name), .shape = {rows, columns}, .deviation = 1 / std::sqrt(rows)});
+}
+
+std::string bias(Network& network, const std::string& layer, Shape shape) {
+  return network.parameter({.name = parameter_name(layer, "wbias"), .shape = std::move(shape)});
+}
+
+}  // namespace
+
+std::string unit_range(Network& network, const std::string& pixels) {
+  return network.add(ops::to_float(pixels, network.next_layer("unit_range"), 1.0F / 255));
+}
+
+std::string convolution(Network& network, const std::string& x, int filters, int size) {
+  detail::require(filters > 0 && size > 0, "convolution: the filters and their size must be at least 1");
+  const std::string layer = network.next_layer("conv");
+  const std::int64_t channels = features(network, x);
+  const std::string filter =
+      network.parameter({.name = parameter_name(layer, "w0"),
+                         .shape = {filters, channels, size, size},
+                         .deviation = std::sqrt(2.0 / static_cast<double>(channels)) / size});
+  return network.add(ops::conv2d(x, filter, bias(network, layer, {filters, 1}), layer));
+}
+
+std::string batch_norm(Network& network, const std::string& x) {
+  const std::string layer = network.next_layer("batch_norm");
+  const std::int64_t channels = features(network, x);
+  const auto statistic = [&](std::string_view part) {
+    return network.parameter(
+        {.name = parameter_name(layer, part), .shape = {1, channels}, .trainable = false});
+  };
+  const std::string scale =
+      network.parameter({.name = parameter_name(layer, "w0"), .shape = {channels}, .mean = 1});
+  const std::string mean = statistic("w1");
+  const std::string variance = statistic("w2");
+  return network.add(ops::batch_norm(x, scale, mean, variance, bias(network, layer, {1, channels}), layer));
+}
+
+std::string relu(Network& network, const std::string& x) {
+  return network.add(ops::relu(x, network.next_layer("relu")));
+}
+
+std::string max_pool(Network& network, const std::string& x, ops::Window window) {
+  return network.add(ops::max_pool(x, network.next_layer("pool"), window));
+}
+
+std::string columns_to_frames(Network& network, const std::string& x) {
+  return network.add(ops::columns_to_frames(x, network.next_layer("frames")));
+}
+
+std::string gru(Network& network, const std::string& x, const GruOptions& options) {
+  detail::require(options.hidden > 0, "gru: the hidden size must be at least 1");
+  const std::string layer = network.next_layer("simple_gru");
+  const std::string transform = layer + "_transform";
+  const std::string recurrence = fmt::format("{0}@{0}_recurrent_group", layer);
+  const std::int64_t gates = std::int64_t{3} * options.hidden;
+
+  const std::string projection =
+      matrix(network, parameter_name(transform, "w0"), features(network, x), gates);
+  const std::string weight = matrix(network, parameter_name(recurrence, "w0"), options.hidden, gates);
+  network.add(ops::mul(x, projection, transform));
+  return network.add(
+      ops::gru(transform, weight, bias(network, recurrence, {1, gates}), layer, options.reverse));
+}
+
+std::string dense(Network& network, const std::vector<std::string>& inputs, int size) {
+  detail::require(!inputs.empty() && size > 0, "dense: it needs an input, and a size of at least 1");
+  const std::string layer = network.next_layer("fc_layer");
+  std::vector<std::string> products;
+  for (const std::string& x : inputs) {
+    const std::string part = fmt::format("w{}", products.size());
+    const std::string weight = matrix(network, parameter_name(layer, part), features(network, x), size);
+    products.push_back(network.add(ops::mul(x, weight, fmt::format("{}.mul{}.out", layer, products.size()))));
+  }
+  const std::string sum =
+      products.size() == 1 ? products[0] : network.add(ops::add(products, layer + ".add.out"));
+  return network.add(ops::rowwise_add(sum, bias(network, layer, {1, size}), layer));
+}
+
+Loss ctc(Network& network, const std::string& logits, const std::string& labels) {
+  const auto symbols = static_cast<std::int32_t>(features(network, logits) - 1);
+  network.input({.name = labels, .dtype = DType::int32, .layout = Layout::ragged, .ids = symbols});
+  const std::string layer = network.next_layer("ctc");
+  Loss loss{layer, layer + ".counted"};
+  network.add(ops::ctc(logits, labels, offsets_name(labels), loss.values, loss.counted, /*per_frame=*/true));
+  return loss;
+}
+
+}  // namespace millstream::layers

@@ -1,0 +1,71 @@
+#include "operation.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+namespace millstream::detail {
+
+Call::Call(const Operator& op, bool is_gradient, Scope& scope, const Step& step)
+    : op_(&op), scope_(&scope), step_(&step), inputs_(op.inputs()), outputs_(op.outputs()) {
+  if (!is_gradient) return;
+  // A gradient reads the forward inputs, then the forward outputs, then the gradients of those.
+  in_gradients_ = op.outputs();
+  inputs_ = op.inputs().first(in_gradients_.size());
+  out_gradients_ = op.inputs().last((op.inputs().size() - inputs_.size()) / 2);
+  outputs_ = op.inputs().subspan(inputs_.size(), out_gradients_.size());
+}
+
+const Variable& Call::out_gradient(std::size_t index) const {
+  const Variable& gradient = (*scope_)[out_gradients_[index].variable];
+  expect(gradient.shape() == out(index).shape(), "a gradient must have the shape of its variable");
+  return gradient;
+}
+
+bool Call::wants_gradient(std::size_t input) const {
+  return in_gradients_[input].variable != Operator::unwanted;
+}
+
+Variable& Call::in_gradient(std::size_t index) const {
+  if (!wants_gradient(index))
+    return scratch_variable(in_gradients_[index].slot, in(index).shape(), DType::float32);
+  Variable& gradient = scope_->create(in_gradients_[index].variable);
+  gradient.resize(in(index).shape());
+  return gradient;
+}
+
+Variable& Call::scratch_variable(const std::string& name, const Shape& shape, DType dtype) const {
+  Variable& variable = scope_->create(outputs_.front().variable + "@SCRATCH@" + name);
+  variable.resize(shape, dtype);
+  return variable;
+}
+
+void Call::expect(bool condition, const char* requirement) const {
+  if (condition) return;
+  std::string message = fmt::format("{}: {}", op_->type(), requirement);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    message += fmt::format("; '{}' is {} {}", inputs_[i].variable, to_string(in(i).dtype()),
+                           to_string(in(i).shape()));
+  }
+  throw std::invalid_argument(message);
+}
+
+void Operation::backward(const Call& call) const { call.expect(false, "there is no such gradient"); }
+
+Matrix as_matrix(const Variable& variable) {
+  const Index columns = variable.shape().empty() ? 1 : variable.shape().back();
+  return {variable.data(), columns > 0 ? variable.size() / columns : 0, columns};
+}
+
+void copy(const Call& call, const Variable& from, const Variable& to) {
+  call.backend().copy(to.data(), from.data(), from.size() * sizeof(float));
+}
+
+void sum_columns(const Call& call, const Matrix& matrix, float* sums) {
+  const Index count = kernels::ceil_div(matrix.rows, kernels::rows_per_part);
+  float* parts = call.scratch("parts", {count, matrix.columns});
+  call.backend().launch(kernels::SumWithinParts{matrix.data, matrix.rows, parts}, count, matrix.columns);
+  call.backend().launch(kernels::SumAcrossParts{parts, count, matrix.columns, sums}, matrix.columns, count);
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "backend.hpp"
+#include "millstream/model/operator.hpp"
+
+namespace millstream::detail {
+
+/// The variables of one run of an operator or of its gradient, by position.
+class Call {
+ public:
+  Call(const Operator& op, bool is_gradient, Scope& scope, const Step& step);
+
+  std::size_t input_count() const { return inputs_.size(); }
+  Variable& in(std::size_t index) const { return (*scope_)[inputs_[index].variable]; }
+  Variable& out(std::size_t index = 0) const { return scope_->create(outputs_[index].variable); }
+
+  const Variable& out_gradient(std::size_t index = 0) const;
+  bool wants_gradient(std::size_t input) const;
+  /// Shaped like the input. An unwanted one may still be written, for the operator's own use.
+  Variable& in_gradient(std::size_t index) const;
+
+  /// Working memory of this operator alone. Its gradient finds there what the forward run left.
+  template <Element E = float>
+  E* scratch(const char* name, const Shape& shape) const {
+    return scratch_variable(name, shape, dtype_of<E>()).template data<E>();
+  }
+
+  /// Throws std::invalid_argument, with the inputs' shapes, unless `condition` holds.
+  void expect(bool condition, const char* requirement) const;
+
+  Backend& backend() const { return backend_of(*scope_); }
+  const Step& step() const { return *step_; }
+
+ private:
+  Variable& scratch_variable(const std::string& name, const Shape& shape, DType dtype) const;
+
+  const Operator* op_;
+  Scope* scope_;
+  const Step* step_;
+  std::span<const Binding> inputs_;
+  std::span<const Binding> outputs_;
+  std::span<const Binding> out_gradients_;
+  std::span<const Binding> in_gradients_;
+};
+
+/// The arithmetic of one type of operator. It keeps settings, never state.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  /// Checks the inputs and shapes the outputs.
+  virtual void infer(const Call& call) const = 0;
+  virtual void forward(const Call& call) const = 0;
+  /// Writes, never adds to, each wanted gradient. By default there is none, and this throws.
+  virtual void backward(const Call& call) const;
+};
+
+/// A variable, read as the matrix whose rows run along its last axis.
+Matrix as_matrix(const Variable& variable);
+
+void copy(const Call& call, const Variable& from, const Variable& to);
+void sum_columns(const Call& call, const Matrix& matrix, float* sums);
+
+}  // namespace millstream::detail

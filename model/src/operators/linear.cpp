@@ -1,0 +1,65 @@
+#include "millstream/model/operators.hpp"
+#include "operation.hpp"
+
+namespace millstream::ops {
+namespace {
+
+using detail::as_matrix;
+using detail::Call;
+using detail::Matrix;
+
+class Mul final : public detail::Operation {
+  void infer(const Call& call) const override {
+    Shape shape = call.in(0).shape();
+    const Shape& weight = call.in(1).shape();
+    call.expect(!shape.empty() && weight.size() == 2 && shape.back() == weight[0] && weight[0] > 0,
+                "the shapes must be [..., k] and [k, m]");
+    shape.back() = weight[1];
+    call.out().resize(shape);
+  }
+
+  void forward(const Call& call) const override {
+    const Matrix weight = as_matrix(call.in(1));
+    call.backend().multiply(as_matrix(call.in(0)), weight, {call.out().data(), weight.columns});
+  }
+
+  void backward(const Call& call) const override {
+    const Matrix x = as_matrix(call.in(0));
+    const Matrix weight = as_matrix(call.in(1));
+    const Matrix dout = as_matrix(call.out_gradient());
+    if (call.wants_gradient(0))
+      call.backend().multiply(dout, weight.transposed(), {call.in_gradient(0).data(), x.columns});
+    if (call.wants_gradient(1))
+      call.backend().multiply(x.transposed(), dout, {call.in_gradient(1).data(), dout.columns});
+  }
+};
+
+class RowwiseAdd final : public detail::Operation {
+  void infer(const Call& call) const override {
+    call.expect(as_matrix(call.in(0)).columns == call.in(1).size(), "the bias must be as long as a row");
+    call.out().resize(call.in(0).shape());
+  }
+
+  void forward(const Call& call) const override {
+    const Matrix x = as_matrix(call.in(0));
+    call.backend().launch(kernels::AddToRows{x.data, call.in(1).data(), call.out().data()}, x.rows,
+                          x.columns);
+  }
+
+  void backward(const Call& call) const override {
+    copy(call, call.out_gradient(), call.in_gradient(0));
+    sum_columns(call, as_matrix(call.out_gradient()), call.in_gradient(1).data());
+  }
+};
+
+}  // namespace
+
+Operator mul(Name x, Name y, Name out) {
+  return {"mul", {{"X", x}, {"Y", y}}, {{"Out", out}}, std::make_shared<Mul>()};
+}
+
+Operator rowwise_add(Name x, Name bias, Name out) {
+  return {"rowwise_add", {{"X", x}, {"b", bias}}, {{"Out", out}}, std::make_shared<RowwiseAdd>()};
+}
+
+}  // namespace millstream::ops
