@@ -11,6 +11,12 @@ include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
 add_subdirectory(pipeline)
+add_subdirectory(readers)
+add_subdirectory(datasets)
+add_subdirectory(model)
+add_subdirectory(trainer)
+add_subdirectory(tools/tasks)
+add_subdirectory(tools/command)
 
 if(MILLSTREAM_TESTS)
   enable_testing()

@@ -1,0 +1,18 @@
+add_executable(millstream
+  demo.cpp
+  dict.cpp
+  eval.cpp
+  flags.cpp
+  infer.cpp
+  lists.cpp
+  main.cpp
+  progress.cpp
+  read.cpp
+  report.cpp
+  synth.cpp
+  train.cpp
+  training.cpp)
+target_compile_definitions(millstream PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(millstream PRIVATE millstream::tasks CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
+# Nothing here is hot, and the flag parser takes long to optimise.
+target_compile_options(millstream PRIVATE -O1)

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "millstream/readers/rendered_words.hpp"
+#include "millstream/tasks/ocr.hpp"
+#include "report.hpp"
+
+// Each command is a struct of its flags, with their defaults, and a function that runs it.
+namespace millstream::command {
+
+struct Common {
+  OpenOptions open() const { return {.seed = seed, .threads = threads}; }
+  NetworkOptions network() const { return {.seed = seed, .scope = {.threads = threads}}; }
+
+  std::uint64_t seed = 0;
+  int threads = 0;
+  bool json = false;
+};
+
+constexpr std::size_t shuffle_all = std::numeric_limits<std::size_t>::max();
+
+/// DejaVu Sans, Serif and Sans Mono, where Debian puts them.
+std::vector<std::filesystem::path> default_fonts();
+
+struct Demo {
+  std::string out;
+  std::vector<std::filesystem::path> fonts = default_fonts();
+};
+
+struct Dict {
+  std::vector<std::string> lists;
+  std::string out;
+};
+
+struct Read {
+  std::string list;
+  std::string dict;
+  std::string npy;
+  OcrBatchOptions batches = {.batch_size = 64};
+  std::uint64_t pass = 0;
+  std::uint64_t passes = 1;
+};
+
+struct Synth {
+  std::string out;
+  RenderOptions words = {.fonts = default_fonts()};
+};
+
+struct Train {
+  std::string train;
+  std::string test;
+  std::string out;
+  std::string dict;
+  OcrSettings model;
+  std::size_t batch_size = 16;
+  std::size_t shuffle = shuffle_all;
+  std::int64_t passes = 10;
+  std::string optimizer = "adam";
+  double learning_rate = 1e-3;
+  double momentum = 0.9;
+  std::string schedule = "cosine";
+  std::int64_t log_period = 50;
+};
+
+struct Eval {
+  std::string checkpoint;
+  std::string list;
+  std::size_t batch_size = 32;
+};
+
+struct Infer {
+  std::string checkpoint;
+  std::string input;
+  std::size_t batch_size = 32;
+};
+
+using Command = std::variant<Demo, Dict, Read, Synth, Train, Eval, Infer>;
+
+Report run(const Demo& flags, const Common& common);
+Report run(const Dict& flags, const Common& common);
+Report run(const Read& flags, const Common& common);
+Report run(const Synth& flags, const Common& common);
+Report run(const Train& flags, const Common& common);
+Report run(const Eval& flags, const Common& common);
+Report run(const Infer& flags, const Common& common);
+
+}  // namespace millstream::command

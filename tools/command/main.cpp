@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+
+#include <cstdio>
+#include <new>
+#include <stdexcept>
+
+#include "flags.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace {
+
+namespace ms = millstream;
+
+int fail(int status, const char* message, const char* hint = "") {
+  std::fprintf(stderr, "%s\n", message);
+  if (*hint != '\0') std::fprintf(stderr, "hint: %s\n", hint);
+  return status;
+}
+
+void execute(const ms::command::Invocation& invocation) {
+  const ms::command::Common& common = invocation.common;
+  // The libraries leave this setting to the program. It also binds OpenCV, and allows more threads than
+  // cores.
+  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
+                                    common.threads > 0 ? common.threads : ms::available_cores());
+  const auto report = std::visit([&](const auto& flags) { return run(flags, common); }, invocation.command);
+  fmt::print("{}", common.json ? report.json() : report.text());
+  if (std::fflush(stdout) != 0) ms::detail::throw_file_error("standard output");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    if (const auto invocation = ms::command::parse_flags(argc, argv)) execute(*invocation);
+    return 0;
+  } catch (const ms::Error& error) {
+    return fail(1, error.what(), error.hint().c_str());
+  } catch (const std::invalid_argument& error) {
+    return fail(2, error.what(), "add --help to see the commands and their flags");
+  } catch (const std::bad_alloc&) {
+    return fail(1, "out of memory", "try a smaller --batch-size or --image-shape");
+  } catch (const std::exception& error) {
+    return fail(1, error.what());
+  }
+}

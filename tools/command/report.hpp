@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "millstream/trainer/scores.hpp"
+
+namespace millstream::command {
+
+/// What a command has to say on standard output: named values, in order.
+class Report {
+ public:
+  using Records = std::vector<std::map<std::string, std::string>>;
+  using Value = std::variant<std::uint64_t, double, std::string, Records>;
+
+  Report& add(std::string key, Value value);
+  Report& add_digest(std::string key, std::uint64_t digest);
+  /// "samples", "seconds" and "samples_per_second".
+  Report& add_rate(std::uint64_t samples, double seconds);
+  /// The cost, if there is one, and the metrics.
+  Report& add_scores(const Scores& scores);
+
+  std::string json() const;
+  /// One line per value. Records appear only in JSON.
+  std::string text() const;
+
+ private:
+  std::vector<std::pair<std::string, Value>> entries_;
+};
+
+/// Progress and warnings go to standard error.
+void log(const std::string& line);
+
+}  // namespace millstream::command

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "commands.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace millstream::command {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> default_fonts() {
+  const fs::path folder = "/usr/share/fonts/truetype/dejavu";
+  return {folder / "DejaVuSans.ttf", folder / "DejaVuSerif.ttf", folder / "DejaVuSansMono.ttf"};
+}
+
+Report run(const Synth& flags, const Common& common) {
+  const fs::path list = fs::path(flags.out) / "labels.txt";
+  if (fs::exists(list))
+    throw Error({flags.out}, {}, "the folder already holds a labels.txt", "choose another --out");
+
+  std::string lines;
+  std::uint64_t count = 0;
+  auto words = rendered_words(flags.words).open(common.open());
+  for (const auto& [image, label] : words) {
+    const std::string name = fmt::format("images/word_{:06}.png", ++count);
+    save_png(fs::path(flags.out) / name, image);
+    lines += fmt::format("{}\t{}\n", name, label);
+  }
+  detail::replace_file(list, lines);
+  return Report().add("list", list.native()).add_rate(count, words.profile().seconds);
+}
+
+}  // namespace millstream::command

@@ -1,0 +1,39 @@
+#include "training.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace millstream::command {
+
+namespace fs = std::filesystem;
+
+fs::path claim_run_folder(const std::string& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw Error({folder}, {}, failure.message());
+  if (access(folder.c_str(), W_OK) != 0) detail::throw_file_error(folder);
+  fs::path checkpoint = fs::path(folder) / "latest.tar.gz";
+  if (fs::exists(checkpoint)) {
+    throw Error({folder}, {}, "the folder already holds a trained model",
+                "choose another --out, or delete its latest.tar.gz");
+  }
+  return checkpoint;
+}
+
+void report_pace(const Profile& input, std::uint64_t samples, Report& report) {
+  const double share = input.waited_seconds / input.seconds;
+  log(fmt::format("Trained for {:.1f} s, and waited for input {:.2f}% of that time.", input.seconds,
+                  100 * share));
+  report.add_rate(samples, input.seconds).add("input_wait", share);
+}
+
+std::string left_out_warning(const Scores& scores, const Ocr& ocr) {
+  return fmt::format(
+      "{}: warning: the label is too long for {} frames; samples left out of the cost for that: {} of {}\n"
+      "hint: training with a wider --image-shape, or narrower --pooling, gives more frames",
+      scores.first_left_out, ocr.frames(), scores.left_out, scores.samples);
+}
+
+}  // namespace millstream::command

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "millstream/tasks/ocr.hpp"
+#include "millstream/trainer/trainer.hpp"
+#include "report.hpp"
+
+// What the commands that train or score a model have in common.
+namespace millstream::command {
+
+/// Makes the folder of a new run, and returns where its checkpoint goes. Refuses one that holds a run.
+std::filesystem::path claim_run_folder(const std::string& folder);
+
+/// Says how long training waited for its reader, and adds that and its rate to the report.
+void report_pace(const Profile& input, std::uint64_t samples, Report& report);
+
+std::string left_out_warning(const Scores& scores, const Ocr& ocr);
+
+}  // namespace millstream::command

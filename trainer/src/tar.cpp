@@ -1,0 +1,111 @@
+#include "tar.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <zlib.h>
+
+#include <array>
+#include <memory>
+
+#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/error.hpp"
+
+namespace millstream::detail {
+namespace {
+
+using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
+
+/// zlib undoes the gzip layer, because libarchive does not verify its checksum.
+class GzipFile {
+ public:
+  explicit GzipFile(const std::string& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
+    if (!file_) throw_file_error(path);
+  }
+
+  static la_ssize_t read(archive* /*tar*/, void* self, const void** block) {
+    auto& file = *static_cast<GzipFile*>(self);
+    *block = file.block_.data();
+    return file.read_block();
+  }
+
+  /// The checksum comes last, so the file must be read to its end.
+  void drain() {
+    while (read_block() > 0) {
+    }
+  }
+
+  /// zlib's messages start with the path.
+  void check() const {
+    int status = Z_OK;
+    const char* message = gzerror(file_.get(), &status);
+    if (status != Z_OK) throw Error(message, status == Z_ERRNO ? "" : "the file is cut short or damaged");
+  }
+
+ private:
+  int read_block() { return gzread(file_.get(), block_.data(), block_.size()); }
+
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  std::array<char, 1U << 16U> block_{};
+};
+
+}  // namespace
+
+std::string pack_tar(const Members& members) {
+  std::string file;
+  const Archive tar(archive_write_new(), archive_free);
+  const auto check = [&tar](la_ssize_t status) {
+    if (status < ARCHIVE_OK)
+      throw Error(std::string("cannot write a tar file: ") + archive_error_string(tar.get()));
+  };
+  const auto append = [](archive*, void* out, const void* bytes, std::size_t size) {
+    static_cast<std::string*>(out)->append(static_cast<const char*>(bytes), size);
+    return static_cast<la_ssize_t>(size);
+  };
+  check(archive_write_set_format_gnutar(tar.get()));
+  check(archive_write_add_filter_gzip(tar.get()));
+  check(archive_write_set_options(tar.get(),
+                                  "gzip:!timestamp,gzip:compression-level=1"));  // Floats barely shrink.
+  check(archive_write_set_bytes_in_last_block(tar.get(), 1));
+  check(archive_write_open(tar.get(), &file, nullptr, append, nullptr));
+
+  for (const auto& [name, contents] : members) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                              archive_entry_free);
+    archive_entry_set_pathname(entry.get(), name.c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+    archive_entry_set_size(entry.get(), std::ssize(contents));
+    check(archive_write_header(tar.get(), entry.get()));
+    check(archive_write_data(tar.get(), contents.data(), contents.size()));
+  }
+  check(archive_write_close(tar.get()));
+  return file;
+}
+
+Members read_tar(const std::string& path) {
+  constexpr la_int64_t most_bytes = la_int64_t{8} << 30U;
+  GzipFile file(path);
+  const Archive tar(archive_read_new(), archive_free);
+  const auto check = [&](bool success) {
+    file.check();
+    if (!success) throw Error(path + ": not a tar file, or a damaged one");
+  };
+  archive_read_support_format_tar(tar.get());
+  check(archive_read_open(tar.get(), &file, nullptr, GzipFile::read, nullptr) == ARCHIVE_OK);
+
+  Members members;
+  la_int64_t room = most_bytes;
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = archive_read_next_header(tar.get(), &entry)) != ARCHIVE_EOF;) {
+    check(status == ARCHIVE_OK && archive_entry_pathname(entry) != nullptr);
+    const la_int64_t size = archive_entry_size(entry);
+    if (size > room) throw Error(path + ": the contents are over the limit of 8 GiB");
+    room -= size;
+    auto& [name, contents] = members.emplace_back(archive_entry_pathname(entry), std::string(size, '\0'));
+    check(archive_read_data(tar.get(), contents.data(), contents.size()) == size);
+  }
+  file.drain();
+  file.check();
+  return members;
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,82 @@
+#include "millstream/trainer/trainer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+namespace millstream {
+namespace {
+
+void expect_samples(const Scores& scores) {
+  if (scores.samples == 0) throw Error("the reader gave no samples");
+}
+
+}  // namespace
+
+Trainer::Trainer(Network& network, TrainerOptions options)
+    : network_(&network), options_(std::move(options)), update_(optimizer_net(network, options_.optimizer)) {}
+
+Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open,
+                       const EventHandler& handler) {
+  detail::require(passes > 0, "train: there must be at least one pass");
+  const EventHandler notify = handler ? handler : [](const Event&) {};
+  Profile profile;
+  for (OpenOptions options = open; passes > 0 && !stopping_; --passes, ++options.pass) {
+    const auto pass = static_cast<std::int64_t>(options.pass);
+    notify(BeginPass{pass});
+    Scores scores;
+    std::int64_t index = 0;
+    auto run = batches.open(options);
+    for (const Batch& batch : run) {
+      scores += learn(batch, pass, index++, notify);
+      if (stopping_) break;
+    }
+    profile += run.profile();
+    if (stopping_) break;
+
+    expect_samples(scores);
+    if (!scores.cost()) {
+      throw Error(
+          fmt::format("all {} samples were left out, the first at {}: no label fits the network's output",
+                      scores.samples, scores.first_left_out));
+    }
+    notify(EndPass{pass, std::move(scores)});
+  }
+  stopping_ = false;
+  return profile;
+}
+
+Scores Trainer::learn(const Batch& batch, std::int64_t pass, std::int64_t index, const EventHandler& notify) {
+  notify(BeginIteration{pass, index});
+  const std::int64_t number = updates_ + 1;
+  const Step step{
+      .training = true, .number = number, .rate_factor = options_.schedule ? options_.schedule(number) : 1};
+  network_->forward(batch, step);
+  Scores scores = score(*network_, batch, options_.evaluator);
+  if (!std::isfinite(scores.loss)) {
+    throw Error(fmt::format("training has diverged: the cost of update {} is not finite", number),
+                "try a lower learning rate");
+  }
+  network_->backward();
+  notify(EndForwardBackward{pass, index});
+  if (scores.cost()) {
+    update_.run(network_->scope(), step);
+    updates_ = number;
+  }
+  notify(EndIteration{pass, index, scores});
+  return scores;
+}
+
+Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,
+            const OpenOptions& open) {
+  Scores scores;
+  for (const Batch& batch : batches.open(open)) {
+    network.forward(batch);
+    scores += score(network, batch, evaluator);
+  }
+  expect_samples(scores);
+  return scores;
+}
+
+}  // namespace millstream
