@@ -11,8 +11,25 @@ function(millstream_tests folder)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   # Tests spend their time in the libraries, and compile much faster this way.
-  target_compile_options(${folder}_tests PRIVATE -Og)
+  target_compile_options(${folder}_tests PRIVATE -O0)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
 millstream_tests(pipeline)
+millstream_tests(readers millstream::readers ${opencv} ZLIB::ZLIB)
+millstream_tests(datasets millstream::datasets ${opencv})
+millstream_tests(model millstream::model)
+millstream_tests(trainer millstream::trainer)
+millstream_tests(tools millstream::tasks nlohmann_json::nlohmann_json)
+target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>")
+add_dependencies(tools_tests millstream)
+
+# A chain that does not fit must fail to compile, with a message that names the stage.
+foreach(stage map filter batch decode_image resize encode_label)
+  add_test(NAME misfits/${stage}
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISFIT_${stage}
+                   -I${PROJECT_SOURCE_DIR}/pipeline/include -I${PROJECT_SOURCE_DIR}/readers/include
+                   ${CMAKE_CURRENT_SOURCE_DIR}/misfits/misfits.cpp)
+  set_tests_properties(misfits/${stage} PROPERTIES PASS_REGULAR_EXPRESSION "error: static.assert[^\n]* \"?${stage}: ")
+endforeach()

@@ -22,6 +22,8 @@ class ListParser {
       : folder_(list.has_parent_path() ? list.parent_path() / "" : ""), options_(options) {}
 
   Word parse(std::string_view line) {
+    // Lists joined with cat keep each one's byte order mark.
+    if (line.starts_with("\uFEFF")) line.remove_prefix(3);
     const bool first = !std::exchange(started_, true);
     // One line with a separator settles the form, since a later one alone might pass for either.
     if (!form_) form_ = detail::form_of(line);

@@ -8,8 +8,8 @@ namespace {
 
 namespace flow = tbb::flow;
 
-// A chunk's trip through a lane costs a few microseconds, which this much work hides.
-constexpr double chunk_seconds = 500e-6;
+// Passing a chunk through a lane and timing its stages costs some microseconds, which this much work hides.
+constexpr double chunk_seconds = 1e-3;
 // These keep a chunk in cache from one fused map to the next.
 constexpr double chunk_bytes = 1 << 20;
 constexpr double chunk_slots = 4096;

@@ -1,6 +1,7 @@
 #include <endian.h>
 #include <libdeflate.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <memory>
@@ -56,6 +57,7 @@ std::optional<PlainPng> parse(std::string_view file) {
   }
 
   PlainPng png{big_endian(header->data), big_endian(header->data.substr(4)), channels_by_type[type]};
+  png.stream.reserve(file.size());
   while (const auto chunk = take_chunk(file)) {
     if (chunk->type == "IEND") return png;
     if (chunk->type == "IDAT") png.stream += chunk->data;
@@ -64,10 +66,9 @@ std::optional<PlainPng> parse(std::string_view file) {
 }
 
 bool inflate(std::string_view stream, std::uint8_t* out, std::size_t size) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size,
-                                                nullptr) == LIBDEFLATE_SUCCESS;
+  return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size, nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 void convert(const cv::Mat& stored, Image& image) {
@@ -92,8 +93,11 @@ std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
 
   // Each row starts with the number of its filter. A row of zeros stands above the first.
   const std::size_t stride = 1 + png->width * png->channels;
-  std::vector<std::uint8_t> rows(stride * (png->height + 1) + unfilter_slack);
-  if (!inflate(png->stream, &rows[stride], stride * png->height)) return std::nullopt;
+  const std::size_t size = stride * png->height;
+  cv::AutoBuffer<std::uint8_t> rows(stride + size + unfilter_slack);  // Unlike a vector, not cleared.
+  std::fill_n(rows.data(), stride, 0);
+  std::fill_n(&rows[stride + size], unfilter_slack, 0);
+  if (!inflate(png->stream, &rows[stride], size)) return std::nullopt;
   for (std::int64_t y = 1; y <= png->height; ++y) {
     std::uint8_t* row = &rows[y * stride + 1];
     if (!unfilter(row[-1], row, row - stride, stride - 1, png->channels)) return std::nullopt;

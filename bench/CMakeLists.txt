@@ -1,0 +1,8 @@
+add_executable(engine_bench pipeline/engine.cpp)
+target_link_libraries(engine_bench PRIVATE millstream::pipeline benchmark::benchmark_main)
+
+# The bare loop gets the readers' own PNG unfilter, so that it is the same work less the engine.
+add_executable(words_bench readers/words.cpp readers/bare_loop.cpp ${PROJECT_SOURCE_DIR}/readers/src/codecs/unfilter.cpp)
+target_include_directories(words_bench PRIVATE ${PROJECT_SOURCE_DIR}/readers/src)
+target_link_libraries(words_bench PRIVATE millstream::datasets benchmark::benchmark JPEG::JPEG Threads::Threads
+                      external::deflate external::opencv_core external::opencv_imgproc)

@@ -1,0 +1,117 @@
+#include <cmath>
+#include <numeric>
+
+#include "millstream/model/ocr_network.hpp"
+#include "millstream/pipeline.hpp"
+#include "model/fixture.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+
+struct Word {
+  std::vector<std::uint8_t> pixels;
+  std::vector<std::int32_t> label;
+};
+
+constexpr ms::OcrDimensions tiny{.width = 24, .height = 6, .symbols = 3};
+
+void columns(const Word& word, ms::Columns& out) {
+  out.dense("image", word.pixels, {tiny.height, tiny.width, 1});
+  out.ragged("label", word.label);
+}
+
+ms::Batch batch_of(const std::vector<std::vector<std::int32_t>>& labels) {
+  ms::Random random({3});
+  std::vector<Word> words;
+  for (const auto& label : labels) {
+    Word& word =
+        words.emplace_back(Word{std::vector<std::uint8_t>(std::size_t{tiny.width} * tiny.height), label});
+    for (auto& pixel : word.pixels) pixel = random.below(256);
+  }
+  return collect(ms::items(words) | ms::batch(words.size())).at(0);
+}
+
+TEST(OcrNetwork, HasThePublishedParametersAnd44Frames) {
+  ms::Network network;
+  const std::string logits = ms::build_ocr_network(network, {.symbols = 78});
+  EXPECT_THAT(network.scope()[logits].shape(), ElementsAre(1, 44, 79));
+
+  std::vector<std::string> names;
+  std::int64_t trainable = 0;
+  for (const ms::Parameter& parameter : network.parameters()) {
+    names.push_back(parameter.name);
+    if (parameter.trainable) trainable += ms::size_of(parameter.shape);
+  }
+  EXPECT_EQ(trainable, 688'176 + 257 * 79);
+  ASSERT_EQ(names.size(), 57);
+  EXPECT_THAT(std::vector(names.begin(), names.begin() + 6),
+              ElementsAre("___conv_0__.w0", "___conv_0__.wbias", "___batch_norm_0__.w0",
+                          "___batch_norm_0__.w1", "___batch_norm_0__.w2", "___batch_norm_0__.wbias"));
+  EXPECT_THAT(
+      std::vector(names.end() - 6, names.end()),
+      ElementsAre("___simple_gru_1___transform.w0", "___simple_gru_1__@__simple_gru_1___recurrent_group.w0",
+                  "___simple_gru_1__@__simple_gru_1___recurrent_group.wbias", "___fc_layer_0__.w0",
+                  "___fc_layer_0__.w1", "___fc_layer_0__.wbias"));
+}
+
+TEST(OcrNetwork, Has11FramesIfEveryGroupPoolsColumns) {
+  ms::Network network;
+  const std::string logits =
+      ms::build_ocr_network(network, {.symbols = 5}, {.pooling = std::vector<ops::Window>(4)});
+  EXPECT_THAT(network.scope()[logits].shape(), ElementsAre(1, 11, 6));
+}
+
+TEST(OcrNetwork, GradientOfEachParameterPredictsTheChangeInLoss) {
+  ms::Network network;
+  const std::string logits =
+      ms::build_ocr_network(network, tiny, {.filters = {3, 4}, .convolutions = 1, .hidden = 5});
+  const ms::Batch batch = batch_of({{0, 1}, {2, 2, 1}});
+  const auto loss = [&] {
+    network.forward(batch, {.training = true});
+    const ms::Tensor losses = network.scope()[network.loss().values].read();
+    return (double{losses.values<float>()[0]} + losses.values<float>()[1]) /
+           static_cast<double>(network.scope()[logits].shape()[1]);
+  };
+  loss();
+  network.backward();
+
+  for (const ms::Parameter& parameter : network.parameters()) {
+    ASSERT_EQ(network.scope().contains(ms::gradient_name(parameter.name)), parameter.trainable);
+    if (!parameter.trainable) continue;
+    const auto gradient =
+        to_vector(network.scope()[ms::gradient_name(parameter.name)].read().values<float>());
+    const auto steepest = std::ranges::max_element(gradient, {}, [](float g) { return std::abs(g); });
+    float& value = network.scope()[parameter.name].data()[steepest - gradient.begin()];
+    const float original = std::exchange(value, value + 2e-4F);
+    const double above = loss();
+    value = original - 2e-4F;
+    const double slope = (above - loss()) / 4e-4;
+    value = original;
+    EXPECT_NEAR(*steepest, slope, 3e-3 + 0.02 * std::abs(slope)) << parameter.name;
+  }
+}
+
+TEST(Network, ChecksWhatItIsFed) {
+  ms::Network network;
+  ms::build_ocr_network(network, tiny, {.filters = {2}, .hidden = 2});
+  EXPECT_EQ(error_of([&] { network.forward(batch_of({{0}, {3}})); }),
+            "items:2: feed: column 'label' has the id 3, outside 0 to 2");
+  EXPECT_THROW(network.backward(), std::invalid_argument);
+
+  ms::Network wider;
+  ms::build_ocr_network(wider, {.width = 25, .height = 6, .symbols = 3}, {.filters = {2}, .hidden = 2});
+  EXPECT_THROW(wider.forward(batch_of({{0}})), std::invalid_argument);
+}
+
+TEST(Network, PredictsFromTheColumnsItNeedsWhateverElseIsInTheBatch) {
+  ms::Network network;
+  const std::string logits = ms::build_ocr_network(network, tiny, {.filters = {2}, .hidden = 2});
+  const ms::Batch one = batch_of({{0}});
+  const auto alone = to_vector(network.predict(ms::Batch({one["image"]}, {{}}), logits).values<float>());
+  auto among = to_vector(network.predict(batch_of({{0}, {1}, {2}}), logits).values<float>());
+  among.resize(alone.size());
+  EXPECT_EQ(alone, among);
+}
+
+}  // namespace

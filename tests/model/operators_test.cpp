@@ -1,0 +1,165 @@
+// Forward results against plain references and worked values.
+
+#include <cmath>
+
+#include "model/fixture.hpp"
+
+namespace {
+
+using Forward = ScopeTest;
+using testing::ElementsAre;
+
+TEST_F(Forward, MulMatchesTheTripleLoopAcrossEveryBlockEdge) {
+  for (const auto& [n, k, m] : {std::tuple{1, 1, 1}, {7, 257, 33}, {200, 5, 16}}) {
+    const auto x = randomize("x", {n, k});
+    const auto w = randomize("w", {k, m});
+    std::vector<float> expected;
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < m; ++j) {
+        float& sum = expected.emplace_back();
+        for (int p = 0; p < k; ++p) sum += x[i * k + p] * w[p * m + j];
+      }
+    }
+    ops::mul("x", "w", "y").run(scope);
+    EXPECT_THAT(get("y"), near(expected));
+  }
+}
+
+TEST_F(Forward, ConvolutionAndItsGradientsMatchPlainLoopsAcrossStrips) {
+  constexpr int batch = 7;
+  constexpr int height = 29;
+  constexpr int width = 41;
+  constexpr int channels = 2;
+  constexpr int filters = 18;
+  const auto x = randomize("x", {batch, height, width, channels});
+  const auto w = randomize("w", {filters, channels, 3, 3});
+  const auto b = randomize("b", {filters});
+  const auto dy = randomize("dy", {batch, height, width, filters});
+
+  std::vector<float> y(dy.size());
+  std::vector<float> dx(x.size());
+  std::vector<float> dw(w.size());
+  for (int out = 0; out < std::ssize(y); ++out) {
+    const int pixel = out / filters;
+    y[out] = b[out % filters];
+    for (int tap = 0; tap < channels * 9; ++tap) {
+      const int row = pixel / width % height + tap / 3 % 3 - 1;
+      const int column = pixel % width + tap % 3 - 1;
+      if (row < 0 || row >= height || column < 0 || column >= width) continue;
+      const int in = ((pixel / width / height * height + row) * width + column) * channels + tap / 9;
+      const int weight = out % filters * channels * 9 + tap;
+      y[out] += x[in] * w[weight];
+      dx[in] += dy[out] * w[weight];
+      dw[weight] += dy[out] * x[in];
+    }
+  }
+
+  const ms::Operator op = ops::conv2d("x", "w", "b", "y");
+  op.run(scope);
+  op.gradient({"dy"}, {"dx", "dw", ms::Operator::unwanted}).run(scope);
+  EXPECT_THAT(get("y"), near(y));
+  EXPECT_THAT(get("dx"), near(dx));
+  EXPECT_THAT(get("dw"), near(dw, 1e-3F));
+}
+
+TEST_F(Forward, BatchNormUsesTheBatchInTrainingAndItsRunningValuesAfter) {
+  set("x", {2, 2}, {1, 10'000, 3, 10'004});
+  set("scale", {2}, {2, 1});
+  set("shift", {2}, {0, 5});
+  set("mean", {2}, {0, 0});
+  set("variance", {2}, {1, 0});
+  const ms::Operator op = ops::batch_norm("x", "scale", "mean", "variance", "shift", "y");
+  op.run(scope, {.training = true});
+  EXPECT_THAT(get("y"), near({-2, 4, 2, 6}));
+  EXPECT_THAT(get("mean"), near({0.2, 1000.2}));
+  EXPECT_THAT(get("variance"), near({1, 0.4}));
+
+  set("x", {1, 2}, {1.2, 1000.2});
+  op.run(scope);
+  EXPECT_THAT(get("y"), near({2, 5}, 1e-3F));
+  EXPECT_THAT(get("mean"), near({0.2, 1000.2}));
+}
+
+TEST_F(Forward, PoolingRoundsUp) {
+  set("x", {1, 3, 3, 1}, {1, 5, -2, 3, 4, -1, -7, -8, -9});
+  ops::max_pool("x", "y", {}).run(scope);
+  EXPECT_THAT(scope["y"].shape(), ElementsAre(1, 2, 2, 1));
+  EXPECT_THAT(get("y"), ElementsAre(5, -1, -7, -9));
+}
+
+TEST_F(Forward, FramesRunChannelByChannel) {
+  set("x", {1, 2, 2, 2}, {0, 1, 10, 11, 100, 101, 110, 111});  // 100 * row + 10 * column + channel
+  ops::columns_to_frames("x", "y").run(scope);
+  EXPECT_THAT(get("y"), ElementsAre(0, 100, 1, 101, 10, 110, 11, 111));
+}
+
+TEST_F(Forward, PixelsBecomeFloats) {
+  set<std::uint8_t>("x", {2}, {0, 255});
+  ops::to_float("x", "y", 1.0F / 255).run(scope);
+  EXPECT_THAT(get("y"), near({0, 1}));
+}
+
+TEST_F(Forward, GruFollowsItsFormulasInBothDirections) {
+  constexpr std::size_t units = 5;
+  constexpr std::size_t frames = 4;
+  const auto x = randomize("x", {1, frames, 3 * units});
+  const auto w = randomize("w", {units, 3 * units});
+  const auto b = randomize("b", {3 * units});
+  // Column `unit` of the matrix at `start`, times h, plus the input and bias of `gate`.
+  const auto sum = [&](std::size_t t, std::size_t gate, const std::vector<float>& h, std::size_t start,
+                       std::size_t stride) {
+    float total = x[t * 3 * units + gate] + b[gate];
+    for (std::size_t i = 0; i < units; ++i) total += h[i] * w[start + i * stride];
+    return total;
+  };
+  const auto sigmoid = [](float z) { return 1 / (1 + std::exp(-z)); };
+
+  for (const bool reverse : {false, true}) {
+    std::vector<float> expected(frames * units);
+    std::vector<float> h(units);
+    for (std::size_t step = 0; step < frames; ++step) {
+      const std::size_t t = reverse ? frames - 1 - step : step;
+      std::vector<float> gated(units);
+      for (std::size_t j = 0; j < units; ++j)
+        gated[j] = h[j] * sigmoid(sum(t, units + j, h, units + j, 2 * units));
+      for (std::size_t j = 0; j < units; ++j) {
+        const float u = sigmoid(sum(t, j, h, j, 2 * units));
+        const float c = std::max(0.0F, sum(t, 2 * units + j, gated, 2 * units * units + j, units));
+        expected[t * units + j] = (1 - u) * h[j] + u * c;
+      }
+      std::copy_n(&expected[t * units], units, h.begin());
+    }
+    ops::gru("x", "w", "b", "y", reverse).run(scope);
+    EXPECT_THAT(get("y"), near(expected));
+  }
+}
+
+TEST_F(Forward, UpdatesFollowTheirFormulas) {
+  set("g", {1}, {2});
+  set("w", {1}, {1});
+  set("v", {1}, {0});
+  const ms::Operator momentum = ops::momentum("w", "g", "v", {.rate = 0.1, .momentum = 0.5});
+  momentum.run(scope);                        // v = -0.2
+  momentum.run(scope, {.rate_factor = 0.5});  // v = -0.1 - 0.1
+  EXPECT_THAT(get("w"), near({0.6}, 1e-6F));
+
+  set("m", {1}, {0});
+  set("v", {1}, {0});
+  const ms::Operator adam = ops::adam("w", "g", "m", "v", {.rate = 0.1});
+  adam.run(scope, {.number = 1});
+  EXPECT_THAT(get("w"), near({0.5}, 1e-6F));
+  set("g", {1}, {-1});
+  adam.run(scope, {.number = 2});  // m = 0.08 and v = 0.004996
+  EXPECT_NEAR(get("w")[0], 0.5 - 0.1 * std::sqrt(0.001999) / 0.19 * 0.08 / std::sqrt(0.004996), 1e-6);
+}
+
+TEST_F(Forward, MisfitShapesAreNamed) {
+  randomize("x", {2, 3});
+  randomize("w", {4, 5});
+  EXPECT_THAT([&] { ops::mul("x", "w", "y").run(scope); },
+              testing::ThrowsMessage<std::invalid_argument>(
+                  testing::HasSubstr("'x' is float32 [2, 3]; 'w' is float32 [4, 5]")));
+  EXPECT_THROW(ops::relu("nothing", "y").run(scope), std::invalid_argument);
+}
+
+}  // namespace

@@ -1,0 +1,66 @@
+#include "millstream/readers.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+
+ms::SymbolCounter count(const std::vector<std::string>& labels) {
+  ms::SymbolCounter counter;
+  for (const std::string& label : labels) counter.add(label);
+  return counter;
+}
+
+std::string parse_error(std::string_view text) {
+  return error_of([&] { ms::LabelDictionary::parse(text, "d.txt"); });
+}
+
+TEST(LabelDictionary, OrdersByCountThenCodePoint) {
+  const ms::LabelDictionary dictionary(count({"b a", "京é1", "be\u0301"}));
+  EXPECT_EQ(dictionary.text(), "b\t2\né\t2\n \t1\n1\t1\na\t1\n京\t1\n<unk>\t0\n");
+  EXPECT_THAT(dictionary.encode("京 e\u0301?"), ElementsAre(5, 2, 1, 6));
+  EXPECT_EQ(dictionary.decode(dictionary.encode("a京?")), "a京\uFFFD");
+  EXPECT_THAT(dictionary.missing(count({"a??", "!"})),
+              ElementsAre(ms::SymbolCount{"?", 2}, ms::SymbolCount{"!", 1}));
+}
+
+TEST(LabelDictionary, KeepsSpacesAndTabsThroughAFile) {
+  const Folder folder;
+  const ms::LabelDictionary dictionary(count({"1 \t2"}));
+  dictionary.save(folder / "d.txt");
+  EXPECT_THAT(ms::LabelDictionary::load(folder / "d.txt").encode("\t 12"), ElementsAre(0, 1, 2, 3));
+}
+
+TEST(LabelDictionary, ReadsAFileAsEditorsSaveIt) {
+  for (const char* text : {"\uFEFFé\t2\r\n \t1\r\n<unk>\t0\r\n", "é\t2\r \t1\r<unk>\t0",
+                           "e\u0301\t2 \n \t1\t\n<unk>\t0\n\n \n"}) {
+    EXPECT_THAT(ms::LabelDictionary::parse(text, "d.txt").encode("é ?"), ElementsAre(0, 1, 2)) << text;
+  }
+}
+
+TEST(LabelDictionary, ExtendsWithoutMovingAnId) {
+  const auto extended = ms::LabelDictionary(count({"aab"})).extended(count({"cccbb"}));
+  EXPECT_EQ(extended.text(), "a\t2\nb\t2\n<unk>\t0\nc\t3\n");
+  EXPECT_THAT(extended.encode("c?"), ElementsAre(3, 2));
+}
+
+TEST(LabelDictionary, NamesTheLineThatIsWrong) {
+  EXPECT_EQ(parse_error("a\t1\nb\t1\na\t1\n"), "d.txt:3: 'a' is already on line 1");
+  EXPECT_EQ(parse_error("a\t1\nb\n"), "d.txt:2: expected a symbol, a tab and a count");
+  EXPECT_EQ(parse_error("ab\t1\n"), "d.txt:1: 'ab' is not one symbol");
+  EXPECT_EQ(parse_error("a\t-1\n"), "d.txt:1: '-1' is not a count");
+  EXPECT_EQ(parse_error("a\t1\n\nb\t1\n"),
+            "d.txt:2: the line is blank, but each line's number is its symbol's id");
+  EXPECT_EQ(parse_error("a\t1\n\xE9\t1\n"), "d.txt:2: the text is not UTF-8");
+  EXPECT_EQ(parse_error("a\t1\n"), "d.txt: the dictionary has no <unk>");
+}
+
+TEST(EncodeLabel, MakesARaggedColumn) {
+  const auto words = ms::items<ms::Example<float, std::string>>({{0.5, "ab"}, {1.5, "b"}});
+  const ms::Batch batch =
+      collect(words | ms::encode_label(ms::LabelDictionary::build(words)) | ms::batch(2)).at(0);
+  EXPECT_THAT(to_vector(batch["label"].values<std::int32_t>()), ElementsAre(1, 0, 0));
+  EXPECT_THAT(to_vector(batch["label"].offsets.values<std::int32_t>()), ElementsAre(0, 2, 3));
+}
+
+}  // namespace

@@ -1,0 +1,3 @@
+#pragma once
+
+inline constexpr const char* sans_font = "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf";

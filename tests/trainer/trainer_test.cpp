@@ -1,0 +1,139 @@
+#include "millstream/trainer/trainer.hpp"
+
+#include <cmath>
+
+#include "millstream/model/layers.hpp"
+#include "millstream/pipeline.hpp"
+#include "millstream/trainer/checkpoint.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using Label = std::vector<std::int32_t>;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// Three frames, each showing one symbol of the label or the blank.
+struct Sample {
+  Label label;
+};
+
+void columns(const Sample& sample, ms::Columns& out) {
+  std::vector<float> frames(9);
+  for (std::size_t t = 0; t < 3; ++t) frames[3 * t + (t < sample.label.size() ? sample.label[t] : 2)] = 1;
+  out.dense("frames", frames, {3, 3});
+  out.ragged("label", sample.label);
+}
+
+ms::Network make_network() {
+  ms::Network network;
+  const std::string frames = network.input({.name = "frames", .shape = {3, 3}});
+  network.set_loss(ms::layers::ctc(network, ms::layers::dense(network, {frames}, 3), "label"));
+  return network;
+}
+
+ms::Reader<ms::Batch> batches_of(const std::vector<Sample>& samples, std::size_t size) {
+  return ms::items(samples) | ms::batch(size);
+}
+
+ms::Reader<ms::Batch> easy_batches(std::size_t size) {
+  return batches_of({{{0, 1}}, {{1}}, {{1, 0, 1}}}, size);
+}
+
+TEST(Trainer, LearnsWithEitherOptimizer) {
+  for (const ms::Optimizer& optimizer :
+       {ms::Optimizer(ms::Adam{.rate = 0.1}), ms::Optimizer(ms::Momentum{.rate = 0.1})}) {
+    ms::Network network = make_network();
+    EXPECT_THAT(ms::test(network, easy_batches(2)).cost(), testing::Optional(testing::Gt(1)));
+    const ms::Profile profile = ms::Trainer(network, {optimizer}).train(easy_batches(2), 100);
+    EXPECT_THAT(ms::test(network, easy_batches(2)).cost(), testing::Optional(testing::Lt(0.05)));
+    EXPECT_EQ(profile.stages.at(0).items, 300);
+  }
+}
+
+TEST(Trainer, RaisesEventsInOrderAndUpdatesBetweenTheRightTwo) {
+  ms::Network network = make_network();
+  std::string events;
+  std::uint64_t weights = ms::weights_digest(network);
+  ms::Trainer(network).train(easy_batches(2), 2, {.pass = 3}, [&](const ms::Event& event) {
+    const std::uint64_t now = ms::weights_digest(network);
+    EXPECT_EQ(std::exchange(weights, now) != now, std::holds_alternative<ms::EndIteration>(event));
+    events += std::string("[(|)]").at(event.index());
+    if (const auto* begin = std::get_if<ms::BeginPass>(&event)) events += std::to_string(begin->pass);
+    if (const auto* begin = std::get_if<ms::BeginIteration>(&event)) events += std::to_string(begin->batch);
+    if (const auto* end = std::get_if<ms::EndPass>(&event)) events += std::to_string(end->scores.samples);
+  });
+  EXPECT_EQ(events, "[3(0|)(1|)]3[4(0|)(1|)]3");
+}
+
+TEST(Trainer, StopsWhenAsked) {
+  ms::Network network = make_network();
+  ms::Trainer trainer(network);
+  int events = 0;
+  trainer.train(easy_batches(1), 9, {}, [&](const ms::Event&) {
+    if (++events == 2) trainer.stop();
+  });
+  EXPECT_EQ(events, 4);
+}
+
+TEST(Trainer, LeavesOutCountsAndLocatesLabelsThatCannotFit) {
+  ms::Network clean = make_network();
+  ms::Network mixed = make_network();
+  const auto with_misfits = batches_of({{{0, 1}}, {{1, 1, 0}}, {{0, 1, 0, 1}}, {{0, 0, 0}}}, 2);
+  const ms::Scores scores = ms::test(mixed, with_misfits);
+  EXPECT_EQ(std::tuple(scores.samples, scores.left_out, scores.first_left_out),
+            std::tuple(4U, 3U, "items:2"));
+  EXPECT_EQ(scores.cost(), ms::test(clean, batches_of({{{0, 1}}}, 2)).cost());
+
+  std::vector<bool> has_cost;
+  ms::Trainer(clean).train(batches_of({{{0, 1}}}, 2), 1);
+  ms::Trainer(mixed).train(with_misfits, 1, {}, [&](const ms::Event& event) {
+    if (const auto* end = std::get_if<ms::EndIteration>(&event))
+      has_cost.push_back(end->scores.cost().has_value());
+  });
+  EXPECT_THAT(has_cost, ElementsAre(true, false));
+  EXPECT_EQ(ms::weights_digest(mixed), ms::weights_digest(clean));
+}
+
+TEST(Trainer, StopsWithACauseWhenItCannotLearn) {
+  ms::Network network = make_network();
+  const auto train = [&](const ms::Reader<ms::Batch>& batches) {
+    return error_of([&] { ms::Trainer(network).train(batches, 1); });
+  };
+  EXPECT_EQ(train(batches_of({}, 2)), "the reader gave no samples");
+  EXPECT_THAT(train(batches_of({{{0, 0, 0}}}, 2)),
+              HasSubstr("all 1 samples were left out, the first at items:1"));
+  network.scope()[network.parameters()[0].name].fill(NAN);
+  EXPECT_THAT(train(easy_batches(2)), HasSubstr("training has diverged"));
+}
+
+TEST(Scores, WeighEverySampleAlike) {
+  ms::Network network = make_network();
+  const auto evaluator = [](const ms::Network&, const ms::Batch& batch) {
+    ms::Metrics metrics;
+    metrics.add("length", static_cast<double>(batch["label"].size()), static_cast<double>(batch.size()));
+    metrics.add("undefined", 0, 0);
+    return metrics;
+  };
+  const ms::Scores scores = ms::test(network, easy_batches(2), evaluator);
+  EXPECT_THAT(scores.metrics.values(), ElementsAre(testing::Pair("length", 2)));
+  EXPECT_NEAR(scores.loss, ms::test(network, easy_batches(1)).loss, 1e-6);
+}
+
+TEST(Scores, EditDistanceCountsTheFewestEdits) {
+  EXPECT_EQ(ms::edit_distance(U"kitten", U"sitting"), 3);
+  EXPECT_EQ(ms::edit_distance(U"", U"abc"), 3);
+  EXPECT_EQ(ms::edit_distance(U"abc", U""), 3);
+  EXPECT_EQ(ms::edit_distance(U"xabc", U"abcy"), 2);
+}
+
+TEST(Schedule, RisesThenFallsButNeverReachesZero) {
+  const ms::Schedule schedule = ms::cosine_schedule(199);
+  EXPECT_DOUBLE_EQ(schedule(1), 0.1);
+  EXPECT_DOUBLE_EQ(schedule(10), 1);
+  EXPECT_DOUBLE_EQ(schedule(105), 0.5);
+  EXPECT_THAT(schedule(199), testing::AllOf(testing::Gt(0), testing::Lt(1e-3)));
+  EXPECT_DOUBLE_EQ(ms::cosine_schedule(1)(1), 1);
+}
+
+}  // namespace
