@@ -66,9 +66,10 @@ std::optional<PlainPng> parse(std::string_view file) {
 }
 
 bool inflate(std::string_view stream, std::uint8_t* out, std::size_t size) {
-  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size, nullptr) == LIBDEFLATE_SUCCESS;
+  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
+      inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size,
+                                                nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 void convert(const cv::Mat& stored, Image& image) {
