@@ -2,12 +2,14 @@ cmake_minimum_required(VERSION 3.25)
 project(millstream VERSION 0.1.0 LANGUAGES CXX)
 
 option(MILLSTREAM_TESTS "Build the tests, examples and benchmarks" OFF)
+option(MILLSTREAM_CUDA "Build the GPU modules, if CUDA and cuDNN are found" ON)
 option(MILLSTREAM_SANITIZE "Build with ASan and UBSan" OFF)
 option(MILLSTREAM_WERROR "Treat warnings as errors" OFF)
 set(MILLSTREAM_ARCH "" CACHE STRING "The processor to build for, as for -march")
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 include(cmake/library.cmake)
 
 add_subdirectory(pipeline)

@@ -1,3 +1,5 @@
+include_directories(.)
+
 add_executable(engine_bench pipeline/engine.cpp)
 target_link_libraries(engine_bench PRIVATE millstream::pipeline benchmark::benchmark_main)
 
@@ -6,3 +8,9 @@ add_executable(words_bench readers/words.cpp readers/bare_loop.cpp ${PROJECT_SOU
 target_include_directories(words_bench PRIVATE ${PROJECT_SOURCE_DIR}/readers/src)
 target_link_libraries(words_bench PRIVATE millstream::datasets benchmark::benchmark JPEG::JPEG Threads::Threads
                       external::deflate external::opencv_core external::opencv_imgproc)
+
+if(MILLSTREAM_HAS_CUDA)
+  add_executable(copy_bench pipeline/copy.cpp)
+  target_link_libraries(copy_bench PRIVATE millstream::pipeline benchmark::benchmark_main CUDA::cudart_static)
+  add_dependencies(copy_bench millstream_modules)
+endif()

@@ -10,3 +10,15 @@ function(millstream_library name)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
   target_link_options(${target} PRIVATE LINKER:--as-needed)
 endfunction()
+
+# A private module, which is loaded on first use. Nothing links it, so programs depend on millstream_modules.
+function(millstream_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PRIVATE")
+  set(target millstream_${name})
+  add_library(${target} MODULE ${arg_SOURCES})
+  target_include_directories(${target} PRIVATE src)
+  target_link_libraries(${target} PRIVATE millstream::pipeline fmt::fmt ${arg_PRIVATE})
+  add_dependencies(millstream_modules ${target})
+endfunction()
+
+add_custom_target(millstream_modules)

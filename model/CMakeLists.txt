@@ -10,6 +10,7 @@ millstream_library(model
     src/ocr_network.cpp
     src/operation.cpp
     src/operator.cpp
+    src/operator_checks.cpp
     src/operators/batch_norm.cpp
     src/operators/convolution.cpp
     src/operators/ctc.cpp
@@ -24,3 +25,9 @@ millstream_library(model
 
 # Unlike batches, model arithmetic may differ in its last bits from one processor to another.
 target_compile_options(millstream_model PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+
+if(MILLSTREAM_HAS_CUDA)
+  millstream_module(cuda_maths
+    SOURCES src/cuda/backend.cpp src/cuda/convolution.cpp src/cuda/launch.cu
+    PRIVATE CUDA::cudart_static CUDA::cublas external::cudnn)
+endif()

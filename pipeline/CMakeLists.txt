@@ -10,7 +10,21 @@ millstream_library(pipeline
     src/executor/lane.cpp
     src/executor/watch.cpp
     src/files.cpp
+    src/gpu.cpp
+    src/module.cpp
+    src/prefetch.cpp
     src/profile.cpp
     src/random.cpp
     src/tensor.cpp
-  PRIVATE TBB::tbb Threads::Threads external::xxhash)
+    src/trace.cpp
+    src/upload.cpp
+  PRIVATE TBB::tbb Threads::Threads external::xxhash ${CMAKE_DL_LIBS})
+
+if(MILLSTREAM_HAS_CUDA)
+  millstream_module(cuda_driver SOURCES src/cuda/driver.cpp PRIVATE CUDA::cuda_driver)
+  # The toolkit's libcuda is a stub to link against, and must not be found when the program runs.
+  set_target_properties(millstream_cuda_driver PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+  # NVTX is only headers.
+  target_include_directories(millstream_pipeline SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_source_files_properties(src/trace.cpp PROPERTIES COMPILE_DEFINITIONS MILLSTREAM_NVTX)
+endif()

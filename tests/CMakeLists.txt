@@ -12,6 +12,7 @@ function(millstream_tests folder)
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   # Tests spend their time in the libraries, and compile much faster this way.
   target_compile_options(${folder}_tests PRIVATE -O0)
+  add_dependencies(${folder}_tests millstream_modules)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
@@ -24,9 +25,25 @@ millstream_tests(trainer millstream::trainer)
 millstream_tests(tools millstream::tasks nlohmann_json::nlohmann_json)
 target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>")
 add_dependencies(tools_tests millstream)
+millstream_tests(gpu millstream::tasks)
+
+# An emulated GPU stands in for the backend, which is private.
+target_include_directories(model_tests PRIVATE ${PROJECT_SOURCE_DIR}/model/src)
+target_compile_definitions(model_tests PRIVATE OPERATORS_HEADER="${PROJECT_SOURCE_DIR}/model/include/millstream/model/operators.hpp")
+
+if(MILLSTREAM_HAS_CUDA)
+  target_compile_definitions(model_tests PRIVATE CUDA_MODULE="$<TARGET_FILE:millstream_cuda_maths>")
+  target_link_libraries(model_tests PRIVATE fmt::fmt CUDA::cudart_static CUDA::cublas external::cudnn)
+
+  add_library(mock_driver SHARED support/mock_driver.cpp)
+  target_include_directories(mock_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
+  target_compile_definitions(tools_tests PRIVATE MOCK_DRIVER="$<TARGET_FILE_DIR:mock_driver>")
+  add_dependencies(tools_tests mock_driver)
+endif()
 
 # A chain that does not fit must fail to compile, with a message that names the stage.
-foreach(stage map filter batch decode_image resize encode_label)
+foreach(stage map filter batch prefetch decode_image resize encode_label)
   add_test(NAME misfits/${stage}
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISFIT_${stage}
                    -I${PROJECT_SOURCE_DIR}/pipeline/include -I${PROJECT_SOURCE_DIR}/readers/include

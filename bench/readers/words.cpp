@@ -4,14 +4,13 @@
 
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <numeric>
 #include <opencv2/core.hpp>
 
 #include "bare_loop.hpp"
 #include "millstream/datasets.hpp"
+#include "timing.hpp"
 
 namespace {
 
@@ -49,18 +48,6 @@ std::uint64_t sum_of_pixels(const ms::Reader<Delivery>& reader) {
     sum = std::accumulate(pixels.begin(), pixels.end(), sum);
   }
   return sum;
-}
-
-template <class Action>
-double seconds_for(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 void compare(benchmark::State& state, const std::string& list, Workload workload) {

@@ -30,7 +30,8 @@ Reader<Batch> from_grey(const Reader<Word>& words, const LabelDictionary& dictio
   const auto encode = [dictionary](Word word) {
     return EncodedWord{std::move(word.input), dictionary.encode(word.label), std::move(word.label)};
   };
-  return words | resize(options.image) | map("encode_label", encode) | batch(options.batch_size) | prefetch();
+  return words | resize(options.image) | map("encode_label", encode) | batch(options.batch_size) |
+         prefetch(options.device);
 }
 
 }  // namespace

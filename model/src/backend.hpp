@@ -1,9 +1,12 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "kernels/kernel.hpp"
+#include "millstream/pipeline/device.hpp"
 
 namespace millstream::detail {
 
@@ -39,17 +42,25 @@ struct Convolution {
   Index channels;
   Index filters;
   Index size;
+
+  auto operator<=>(const Convolution&) const = default;
 };
 
 /// All that operators ask of a device. They are written against this alone, so they run on any device
-/// that has one. Calls take effect in order, and every sum is taken in a fixed order.
+/// that has one. Calls take effect in order, but may return before they have.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual Device device() const = 0;
+  /// The libraries that it uses.
+  virtual std::string describe() const = 0;
+
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
-  /// Either side may be ordinary memory.
+  /// Within the device.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// To or from the CPU's memory. This is the only call that waits for the device.
+  virtual void transfer(void* to, const void* from, std::size_t bytes) = 0;
 
   /// Calls `kernel(i)` for each i below `rows`, or `kernel(row, lanes)` with lanes that cover `width`.
   /// For the former, `width` only hints at the work in one call.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "millstream/model/backward.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/random.hpp"
 
 namespace millstream {
@@ -92,35 +93,41 @@ void Network::set_loss(Loss loss) {
   loss_ = std::move(loss);
 }
 
-void Network::feed(const Batch& batch, const Net& net) {
+void Network::run(const Net& net, const Batch& batch, const Step& step) {
   trained_last_ = false;
-  for (const NetworkInput& input : inputs_) {
-    if (!net.reads(input.name)) continue;
-    check_column(input, batch);
-    scope_[input.name].assign(batch[input.name]);
-    if (input.layout == Layout::ragged) scope_[offsets_name(input.name)].assign(batch[input.name].offsets);
-  }
+  const Batch host = batch.host();
+  // A batch that was prefetched for another device or stream is copied again, which is slow but right.
+  const Batch& source = batch.device() == scope_.device() && batch.stream() == nullptr ? batch : host;
+  detail::with_batch_size(batch.size(), [&] {
+    for (const NetworkInput& input : inputs_) {
+      if (!net.reads(input.name)) continue;
+      check_column(input, host);
+      scope_[input.name].assign(source[input.name]);
+      if (input.layout == Layout::ragged) scope_[offsets_name(input.name)].assign(source[input.name].offsets);
+    }
+    net.run(scope_, step);
+  });
 }
 
 void Network::forward(const Batch& batch, const Step& step) {
-  feed(batch, forward_);
-  forward_.run(scope_, step);
+  run(forward_, batch, step);
   trained_last_ = step.training;
 }
 
 void Network::backward() {
   detail::require(trained_last_ && !loss_.values.empty(),
                   "backward needs a loss, and a training forward before it");
-  Variable& seed = scope_[gradient_name(loss_.values)];
-  seed.resize(scope_[loss_.values].shape());
-  seed.fill(1);
-  backward_.run(scope_, {.training = true});
+  const Variable& losses = scope_[loss_.values];
+  detail::with_batch_size(losses.size(), [&] {
+    Variable& seed = scope_[gradient_name(loss_.values)];
+    seed.resize(losses.shape());
+    seed.fill(1);
+    backward_.run(scope_, {.training = true});
+  });
 }
 
 Tensor Network::predict(const Batch& batch, const std::string& variable) {
-  const Net net = forward_.leading_to(variable);
-  feed(batch, net);
-  net.run(scope_);
+  run(forward_.leading_to(variable), batch, {});
   return scope_[variable].read();
 }
 

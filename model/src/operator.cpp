@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "millstream/pipeline/detail/trace.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "operation.hpp"
 
@@ -40,6 +41,7 @@ void Operator::infer_shapes(Scope& scope) const {
 }
 
 void Operator::run(Scope& scope, const Step& step) const {
+  const detail::TraceRange range(type_);
   infer_shapes(scope);
   const detail::Call call(*this, is_gradient_, scope, step);
   is_gradient_ ? operation_->backward(call) : operation_->forward(call);

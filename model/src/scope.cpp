@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "backend.hpp"
+#include "cuda/module.hpp"
+#include "millstream/pipeline/detail/module.hpp"
 
 namespace millstream {
 namespace {
@@ -14,6 +16,17 @@ auto& find(Variables& variables, std::string_view name) {
   const auto found = variables.find(name);
   if (found == variables.end()) throw std::invalid_argument(fmt::format("there is no variable '{}'", name));
   return found->second;
+}
+
+std::shared_ptr<detail::Backend> make_backend(const ScopeOptions& options) {
+  if (options.device == Device::cpu()) return detail::make_cpu_backend(options.threads);
+  const auto gpu = detail::open_gpu(options.device);
+  void* make =
+      detail::module_function("cuda_maths", "millstream_make_backend",
+                              "install cuBLAS 13 and cuDNN 9, or add their folders to LD_LIBRARY_PATH");
+  std::shared_ptr<detail::Backend> backend;
+  reinterpret_cast<decltype(&millstream_make_backend)>(make)(gpu, backend);
+  return backend;
 }
 
 }  // namespace
@@ -31,13 +44,20 @@ void Variable::resize(const Shape& shape, DType dtype) {
 void Variable::fill(float value) { backend_->launch(kernels::Fill{data(), value}, size()); }
 
 void Variable::assign(const Tensor& tensor) {
+  const bool from_cpu = tensor.device() == Device::cpu();
+  detail::require(from_cpu || tensor.device() == backend_->device(),
+                  "a variable cannot take a tensor from another GPU");
   resize(tensor.shape(), tensor.dtype());
-  backend_->copy(memory_.get(), tensor.data(), tensor.bytes());
+  if (from_cpu) {
+    backend_->transfer(memory_.get(), tensor.data(), tensor.bytes());
+  } else {
+    backend_->copy(memory_.get(), tensor.data(), tensor.bytes());
+  }
 }
 
 Tensor Variable::read() const {
   const auto copy = std::make_shared<std::vector<std::byte>>(size() * size_of(dtype_));
-  backend_->copy(copy->data(), memory_.get(), copy->size());
+  backend_->transfer(copy->data(), memory_.get(), copy->size());
   return {{copy, copy->data()}, dtype_, shape_};
 }
 
@@ -47,7 +67,9 @@ void* Variable::data(DType expected) const {
       fmt::format("a variable holds {}, not {}", to_string(dtype_), to_string(expected)));
 }
 
-Scope::Scope(const ScopeOptions& options) : backend_(detail::make_cpu_backend(options.threads)) {}
+Scope::Scope(const ScopeOptions& options) : Scope(make_backend(options)) {}
+
+Device Scope::device() const { return backend_->device(); }
 
 Variable& Scope::create(const std::string& name) {
   return variables_.try_emplace(name, backend_).first->second;

@@ -3,18 +3,15 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
-#include <array>
+#include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
+#include "column_arrays.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
+
 namespace millstream {
-namespace {
-
-std::array<const Tensor*, 4> arrays(const Column& column) {
-  return {&column, &column.offsets, &column.inner_offsets, &column.indices};
-}
-
-}  // namespace
 
 std::pair<std::size_t, std::size_t> Column::extent(std::size_t row) const {
   const bool dense = layout == Layout::dense;
@@ -29,21 +26,50 @@ struct Batch::Contents {
   std::vector<Column> columns;
   std::vector<Origin> origins;
   std::shared_ptr<const void> keep;
+
+  // Only for a batch on a GPU.
+  std::optional<Batch> host;
+  Stream stream = nullptr;
+  std::function<void()> before_use;
+  std::once_flag used;
 };
 
 Batch::Batch(std::vector<Column> columns, std::vector<Origin> origins, std::shared_ptr<const void> keep)
-    : contents_(std::make_shared<const Contents>(
-          Contents{std::move(columns), std::move(origins), std::move(keep)})) {}
+    : contents_(std::make_shared<Contents>()) {
+  contents_->columns = std::move(columns);
+  contents_->origins = std::move(origins);
+  contents_->keep = std::move(keep);
+}
+
+Batch Batch::with_columns(std::vector<Column> columns) const {
+  return {std::move(columns), contents_->origins, contents_->keep};
+}
+
+Batch detail::on_device(const Batch& host, std::vector<Column> columns, Stream stream,
+                        std::function<void()> before_use) {
+  Batch batch = host.with_columns(std::move(columns));
+  batch.contents_->host = host;
+  batch.contents_->stream = stream;
+  batch.contents_->before_use = std::move(before_use);
+  return batch;
+}
 
 std::size_t Batch::size() const { return contents_->origins.size(); }
-std::span<const Column> Batch::columns() const { return contents_->columns; }
 std::span<const Origin> Batch::origins() const { return contents_->origins; }
+Batch Batch::host() const { return contents_->host.value_or(*this); }
+Stream Batch::stream() const { return contents_->stream; }
+Device Batch::device() const {
+  return contents_->columns.empty() ? Device::cpu() : contents_->columns[0].device();
+}
+
+std::span<const Column> Batch::columns() const {
+  if (contents_->before_use) std::call_once(contents_->used, contents_->before_use);
+  return contents_->columns;
+}
 
 std::size_t Batch::bytes() const {
   std::size_t total = 0;
-  for (const Column& column : columns()) {
-    for (const Tensor* array : arrays(column)) total += array->bytes();
-  }
+  detail::for_each_array(contents_->columns, [&](const Tensor& array) { total += array.bytes(); });
   return total;
 }
 
@@ -59,12 +85,17 @@ const Column& Batch::operator[](std::string_view name) const {
 
 std::uint64_t digest(const Batch& batch, std::uint64_t previous) {
   std::uint64_t hash = previous;
-  for (const Column& column : batch.columns()) {
-    for (const Tensor* array : arrays(column)) {
-      hash = XXH3_64bits_withSeed(array->shape().data(), std::span(array->shape()).size_bytes(), hash);
-      hash = XXH3_64bits_withSeed(array->data(), array->bytes(), hash);
+  std::vector<std::byte> fetched;
+  detail::for_each_array(batch.columns(), [&](const Tensor& array) {
+    const void* bytes = array.data();
+    if (array.device() != Device::cpu()) {
+      fetched.resize(array.bytes());
+      detail::open_gpu(array.device())->copy_and_wait(fetched.data(), bytes, fetched.size(), batch.stream());
+      bytes = fetched.data();
     }
-  }
+    hash = XXH3_64bits_withSeed(array.shape().data(), std::span(array.shape()).size_bytes(), hash);
+    hash = XXH3_64bits_withSeed(bytes, array.bytes(), hash);
+  });
   return hash;
 }
 

@@ -10,6 +10,9 @@
 #include <numeric>
 #include <utility>
 
+#include "column_arrays.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
+
 namespace millstream {
 namespace {
 
@@ -27,10 +30,7 @@ class Array {
   void append(std::int32_t number) { append(std::as_bytes(std::span(&number, 1))); }
 
   std::size_t size() const { return size_; }
-  std::size_t padded_size() const {
-    constexpr std::size_t unit = detail::BufferPool::alignment;
-    return (size_ + unit - 1) / unit * unit;
-  }
+  std::size_t padded_size() const { return detail::padded(size_); }
 
   void place(std::shared_ptr<std::byte> memory) {
     place_ = std::move(memory);
@@ -181,7 +181,8 @@ Batch detail::collate(std::vector<Origin> origins, const std::function<void(std:
   for (auto& draft : drafts) {
     for (const Array* array : draft.arrays()) total += array->padded_size();
   }
-  const std::shared_ptr<std::byte> slab = context.buffers->acquire(total);
+  std::shared_ptr<std::byte> slab;
+  with_batch_size(origins.size(), [&] { slab = context.buffers->acquire(total); });
   std::byte* free = slab.get();
   for (auto& draft : drafts) {
     for (Array* array : draft.arrays())

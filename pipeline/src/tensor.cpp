@@ -41,7 +41,8 @@ Shape Tensor::strides() const {
   return strides;
 }
 
-void Tensor::expect_type(DType dtype) const {
+void Tensor::expect_readable(DType dtype) const {
+  detail::require(device_ == Device::cpu(), "the tensor is on a GPU; Batch::host has its values on the CPU");
   if (dtype == dtype_) return;
   throw std::invalid_argument(
       fmt::format("the tensor holds {}, not {}", to_string(dtype_), to_string(dtype)));

@@ -12,6 +12,8 @@ int main() {
   const auto chain = files | ms::filter([](int number) { return number > 0; });
 #elif defined(MISFIT_batch)
   const auto chain = files | ms::batch(2);
+#elif defined(MISFIT_prefetch)
+  const auto chain = files | ms::prefetch(ms::Device::best());
 #elif defined(MISFIT_decode_image)
   const auto chain = files | ms::decode_image() | ms::decode_image();
 #elif defined(MISFIT_resize)

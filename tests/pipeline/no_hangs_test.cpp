@@ -125,7 +125,7 @@ TEST(Executor, RunsMapsOnAllItsThreadsAtOnce) {
 }
 
 TEST(Executor, ReadsAheadAsFarAsItsCreditsAndNoFurther) {
-  const auto run = (endless() | ms::prefetch(ms::Device::cpu(), 20)).open({.threads = 2, .chunk_size = 5});
+  const auto run = (endless() | ms::prefetch(20)).open({.threads = 2, .chunk_size = 5});
   while (run.profile().stages[0].blocked_seconds < 0.05) std::this_thread::sleep_for(5ms);
   EXPECT_EQ(run.profile().stages[0].items, 2 * 4 * 5 + 20);
 }

@@ -89,7 +89,7 @@ struct Case {
       case 4:
         return add_batch_sum(pick(1, 9));
       default:
-        reader = reader | ms::prefetch(ms::Device::cpu(), pick(1, 9));
+        reader = reader | ms::prefetch(pick(1, 9));
     }
   }
 

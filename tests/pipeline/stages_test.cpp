@@ -66,7 +66,7 @@ TEST(Stages, RejectSizesThatMeanNothing) {
   EXPECT_THROW(ms::shuffle(0), std::invalid_argument);
   EXPECT_THROW(ms::batch(0), std::invalid_argument);
   EXPECT_THROW(ms::group(0), std::invalid_argument);
-  EXPECT_THROW(ms::prefetch(ms::Device::cpu(), 0), std::invalid_argument);
+  EXPECT_THROW(ms::prefetch(0), std::invalid_argument);
   EXPECT_THROW(ms::range(-1), std::invalid_argument);
   EXPECT_THROW((void)ms::range(1).open({.threads = -1}), std::invalid_argument);
 }

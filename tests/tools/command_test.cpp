@@ -1,59 +1,11 @@
-// The command, run as a user runs it.
+#include "tools/command.hpp"
 
 #include <sched.h>
-#include <sys/wait.h>
-
-#include <cstdlib>
-#include <nlohmann/json.hpp>
 
 #include "millstream/readers/decode_image.hpp"
 #include "millstream/tasks/ocr.hpp"
-#include "support/support.hpp"
 
 namespace {
-
-using nlohmann::json;
-using testing::HasSubstr;
-
-constexpr const char* tiny_model = " --image-shape 48x16 --filters 8,16 --convolutions 1 --hidden 24";
-
-struct Outcome {
-  int status;
-  std::string out;
-  std::string log;
-};
-
-class Command : public testing::Test {
- public:
-  Outcome shell(const std::string& line) const {
-    const int status =
-        std::system(("cd '" + folder.path() + "' && " + line + " >out.log 2>err.log </dev/null").c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder.read("out.log"), folder.read("err.log")};
-  }
-
-  Outcome run(const std::string& arguments, const std::string& prefix = "") const {
-    return shell(prefix + " '" COMMAND "' " + arguments);
-  }
-
-  json result(const std::string& arguments, const std::string& prefix = "") const {
-    const Outcome outcome = run(arguments + " --json", prefix);
-    if (outcome.status != 0) throw std::runtime_error(arguments + ": " + outcome.log);
-    return json::parse(outcome.out);
-  }
-
-  void expect_failure(int status, const std::string& arguments, const std::string& message) const {
-    const Outcome outcome = run(arguments);
-    EXPECT_EQ(outcome.status, status) << arguments;
-    EXPECT_THAT(outcome.log, HasSubstr(message)) << arguments;
-  }
-
-  void synth(const std::string& out, int count, int seed = 0) const {
-    result("synth --alphabet 'AB7\"' --min-length 1 --max-length 3 --out " + out + " --count " +
-           std::to_string(count) + " --seed " + std::to_string(seed));
-  }
-
-  Folder folder;
-};
 
 TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
   synth("train", 400);
@@ -97,7 +49,8 @@ TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
 TEST_F(Command, TrainsToTheSameWeightsOnAnyNumberOfThreads) {
   synth("words", 70);
   const auto digest = [&](const std::string& flags) {
-    return result("train ocr --train words/labels.txt --passes 2 " + flags + tiny_model)["weights_digest"];
+    return result("train ocr --train words/labels.txt --passes 2 --device cpu " + flags +
+                  tiny_model)["weights_digest"];
   };
   const json one = digest("--out a --threads 1");
   EXPECT_EQ(digest("--out b --threads 8"), one);

@@ -86,8 +86,9 @@ TEST(Trainer, LeavesOutCountsAndLocatesLabelsThatCannotFit) {
   EXPECT_EQ(scores.cost(), ms::test(clean, batches_of({{{0, 1}}}, 2)).cost());
 
   std::vector<bool> has_cost;
-  ms::Trainer(clean).train(batches_of({{{0, 1}}}, 2), 1);
-  ms::Trainer(mixed).train(with_misfits, 1, {}, [&](const ms::Event& event) {
+  const ms::Momentum plain{.momentum = 0};
+  ms::Trainer(clean, {plain}).train(batches_of({{{0, 1}}}, 2), 1);
+  ms::Trainer(mixed, {plain}).train(with_misfits, 1, {}, [&](const ms::Event& event) {
     if (const auto* end = std::get_if<ms::EndIteration>(&event))
       has_cost.push_back(end->scores.cost().has_value());
   });

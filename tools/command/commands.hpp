@@ -16,10 +16,12 @@ namespace millstream::command {
 
 struct Common {
   OpenOptions open() const { return {.seed = seed, .threads = threads}; }
-  NetworkOptions network() const { return {.seed = seed, .scope = {.threads = threads}}; }
+  /// Settles `device`. If CUDA cannot be used, "auto" gives the CPU and "cuda" an Error.
+  NetworkOptions network() const;
 
   std::uint64_t seed = 0;
   int threads = 0;
+  std::string device = "auto";
   bool json = false;
 };
 
@@ -42,6 +44,7 @@ struct Read {
   std::string list;
   std::string dict;
   std::string npy;
+  std::string device = "cpu";
   OcrBatchOptions batches = {.batch_size = 64};
   std::uint64_t pass = 0;
   std::uint64_t passes = 1;
@@ -80,7 +83,9 @@ struct Infer {
   std::size_t batch_size = 32;
 };
 
-using Command = std::variant<Demo, Dict, Read, Synth, Train, Eval, Infer>;
+struct Doctor {};
+
+using Command = std::variant<Demo, Dict, Read, Synth, Train, Eval, Infer, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
@@ -89,5 +94,6 @@ Report run(const Synth& flags, const Common& common);
 Report run(const Train& flags, const Common& common);
 Report run(const Eval& flags, const Common& common);
 Report run(const Infer& flags, const Common& common);
+Report run(const Doctor& flags, const Common& common);
 
 }  // namespace millstream::command

@@ -68,8 +68,8 @@ Report run(const Demo& flags, const Common& common) {
   const std::filesystem::path checkpoint = flags.out.empty() ? "" : claim_run_folder(flags.out);
   const Reader<Word> words = all_but(unseen, flags);
   Ocr ocr(LabelDictionary::build(words), small_model(), common.network());
-  log(fmt::format("Training on random words, rendered as they are needed. Their dictionary has {} entries.",
-                  ocr.dictionary().size()));
+  log(fmt::format("Training on {}, with random words rendered as needed and a dictionary of {} entries.",
+                  to_string(ocr.network().scope().device()), ocr.dictionary().size()));
 
   Report report;
   train(ocr, words, common, report);

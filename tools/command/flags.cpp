@@ -58,6 +58,12 @@ void add_seed(CLI::App& app, Common& common) {
   add_number(app, "--seed", common.seed, "Decides every random choice", whole(0, UINT64_MAX));
 }
 
+void add_device(CLI::App& app, std::string& device) {
+  app.add_option("--device", device, "Where the work runs; auto is a GPU if one can be used")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
+      ->capture_default_str();
+}
+
 void add_batch_size(CLI::App& app, std::size_t& size) {
   add_number(app, "--batch-size", size, "Samples per batch", whole(1, 1U << 20U));
 }
@@ -115,6 +121,7 @@ void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts) {
 }
 
 void describe(CLI::App& app, Demo& flags, Common& common) {
+  add_device(app, common.device);
   add_path(app, "--out", flags.out, "DIR", "Keep the checkpoint here");
   add_fonts(app, flags.fonts);
   add_seed(app, common);
@@ -132,6 +139,7 @@ void describe(CLI::App& app, Read& flags, Common& common) {
   add_batch_size(app, flags.batches.batch_size);
   add_shuffle(app, flags.batches.shuffle);
   add_image(app, flags.batches.image);
+  add_device(app, flags.device);
   add_seed(app, common);
   add_number(app, "--pass", flags.pass, "Number of the first pass", whole(0));
   add_number(app, "--passes", flags.passes, "Passes to read");
@@ -148,6 +156,7 @@ void describe(CLI::App& app, Synth& flags, Common& common) {
 }
 
 void describe(CLI::App& app, Train& flags, Common& common) {
+  add_device(app, common.device);
   add_path(app, "--train", flags.train, "FILE", "The label list to learn from")->required();
   add_path(app, "--test", flags.test, "FILE", "A label list to score after each pass");
   add_path(app, "--out", flags.out, "DIR", "Where latest.tar.gz is saved after each pass")->required();
@@ -170,18 +179,22 @@ void describe(CLI::App& app, Train& flags, Common& common) {
   add_architecture(app, flags.model.architecture);
 }
 
-void describe(CLI::App& app, Eval& flags, Common& /*common*/) {
+void describe(CLI::App& app, Eval& flags, Common& common) {
+  add_device(app, common.device);
   add_path(app, "checkpoint", flags.checkpoint, "FILE", "A trained model")->required();
   add_path(app, "list", flags.list, "FILE", "A label list")->required();
   add_batch_size(app, flags.batch_size);
 }
 
-void describe(CLI::App& app, Infer& flags, Common& /*common*/) {
+void describe(CLI::App& app, Infer& flags, Common& common) {
+  add_device(app, common.device);
   add_path(app, "checkpoint", flags.checkpoint, "FILE", "A trained model")->required();
   add_path(app, "input", flags.input, "PATH", "An image, a folder of them, or a list, with or without labels")
       ->required();
   add_batch_size(app, flags.batch_size);
 }
+
+void describe(CLI::App& app, Doctor& /*flags*/, Common& common) { add_device(app, common.device); }
 
 template <class Flags>
 void add_command(CLI::App& parent, const char* name, const char* help, Invocation& invocation) {
@@ -209,6 +222,8 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   add_command<Train>(*app.add_subcommand("train", "Train a model"), "ocr", "The word recogniser", invocation);
   add_command<Eval>(app, "eval", "Score a model on labelled data", invocation);
   add_command<Infer>(app, "infer", "Read images with a model", invocation);
+  add_command<Doctor>(app, "doctor", "Report the build and the hardware, and check a GPU against the CPU",
+                      invocation);
 
   try {
     app.parse(argc, argv);

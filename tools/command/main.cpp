@@ -27,6 +27,7 @@ void execute(const ms::command::Invocation& invocation) {
   const auto report = std::visit([&](const auto& flags) { return run(flags, common); }, invocation.command);
   fmt::print("{}", common.json ? report.json() : report.text());
   if (std::fflush(stdout) != 0) ms::detail::throw_file_error("standard output");
+  report.throw_if_failed();
 }
 
 }  // namespace

@@ -25,7 +25,9 @@ Report run(const Read& flags, const Common& common) {
   const auto dictionary =
       flags.dict.empty() ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict);
   list.warn_of_unknown_symbols(dictionary);
-  const Reader<Batch> reader = ocr_batches(list.words, dictionary, flags.batches);
+  OcrBatchOptions options = flags.batches;
+  if (flags.device != "cpu") options.device = flags.device == "cuda" ? Device::cuda() : Device::best();
+  const Reader<Batch> reader = ocr_batches(list.words, dictionary, options);
 
   std::uint64_t samples = 0;
   std::uint64_t batches = 0;
@@ -37,7 +39,7 @@ Report run(const Read& flags, const Common& common) {
     auto run = reader.open(open);
     for (const Batch& batch : run) {
       if (!flags.npy.empty()) {
-        save_columns(batch, flags.npy, batches);
+        save_columns(batch.host(), flags.npy, batches);
         for (const Origin origin : batch.origins()) sources += to_string(origin) + '\n';
       }
       hash = digest(batch, hash);
@@ -47,7 +49,11 @@ Report run(const Read& flags, const Common& common) {
     profile += run.profile();
   }
   if (!flags.npy.empty()) detail::replace_file(std::filesystem::path(flags.npy) / "sources.txt", sources);
-  return Report().add_rate(samples, profile.seconds).add("batches", batches).add_digest("digest", hash);
+  return Report()
+      .add_rate(samples, profile.seconds)
+      .add("batches", batches)
+      .add("device", to_string(options.device))
+      .add_digest("digest", hash);
 }
 
 }  // namespace millstream::command

@@ -40,10 +40,10 @@ std::string Report::text() const {
   std::string lines;
   for (const auto& [key, value] : entries_) {
     if (const auto* count = std::get_if<std::uint64_t>(&value))
-      lines += fmt::format("{:<20}{}\n", key, *count);
+      lines += fmt::format("{:<22}{}\n", key, *count);
     if (const auto* number = std::get_if<double>(&value))
-      lines += fmt::format("{:<20}{:.{}f}\n", key, *number, *number < 100 ? 4 : 1);
-    if (const auto* text = std::get_if<std::string>(&value)) lines += fmt::format("{:<20}{}\n", key, *text);
+      lines += fmt::format("{:<22}{:.{}f}\n", key, *number, *number < 100 ? 4 : 1);
+    if (const auto* text = std::get_if<std::string>(&value)) lines += fmt::format("{:<22}{}\n", key, *text);
   }
   return lines;
 }

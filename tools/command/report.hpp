@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <map>
 #include <string>
 #include <utility>
@@ -24,12 +25,19 @@ class Report {
   /// The cost, if there is one, and the metrics.
   Report& add_scores(const Scores& scores);
 
+  /// Makes the command end with this error, once the report has been printed.
+  void fail(const Error& error) { failure_ = std::make_exception_ptr(error); }
+  void throw_if_failed() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
   std::string json() const;
   /// One line per value. Records appear only in JSON.
   std::string text() const;
 
  private:
   std::vector<std::pair<std::string, Value>> entries_;
+  std::exception_ptr failure_;
 };
 
 /// Progress and warnings go to standard error.

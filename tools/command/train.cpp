@@ -41,7 +41,8 @@ Report run(const Train& flags, const Common& common) {
                   ocr.dictionary().size()));
   training.warn_of_unknown_symbols(ocr.dictionary());
   if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
-  log(fmt::format("Training on {} images, at {} frames each.", training.count, ocr.frames()));
+  log(fmt::format("Training on {} images, at {} frames each, on {}.", training.count, ocr.frames(),
+                  to_string(ocr.network().scope().device())));
 
   Progress progress(flags.passes, training.count, flags.log_period);
   Scores trained;

@@ -55,7 +55,7 @@ Scores score(const Network& network, const Batch& batch, const Evaluator& evalua
       scores.first_left_out = to_string(batch.origins()[row]);
     }
   }
-  if (evaluator) scores.metrics = evaluator(network, batch);
+  if (evaluator) scores.metrics = evaluator(network, batch.host());
   return scores;
 }
 

@@ -49,20 +49,19 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
 
 Scores Trainer::learn(const Batch& batch, std::int64_t pass, std::int64_t index, const EventHandler& notify) {
   notify(BeginIteration{pass, index});
-  const std::int64_t number = updates_ + 1;
+  const std::int64_t number = ++updates_;
   const Step step{
       .training = true, .number = number, .rate_factor = options_.schedule ? options_.schedule(number) : 1};
   network_->forward(batch, step);
+  network_->backward();
+  notify(EndForwardBackward{pass, index});
+  update_.run(network_->scope(), step);
+
+  // Scoring waits for the device, so it comes after all of the step has been queued.
   Scores scores = score(*network_, batch, options_.evaluator);
   if (!std::isfinite(scores.loss)) {
     throw Error(fmt::format("training has diverged: the cost of update {} is not finite", number),
                 "try a lower learning rate");
-  }
-  network_->backward();
-  notify(EndForwardBackward{pass, index});
-  if (scores.cost()) {
-    update_.run(network_->scope(), step);
-    updates_ = number;
   }
   notify(EndIteration{pass, index, scores});
   return scores;

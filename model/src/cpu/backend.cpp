@@ -1,12 +1,12 @@
 #include "backend.hpp"
 
-#include <concepts>
 #include <cstring>
 #include <new>
 
 #include "cpu/convolution.hpp"
 #include "cpu/matrix_product.hpp"
 #include "cpu/workers.hpp"
+#include "kernels/threads.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 
 namespace millstream::detail {
@@ -16,10 +16,10 @@ namespace {
 template <class Kernel>
 [[gnu::flatten]] void run_rows(const Kernel kernel, Index begin, Index end, Index width) {
   for (Index row = begin; row < end; ++row) {
-    if constexpr (std::invocable<Kernel, Index>) {
-      kernel(row);
-    } else {
+    if constexpr (kernels::takes_lanes<Kernel>) {
       kernel(row, kernels::Lanes{width});
+    } else {
+      kernel(row);
     }
   }
 }
@@ -27,6 +27,9 @@ template <class Kernel>
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) : workers_(usable_threads(threads)) {}
+
+  Device device() const override { return Device::cpu(); }
+  std::string describe() const override { return "built-in kernels"; }
 
   std::shared_ptr<void> allocate(std::size_t bytes) override {
     static constexpr std::align_val_t cache_line{64};
@@ -36,6 +39,8 @@ class CpuBackend final : public Backend {
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
+
+  void transfer(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
     const Index depth = std::visit([]<class K>(const K&) { return kernels::depth_of<K>(); }, kernel);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "millstream/pipeline/detail/trace.hpp"
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::detail {
@@ -25,6 +26,7 @@ class Watch {
     Watch& watch_;
     const std::string& stage_;
     std::function<Origin()> where_;
+    TraceRange range_{stage_};
   };
 
   /// Blames the call that has been running longest.

@@ -15,6 +15,7 @@ struct OcrBatchOptions {
   std::size_t batch_size = 16;
   /// The size of the shuffle buffer; 1 keeps the order.
   std::size_t shuffle = 1;
+  Device device;
 };
 
 /// The ready-made reader for word images. Training, evaluation and prediction all go through it, so

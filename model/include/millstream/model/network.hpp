@@ -45,7 +45,8 @@ struct NetworkOptions {
 /// functions in layers.hpp build one; ocr_network.cpp is an example.
 class Network {
  public:
-  explicit Network(const NetworkOptions& options = {}) : seed_(options.seed), scope_(options.scope) {}
+  explicit Network(const NetworkOptions& options = {}) : Network(Scope(options.scope), options.seed) {}
+  Network(Scope scope, std::uint64_t seed) : seed_(seed), scope_(std::move(scope)) {}
 
   // Each returns the name of its variable, for the next layer to take.
   std::string input(NetworkInput input);
@@ -73,7 +74,7 @@ class Network {
 
  private:
   Variable& create(const std::string& name);
-  void feed(const Batch& batch, const Net& net);
+  void run(const Net& net, const Batch& batch, const Step& step);
 
   std::uint64_t seed_;
   Scope scope_;

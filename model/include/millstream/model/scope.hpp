@@ -30,12 +30,13 @@ class Variable {
   void resize(const Shape& shape, DType dtype = DType::float32);
   /// Sets every element of a float32 variable.
   void fill(float value);
-  /// Takes the tensor's type, shape and values.
+  /// Takes the tensor's type, shape and values. One that is on a GPU must be on this variable's, and ready
+  /// for the default stream.
   void assign(const Tensor& tensor);
-  /// A copy of the values.
+  /// A copy of the values, on the CPU. It waits for the work that computes them.
   Tensor read() const;
 
-  /// Throws std::invalid_argument if the elements are not of type E.
+  /// In the device's memory. Throws std::invalid_argument if the elements are not of type E.
   template <Element E = float>
   E* data() const {
     return static_cast<E*>(data(dtype_of<E>()));
@@ -52,13 +53,17 @@ class Variable {
 };
 
 struct ScopeOptions {
-  int threads = 0;  ///< As in OpenOptions. Results do not depend on it.
+  Device device;
+  int threads = 0;  ///< For the CPU, as in OpenOptions. Results do not depend on it.
 };
 
-/// Named variables, and the threads that work on them. Use a scope from one thread at a time.
+/// Named variables, and the device that holds and works on them. Use a scope from one thread at a time.
 class Scope {
  public:
   explicit Scope(const ScopeOptions& options = {});
+  explicit Scope(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+
+  Device device() const;
 
   /// The variable of that name, which is made if there is none.
   Variable& create(const std::string& name);

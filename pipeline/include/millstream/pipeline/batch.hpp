@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,6 +42,14 @@ struct Column : Tensor {
   std::pair<std::size_t, std::size_t> extent(std::size_t row) const;
 };
 
+class Batch;
+
+namespace detail {
+/// The copy of `host` that lies in `columns`. `before_use` runs once, before they are first handed out.
+Batch on_device(const Batch& host, std::vector<Column> columns, Stream stream,
+                std::function<void()> before_use);
+}  // namespace detail
+
 /// Named columns in one slab of memory. A batch is an owning handle: it stays valid for as long as it
 /// is kept, also after its run has ended, and its memory is reused once the last copy is gone.
 ///
@@ -60,12 +69,24 @@ class Batch {
   /// Where each row came from.
   std::span<const Origin> origins() const;
 
+  /// The same rows with other columns.
+  Batch with_columns(std::vector<Column> columns) const;
+
+  Device device() const;
+  /// On a GPU, the stream whose work may use the columns.
+  Stream stream() const;
+  /// The same batch on the CPU. A batch on a GPU keeps the one it was copied from, so this costs nothing.
+  Batch host() const;
+
  private:
   struct Contents;
-  std::shared_ptr<const Contents> contents_;
+  friend Batch detail::on_device(const Batch&, std::vector<Column>, Stream, std::function<void()>);
+
+  std::shared_ptr<Contents> contents_;
 };
 
 /// A hash of the shapes and bytes of every column. Pass the previous result to cover many batches.
+/// It reads a batch on a GPU back from there, and waits for that.
 std::uint64_t digest(const Batch& batch, std::uint64_t previous = 0);
 
 }  // namespace millstream

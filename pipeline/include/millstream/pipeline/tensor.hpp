@@ -63,15 +63,17 @@ class Tensor {
   std::size_t size() const { return static_cast<std::size_t>(size_of(shape_)); }
   std::size_t bytes() const { return size() * size_of(dtype_); }
 
-  /// All elements. Throws std::invalid_argument if they are not of type E.
+  /// All elements. Throws std::invalid_argument if they are not of type E, or not on the CPU.
   template <Element E>
   std::span<const E> values() const {
-    expect_type(dtype_of<E>());
+    expect_readable(dtype_of<E>());
     return {static_cast<const E*>(data()), size()};
   }
 
+  friend const std::shared_ptr<const void>& owner_of(const Tensor& tensor) { return tensor.data_; }
+
  private:
-  void expect_type(DType dtype) const;
+  void expect_readable(DType dtype) const;
   void expect_size(std::size_t count) const;
 
   std::shared_ptr<const void> data_;

@@ -29,7 +29,7 @@ class Metrics {
   std::map<std::string, Ratio> ratios_;
 };
 
-/// Measures the batch that the network has just run on.
+/// Measures the batch that the network has just run on, which it is given on the CPU.
 using Evaluator = std::function<Metrics(const Network&, const Batch&)>;
 
 /// How a network did on some samples.

@@ -28,11 +28,11 @@ class Ocr {
   static Ocr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
   void save(const std::filesystem::path& checkpoint) const;
 
-  /// The `ocr_batches` that this model takes, from labelled files or images.
+  /// The `ocr_batches` that this model takes, on its device, from labelled files or images.
   template <class Input>
   Reader<Batch> batches(const Reader<Example<Input, std::string>>& words, std::size_t batch_size,
                         std::size_t shuffle = 1) const {
-    return ocr_batches(words, dictionary_, {settings_.image, batch_size, shuffle});
+    return ocr_batches(words, dictionary_, {settings_.image, batch_size, shuffle, network_.scope().device()});
   }
 
   std::string predict(Image image);

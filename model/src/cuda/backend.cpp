@@ -1,0 +1,95 @@
+#include <utility>
+
+#include "cuda/convolution.hpp"
+#include "cuda/gemm.hpp"
+#include "cuda/launch.hpp"
+#include "cuda/module.hpp"
+
+namespace millstream::detail {
+namespace {
+
+/// Queues everything on the default stream, which is where `prefetch` delivers unless told otherwise.
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)), convolver_(*gpu_) {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate(&handle), "cublasCreate");  // Its default math type does not use TF32.
+    blas_.reset(handle);
+  }
+
+  Device device() const override { return gpu_->device(); }
+
+  std::string describe() const override {
+    int runtime = 0;
+    int blas = 0;
+    check(cudaRuntimeGetVersion(&runtime), "cudaRuntimeGetVersion");
+    check(cublasGetVersion(blas_.get(), &blas), "cublasGetVersion");
+    const auto dotted = [](std::size_t version) {
+      return fmt::format("{}.{}", version / 10000, version / 100 % 100);
+    };
+    return fmt::format("CUDA {}.{}, cuBLAS {}, cuDNN {}", runtime / 1000, runtime % 1000 / 10, dotted(blas),
+                       dotted(cudnnGetVersion()));
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_->allocate(bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) override { gpu_->copy(to, from, bytes, nullptr); }
+  void transfer(void* to, const void* from, std::size_t bytes) override {
+    gpu_->copy_and_wait(to, from, bytes, nullptr);
+  }
+
+  void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
+    gpu_->with_context([&] { check(launch_on_gpu(kernel, rows, width), "cudaLaunchKernel"); });
+  }
+
+  void multiply(const Matrix& a, const Matrix& b, const Product& out) override {
+    const Gemm gemm(a, b, out);
+    const auto operation = [](const Gemm::Operand& operand) {
+      return operand.transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
+    };
+    const float alpha = 1;
+    gpu_->with_context([&] {
+      check(cublasSgemm_64(blas_.get(), operation(gemm.a), operation(gemm.b), gemm.m, gemm.n, gemm.k, &alpha,
+                           gemm.a.data, gemm.a.leading, gemm.b.data, gemm.b.leading, &gemm.beta, gemm.c,
+                           gemm.c_leading),
+            "cublasSgemm");
+    });
+  }
+
+  void convolve(const Convolution& shape, const float* x, const float* filter, const float* bias,
+                float* y) override {
+    gpu_->with_context([&] { convolver_.forward(shape, x, filter, y); });
+    launch(kernels::AddToRows{y, bias, y}, shape.batch * shape.height * shape.width, shape.filters);
+  }
+
+  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* filter,
+                               float* dx) override {
+    gpu_->with_context([&] { convolver_.input_gradient(shape, dy, filter, dx); });
+  }
+
+  void convolve_filter_gradient(const Convolution& shape, const float* x, const float* dy,
+                                float* dfilter) override {
+    gpu_->with_context([&] { convolver_.filter_gradient(shape, x, dy, dfilter); });
+  }
+
+ private:
+  std::shared_ptr<Gpu> gpu_;
+  CudnnConvolver convolver_;
+  std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
+};
+
+}  // namespace
+}  // namespace millstream::detail
+
+void millstream_make_backend(const std::shared_ptr<millstream::detail::Gpu>& gpu,
+                             std::shared_ptr<millstream::detail::Backend>& backend) {
+  namespace ms = millstream;
+  // The libraries' handles belong to the GPU that is current when they are made, and when they are freed.
+  const auto destroy = [gpu](ms::detail::Backend* made) {
+    try {
+      gpu->with_context([&made] { delete std::exchange(made, nullptr); });
+    } catch (const ms::Error&) {
+      delete made;  // The driver has shut down.
+    }
+  };
+  gpu->with_context([&] { backend.reset(new ms::detail::CudaBackend(gpu), destroy); });
+}

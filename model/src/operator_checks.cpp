@@ -1,0 +1,133 @@
+#include "millstream/model/detail/operator_checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "backend.hpp"
+#include "millstream/model/backward.hpp"
+#include "millstream/model/operators.hpp"
+#include "millstream/pipeline/random.hpp"
+
+namespace millstream::detail {
+namespace {
+
+struct Case {
+  Operator op;
+  std::map<std::string, Tensor> inputs;
+  bool has_gradient = true;
+  Step step = {.training = true, .number = 3};
+};
+
+Tensor uniform(const Shape& shape, double low = -1, double high = 1) {
+  Random random(
+      {static_cast<std::uint64_t>(size_of(shape)), static_cast<std::uint64_t>(1000 * (high - low))});
+  std::vector<float> values(size_of(shape));
+  for (float& value : values) value = static_cast<float>(random.uniform(low, high));
+  return Tensor::from(std::move(values), shape);
+}
+
+/// Sizes are odd, and some rows are wider than a block of GPU threads, so that every edge is reached.
+std::vector<Case> cases() {
+  const Tensor images = uniform({3, 11, 23, 5});
+  const Tensor wide = uniform({7, 300});
+  const Tensor other = uniform({7, 300}, -2, 1);
+  const std::map<std::string, Tensor> norm{{"x", images},
+                                           {"scale", uniform({5}, 0.5, 2)},
+                                           {"mean", uniform({5})},
+                                           {"variance", uniform({5}, 0.5, 1)},
+                                           {"shift", uniform({5}, -2, 2)}};
+  const std::map<std::string, Tensor> recurrent{
+      {"x", uniform({3, 6, 57})}, {"w", uniform({19, 57}, -0.3, 0.3)}, {"b", uniform({57})}};
+  const Operator convolution = ops::conv2d("x", "w", "b", "y");
+  return {
+      {ops::to_float("x", "y", 0.5), {{"x", Tensor::from<std::uint8_t>({0, 7, 255}, {3})}}, false},
+      {ops::fill_zeros_like("x", "y"), {{"x", wide}}},
+      {ops::add({"a", "b", "c"}, "y"), {{"a", wide}, {"b", other}, {"c", wide}}},
+      {ops::relu("x", "y"), {{"x", wide}}},
+      {ops::mul("x", "w", "y"), {{"x", wide}, {"w", uniform({300, 37})}}},
+      {ops::mul("x", "w", "y"), {{"x", uniform({9, 1})}, {"w", uniform({1, 4})}}},
+      {ops::mul("x", "w", "y"), {{"x", uniform({1, 9})}, {"w", uniform({9, 1}, 0, 1)}}},
+      {ops::rowwise_add("x", "b", "y"), {{"x", wide}, {"b", uniform({300})}}},
+      {convolution, {{"x", images}, {"w", uniform({18, 5, 3, 3})}, {"b", uniform({18})}}},
+      {convolution, {{"x", uniform({2, 46, 173, 1})}, {"w", uniform({16, 1, 3, 3})}, {"b", uniform({16})}}},
+      {convolution, {{"x", uniform({4, 3, 44, 64})}, {"w", uniform({128, 64, 3, 3})}, {"b", uniform({128})}}},
+      {convolution, {{"x", images}, {"w", uniform({2, 5, 5, 5})}, {"b", uniform({2})}}},
+      {ops::batch_norm("x", "scale", "mean", "variance", "shift", "y"), norm},
+      {ops::batch_norm("x", "scale", "mean", "variance", "shift", "y"), norm, false, {.training = false}},
+      {ops::max_pool("x", "y", {2, 2}), {{"x", images}}},
+      {ops::max_pool("x", "y", {1, 2}), {{"x", images}}},
+      {ops::columns_to_frames("x", "y"), {{"x", images}}},
+      {ops::gru("x", "w", "b", "y", false), recurrent},
+      {ops::gru("x", "w", "b", "y", true), recurrent},
+      // Labels with a repeat, with nothing, and with more than fits.
+      {ops::ctc("x", "labels", "offsets", "y", "counted", true),
+       {{"x", uniform({3, 5, 300}, -3, 3)},
+        {"labels", Tensor::from<std::int32_t>({4, 4, 270, 1, 1, 1, 1}, {7})},
+        {"offsets", Tensor::from<std::int32_t>({0, 3, 3, 7}, {4})}}},
+      {ops::momentum("w", "g", "v", {.rate = 0.5}), {{"w", wide}, {"g", other}, {"v", wide}}, false},
+      {ops::adam("w", "g", "m", "v", {.rate = 0.5}),
+       {{"w", wide}, {"g", other}, {"m", wide}, {"v", uniform({7, 300}, 0.1, 1)}},
+       false},
+  };
+}
+
+/// Every float that the operator and its gradient may have written.
+std::vector<Tensor> results_of(const Case& test, Scope& scope) {
+  for (const auto& [name, tensor] : test.inputs) scope.create(name).assign(tensor);
+  test.op.run(scope, test.step);
+
+  std::vector<std::string> written;
+  std::vector<std::string> of_outputs;
+  std::vector<std::string> of_inputs;
+  for (const auto& [slot, variable] : test.op.outputs()) {
+    written.push_back(variable);
+    scope.create(of_outputs.emplace_back(gradient_name(variable)))
+        .assign(uniform(scope[variable].shape(), -1, 1.5));
+  }
+  for (const auto& [slot, variable] : test.op.inputs()) {
+    const bool is_float = scope[variable].dtype() == DType::float32;
+    of_inputs.push_back(is_float ? gradient_name(variable) : Operator::unwanted);
+    if (is_float) written.push_back(variable);
+    if (is_float && test.has_gradient) written.push_back(of_inputs.back());
+  }
+  if (test.has_gradient) test.op.gradient(of_outputs, of_inputs).run(scope, test.step);
+
+  std::vector<Tensor> results;
+  results.reserve(written.size());
+  for (const std::string& name : written) results.push_back(scope[name].read());
+  return results;
+}
+
+double relative_error(std::span<const float> actual, std::span<const float> expected) {
+  double difference = 0;
+  double largest = std::numeric_limits<float>::min();
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (!std::isfinite(actual[i])) return std::numeric_limits<double>::infinity();
+    difference = std::max<double>(difference, std::abs(actual[i] - expected[i]));
+    largest = std::max<double>(largest, std::abs(expected[i]));
+  }
+  return difference / largest;
+}
+
+}  // namespace
+
+std::vector<OperatorCheck> compare_operators_with_cpu(Scope& scope) {
+  Scope cpu;
+  std::vector<OperatorCheck> checks;
+  for (const Case& test : cases()) {
+    if (checks.empty() || checks.back().type != test.op.type()) checks.push_back({test.op.type()});
+    const std::vector<Tensor> actual = results_of(test, scope);
+    const std::vector<Tensor> expected = results_of(test, cpu);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      checks.back().error = std::max(checks.back().error,
+                                     relative_error(actual[i].values<float>(), expected[i].values<float>()));
+    }
+  }
+  return checks;
+}
+
+std::string describe_maths(Scope& scope) { return backend_of(scope).describe(); }
+
+}  // namespace millstream::detail

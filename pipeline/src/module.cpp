@@ -1,0 +1,31 @@
+#include "millstream/pipeline/detail/module.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "millstream/pipeline/error.hpp"
+
+namespace millstream::detail {
+
+void* module_function(const char* module, const char* function, const char* hint) {
+  static const char in_this_library = 0;
+  Dl_info library{};
+  dladdr(&in_this_library, &library);
+  const auto path =
+      std::filesystem::path(library.dli_fname).replace_filename(fmt::format("libmillstream_{}.so", module));
+  if (!std::filesystem::exists(path)) {
+    throw Error("CUDA cannot be used: Millstream was built without it",
+                "build where CMake finds the CUDA toolkit and cuDNN");
+  }
+
+  // It is never closed, since what it makes may live until the program ends.
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* address = handle != nullptr ? dlsym(handle, function) : nullptr;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message per thread.
+  if (address == nullptr) throw Error(fmt::format("CUDA cannot be used: {}", dlerror()), hint);
+  return address;
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+namespace millstream::detail {
+
+/// Lends out buffers, which come back with their last handle and may outlive the pool. The one that has
+/// been idle longest goes out first, as the likeliest to have no work still queued on it.
+template <class Buffer>
+class Pool {
+ public:
+  using Make = std::function<Buffer(std::size_t capacity)>;
+
+  explicit Pool(Make make) : make_(std::move(make)) {}
+
+  /// Calls `on_return`, which may not throw, just before the buffer becomes idle.
+  std::shared_ptr<Buffer> lend(std::size_t bytes, std::function<void(Buffer&)> on_return = {}) const {
+    Entries lent = idle_->take(bytes);
+    if (lent.empty() || lent.front().capacity < bytes) {
+      lent.clear();
+      const std::size_t capacity = bytes + bytes / 8 + 1;  // Ragged batches vary a little in size.
+      lent.push_back({capacity, make_(capacity)});
+    }
+    const auto loan = std::make_shared<Loan>(std::move(lent), idle_, std::move(on_return));
+    return {loan, &loan->entry.front().buffer};
+  }
+
+ private:
+  struct Entry {
+    std::size_t capacity;
+    Buffer buffer;
+  };
+  // Entries move between lists, so returning one cannot fail and none is freed under the lock.
+  using Entries = std::list<Entry>;
+
+  class Idle {
+   public:
+    /// The oldest that fits, or else the oldest, which a larger one will replace.
+    Entries take(std::size_t bytes) {
+      Entries taken;
+      const std::scoped_lock lock(mutex_);
+      if (entries_.empty()) return taken;
+      const auto fit =
+          std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.capacity >= bytes; });
+      taken.splice(taken.end(), entries_, fit != entries_.end() ? fit : entries_.begin());
+      bytes_ -= taken.front().capacity;
+      return taken;
+    }
+
+    void keep(Entries& returned) {
+      // A consumer that lets go of a hoard of batches should get that memory back.
+      constexpr std::size_t most_bytes = std::size_t{1} << 30U;
+      const std::scoped_lock lock(mutex_);
+      if (bytes_ >= most_bytes) return;
+      bytes_ += returned.front().capacity;
+      entries_.splice(entries_.end(), returned);
+    }
+
+   private:
+    std::mutex mutex_;
+    Entries entries_;
+    std::size_t bytes_ = 0;
+  };
+
+  struct Loan {
+    Loan(Entries entry, std::weak_ptr<Idle> pool, std::function<void(Buffer&)> on_return)
+        : entry(std::move(entry)), pool(std::move(pool)), on_return(std::move(on_return)) {}
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() {
+      if (on_return) on_return(entry.front().buffer);
+      if (const auto idle = pool.lock()) idle->keep(entry);
+    }
+
+    Entries entry;
+    std::weak_ptr<Idle> pool;
+    std::function<void(Buffer&)> on_return;
+  };
+
+  Make make_;
+  std::shared_ptr<Idle> idle_ = std::make_shared<Idle>();
+};
+
+}  // namespace millstream::detail

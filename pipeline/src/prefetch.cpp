@@ -1,0 +1,25 @@
+#include "millstream/pipeline/prefetch.hpp"
+
+#include <utility>
+
+#include "upload.hpp"
+
+namespace millstream::detail {
+
+Reader<Batch> prefetch_to(const Reader<Batch>& batches, Device device, const PrefetchOptions& options) {
+  if (device != Device::cpu()) return prefetch_to(batches, open_gpu(device), options);
+  return add_map(batches, {.name = "prefetch", .read_ahead = options.depth, .buffers = make_host_pool()},
+                 [](const Batch& batch, const Tag&, const Context&) { return batch.host(); });
+}
+
+Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu,
+                          const PrefetchOptions& options) {
+  const auto uploader = std::make_shared<Uploader>(std::move(gpu), options.stream);
+  return add_map(batches, {.name = "prefetch", .read_ahead = options.depth, .buffers = uploader},
+                 [uploader](Batch& batch, const Tag&, const Context&) {
+                   with_batch_size(batch.size(), [&] { batch = uploader->upload(batch); });
+                   return std::move(batch);
+                 });
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,203 @@
+// As much of the model's GPU path as can run without a GPU.
+
+#include <cstring>
+#include <fstream>
+#include <set>
+#include <typeinfo>
+
+#include "backend.hpp"
+#include "cuda/gemm.hpp"
+#include "kernels/threads.hpp"
+#include "millstream/model/detail/operator_checks.hpp"
+#include "millstream/model/ocr_network.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
+#include "model/fixture.hpp"
+
+#ifdef CUDA_MODULE
+#include "cuda/convolution_descriptors.hpp"
+#endif
+
+namespace {
+
+using ms::detail::Convolution;
+using ms::detail::Index;
+
+/// Runs kernels one GPU thread at a time, last first, and products as a plain column-major BLAS would.
+/// New memory is full of NaN. Convolutions are cuDNN's on a real GPU, and the CPU's here.
+class EmulatedGpu final : public ms::detail::Backend {
+ public:
+  ms::Device device() const override { return ms::Device::cuda(); }
+  std::string describe() const override { return "emulated"; }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    if (bytes > largest_allocation) throw ms::detail::OutOfGpuMemory();
+    ++allocations;
+    auto memory = cpu_->allocate(bytes);
+    std::memset(memory.get(), 0xFF, bytes);
+    return memory;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override { cpu_->copy(to, from, bytes); }
+  void transfer(void* to, const void* from, std::size_t bytes) override {
+    ++transfers;
+    copy(to, from, bytes);
+  }
+
+  void launch(const ms::kernels::Kernel& kernel, Index rows, Index width) override {
+    std::visit(
+        [&]<class K>(const K& chosen) {
+          kernels.insert(typeid(K).name());
+          const ms::kernels::Threads<K> threads{chosen, rows, width};
+          for (Index thread = ms::kernels::ceil_div(threads.count(), 256) * 256; thread-- > 0;)
+            threads(thread);
+        },
+        kernel);
+  }
+
+  void multiply(const ms::detail::Matrix& a, const ms::detail::Matrix& b,
+                const ms::detail::Product& out) override {
+    const ms::detail::Gemm gemm(a, b, out);
+    EXPECT_GE(gemm.a.leading, gemm.a.transpose ? gemm.k : gemm.m);
+    EXPECT_GE(gemm.b.leading, gemm.b.transpose ? gemm.n : gemm.k);
+    EXPECT_GE(gemm.c_leading, gemm.m);
+    const auto at = [](const ms::detail::Gemm::Operand& x, Index row, Index column) {
+      return x.transpose ? x.data[column + row * x.leading] : x.data[row + column * x.leading];
+    };
+    for (Index i = 0; i < gemm.m * gemm.n; ++i) {
+      float& c = gemm.c[i % gemm.m + i / gemm.m * gemm.c_leading];
+      c = gemm.beta == 0 ? 0 : gemm.beta * c;
+      for (Index p = 0; p < gemm.k; ++p) c += at(gemm.a, i % gemm.m, p) * at(gemm.b, p, i / gemm.m);
+    }
+  }
+
+  void convolve(const Convolution& shape, const float* x, const float* filter, const float* bias,
+                float* y) override {
+    cpu_->convolve(shape, x, filter, bias, y);
+  }
+  void convolve_input_gradient(const Convolution& shape, const float* dy, const float* filter,
+                               float* dx) override {
+    cpu_->convolve_input_gradient(shape, dy, filter, dx);
+  }
+  void convolve_filter_gradient(const Convolution& shape, const float* x, const float* dy,
+                                float* dfilter) override {
+    cpu_->convolve_filter_gradient(shape, x, dy, dfilter);
+  }
+
+  std::set<std::string> kernels;
+  int allocations = 0;
+  int transfers = 0;
+  std::size_t largest_allocation = SIZE_MAX;
+
+ private:
+  std::shared_ptr<Backend> cpu_ = ms::detail::make_cpu_backend(1);
+};
+
+class GpuPath : public testing::Test {
+ public:
+  ms::Network make_network() const {
+    ms::Network network(ms::Scope(gpu), 0);
+    ms::build_ocr_network(network, {.width = 16, .height = 4, .symbols = 3}, {.filters = {2}, .hidden = 2});
+    return network;
+  }
+
+  /// Blank images with empty labels, which claim to be on `device`.
+  static ms::Batch make_batch(std::int64_t rows, ms::Device device) {
+    std::vector<ms::Column> columns{
+        {ms::Tensor::from(std::vector<std::uint8_t>(rows * 64), {rows, 4, 16, 1}), "image"},
+        {ms::Tensor::from<std::int32_t>({}, {0}), "label", ms::Layout::ragged,
+         ms::Tensor::from(std::vector<std::int32_t>(rows + 1), {rows + 1})}};
+    const ms::Batch host(columns, std::vector<ms::Origin>(rows));
+    for (ms::Tensor* array : {static_cast<ms::Tensor*>(columns.data()), static_cast<ms::Tensor*>(&columns[1]),
+                              &columns[1].offsets}) {
+      *array = {owner_of(*array), array->dtype(), array->shape(), device};
+    }
+    return ms::detail::on_device(host, columns, nullptr, {});
+  }
+
+  std::shared_ptr<EmulatedGpu> gpu = std::make_shared<EmulatedGpu>();
+};
+
+TEST_F(GpuPath, EveryDeclaredOperatorMatchesTheCpuWhenRunAsGpuThreads) {
+  std::set<std::string> declared;
+  std::ifstream header(OPERATORS_HEADER);
+  for (std::string line; std::getline(header, line);) {
+    if (line.starts_with("Operator ")) declared.insert(line.substr(9, line.find('(') - 9));
+  }
+
+  ms::Scope scope(gpu);
+  std::set<std::string> checked;
+  for (const auto& check : ms::detail::compare_operators_with_cpu(scope)) {
+    checked.insert(check.type);
+    EXPECT_LT(check.error, 1e-5) << check.type;
+  }
+  EXPECT_EQ(checked, declared);
+  EXPECT_EQ(gpu->kernels.size(), std::variant_size_v<ms::kernels::Kernel>);
+}
+
+TEST_F(GpuPath, TheCudaModuleHasEveryKernelThatTheOperatorsLaunch) {
+#ifdef CUDA_MODULE
+  ms::Scope scope(gpu);
+  ms::detail::compare_operators_with_cpu(scope);
+  const std::string module = Folder().read(CUDA_MODULE);
+  ASSERT_FALSE(gpu->kernels.empty());
+  for (const std::string& mangled : gpu->kernels) {
+    EXPECT_NE(module.find("gpu_entryINS_" + mangled.substr(mangled.find("7kernels"))), std::string::npos)
+        << mangled;
+  }
+#else
+  GTEST_SKIP() << "built without CUDA";
+#endif
+}
+
+TEST_F(GpuPath, CudnnAgreesWithOurShapesAndStrides) {
+#ifdef CUDA_MODULE
+  const ms::detail::ConvolutionDescriptors descriptors(
+      {.batch = 2, .height = 7, .width = 9, .channels = 3, .filters = 4, .size = 5});
+  std::array<int, 4> sizes{};
+  auto& [n, c, h, w] = sizes;
+  ASSERT_EQ(cudnnGetConvolution2dForwardOutputDim(descriptors.convolution.get(), descriptors.x.get(),
+                                                  descriptors.filter.get(), &n, &c, &h, &w),
+            CUDNN_STATUS_SUCCESS);
+  EXPECT_THAT(sizes, testing::ElementsAre(2, 4, 7, 9));
+
+  const auto strides_of = [&sizes](const auto& tensor) {
+    std::array<int, 4> strides{};
+    cudnnDataType_t type{};
+    int rank = 0;
+    EXPECT_EQ(cudnnGetTensorNdDescriptor(tensor.get(), 4, &type, &rank, sizes.data(), strides.data()),
+              CUDNN_STATUS_SUCCESS);
+    return strides;
+  };
+  EXPECT_THAT(strides_of(descriptors.x), testing::ElementsAre(7 * 9 * 3, 1, 9 * 3, 3));
+  EXPECT_THAT(strides_of(descriptors.y), testing::ElementsAre(7 * 9 * 4, 1, 9 * 4, 4));
+  EXPECT_THAT(strides_of(descriptors.stored_filter), testing::ElementsAre(3 * 25, 25, 5, 1));
+  EXPECT_THAT(strides_of(descriptors.turned_filter), testing::ElementsAre(3 * 25, 1, 5 * 3, 3));
+#else
+  GTEST_SKIP() << "built without CUDA";
+#endif
+}
+
+TEST_F(GpuPath, ASteadyStepNeitherWaitsNorAllocates) {
+  ms::Network network = make_network();
+  const auto step = [&](const ms::Batch& batch) {
+    gpu->allocations = gpu->transfers = 0;
+    network.forward(batch, {.training = true});
+    network.backward();
+  };
+  step(make_batch(5, ms::Device::cuda()));
+  step(make_batch(4, ms::Device::cuda()));
+  EXPECT_EQ(gpu->allocations, 0);
+  EXPECT_EQ(gpu->transfers, 0);
+
+  step(make_batch(4, ms::Device::cuda(1)));
+  EXPECT_EQ(gpu->transfers, 3) << "a batch on another device comes from its copy on the CPU";
+}
+
+TEST_F(GpuPath, RunningOutOfMemoryNamesTheBatchSize) {
+  ms::Network network = make_network();
+  gpu->largest_allocation = 10'000;
+  EXPECT_THAT(error_of([&] { network.forward(make_batch(64, ms::Device::cuda())); }),
+              testing::EndsWith("for a batch size of 64"));
+}
+
+}  // namespace

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "support/support.hpp"
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+inline constexpr const char* tiny_model = " --image-shape 48x16 --filters 8,16 --convolutions 1 --hidden 24";
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string log;
+};
+
+/// Runs the command as a user does, in a folder of its own.
+class Command : public testing::Test {
+ public:
+  Outcome shell(const std::string& line) const {
+    const int status =
+        std::system(("cd '" + folder.path() + "' && " + line + " >out.log 2>err.log </dev/null").c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder.read("out.log"), folder.read("err.log")};
+  }
+
+  Outcome run(const std::string& arguments, const std::string& prefix = "") const {
+    return shell(prefix + " '" COMMAND "' " + arguments);
+  }
+
+  json result(const std::string& arguments, const std::string& prefix = "") const {
+    const Outcome outcome = run(arguments + " --json", prefix);
+    if (outcome.status != 0) throw std::runtime_error(arguments + ": " + outcome.log);
+    return json::parse(outcome.out);
+  }
+
+  void expect_failure(int status, const std::string& arguments, const std::string& message) const {
+    const Outcome outcome = run(arguments);
+    EXPECT_EQ(outcome.status, status) << arguments;
+    EXPECT_THAT(outcome.log, HasSubstr(message)) << arguments;
+  }
+
+  void synth(const std::string& out, int count, int seed = 0) const {
+    result("synth --alphabet 'AB7\"' --min-length 1 --max-length 3 --out " + out + " --count " +
+           std::to_string(count) + " --seed " + std::to_string(seed));
+  }
+
+  Folder folder;
+};
