@@ -19,8 +19,10 @@ set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
 # Listed, because "native" fails where there is no GPU. Others compile the PTX when they first run it.
 set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 100-real 120-real CACHE STRING "")
 enable_language(CUDA)
-# CMake 3.25 knows no C++20 for nvcc, and silently drops CMAKE_CUDA_STANDARD 20.
-string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")
+# CMake 3.25 does not know nvcc's flag for C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
 if(MILLSTREAM_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Werror all-warnings")
 endif()

@@ -40,6 +40,10 @@ std::string parse_label_after_comma(std::string_view text) {
                 "put it in straight quotes, with the curly ones inside if they belong");
   }
   if (!text.starts_with('"')) {
+    if (text.find('"') != nowhere) {
+      throw Error("the label holds a quote, but does not start with one",
+                  R"(put it in quotes, and write \" for a quote)");
+    }
     if (text.find(',') == nowhere) return std::string(text);
     throw Error("the line has several commas, and no quotes to show where the label is",
                 "put the label in quotes");
@@ -59,6 +63,10 @@ ListLine parse_comma_line(std::string_view line) {
   } else {
     const std::size_t comma = std::min(find_separating_comma(line), line.size());
     parsed.path = trim(line.substr(0, comma));
+    if (comma < line.size() && parsed.path.find_first_of("\t\"") != nowhere) {
+      throw Error("the path holds a tab or a quote",
+                  R"(the lines of this list look like: word.png, "label")");
+    }
     line.remove_prefix(comma);
   }
   if (!line.empty()) parsed.label = parse_label_after_comma(trim(line.substr(1)));

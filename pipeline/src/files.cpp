@@ -69,6 +69,8 @@ void replace_file(const std::filesystem::path& path, std::string_view contents, 
   const std::string temporary = fmt::format("{}.{}.tmp", target.native(), gettid());
   try {
     const Descriptor file(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC, name);
+    struct stat old{};
+    if (stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
     while (!contents.empty()) {
       const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
       if (count < 0) throw_file_error(name);

@@ -1,5 +1,6 @@
 #include "millstream/readers/decode_image.hpp"
 
+#include <fstream>
 #include <utility>
 
 #include "codecs/codecs.hpp"
@@ -7,10 +8,23 @@
 
 namespace millstream {
 
+namespace {
+
+bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
+bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
+
+}  // namespace
+
+bool detail::starts_like_an_image(const File& file) {
+  std::string start(4, '\0');
+  std::ifstream(file.path, std::ios::binary).read(start.data(), std::ssize(start));
+  return is_jpeg(start) || is_png(start);
+}
+
 Image decoded(std::string_view bytes, const DecodeOptions& options) {
   if (bytes.empty()) throw Error("the file is empty");
-  if (bytes.starts_with("\xFF\xD8")) return detail::decode_jpeg(bytes, options.color);
-  if (!bytes.starts_with("\x89PNG")) throw Error("the file is neither a JPEG nor a PNG");
+  if (is_jpeg(bytes)) return detail::decode_jpeg(bytes, options.color);
+  if (!is_png(bytes)) throw Error("the file is neither a JPEG nor a PNG");
   if (auto image = detail::decode_plain_png(bytes, options.color)) return std::move(*image);
   return detail::decode_png(bytes, options.color);
 }

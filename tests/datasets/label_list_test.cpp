@@ -39,7 +39,6 @@ TEST(LabelList, KeepsWhatBelongsToTheLabel) {
             (Entries{{"a.png", "\"We\""}, {"b.png", "x, \"y\""}}));
   EXPECT_EQ(entries_of("a.png\tx, \"y\"\n"), (Entries{{"a.png", "x, \"y\""}}));
   EXPECT_EQ(entries_of(R"(a.png, "C:\dir\\")"), (Entries{{"a.png", R"(C:\dir\)"}}));
-  EXPECT_EQ(entries_of("a.png, 5\"\n"), (Entries{{"a.png", "5\""}}));
 }
 
 TEST(LabelList, DropsEmptyLabelsUnlessAsked) {
@@ -57,6 +56,10 @@ TEST(LabelList, NamesTheLineAndWhatIsWrongWithIt) {
   EXPECT_EQ(list_error("a.png, \"x\" y\n"), ":1: label_list: there is text after the label's closing quote");
   EXPECT_EQ(list_error("a.png, “x”\n"), ":1: label_list: the label is in curly quotes");
   EXPECT_THAT(list_error("a.png,x,y\n"), testing::StartsWith(":1: label_list: the line has several commas"));
+  EXPECT_EQ(list_error("a.png, AB\"\n"),
+            ":1: label_list: the label holds a quote, but does not start with one");
+  EXPECT_EQ(list_error("a.png, \"x\"\nb.png\tNO, 7\n"), ":2: label_list: the path holds a tab or a quote");
+  EXPECT_EQ(list_error("a.png \"B,C\"\n"), ":1: label_list: the path holds a tab or a quote");
   EXPECT_EQ(list_error("a.png\tx\t0.9\n"), ":1: label_list: the line has more than two columns");
   EXPECT_EQ(list_error("a.png\tx\n\ty\n"), ":2: label_list: the line has no image path");
   EXPECT_EQ(list_error("a.png\tx\nb.png\tcaf\xE9\n"), ":2: label_list: the text is not UTF-8");

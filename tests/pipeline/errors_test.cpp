@@ -67,4 +67,12 @@ TEST(Errors, OfTheExecutorItselfReachTheConsumer) {
   EXPECT_THROW(collect(ms::Reader<int>(node) | ms::shuffle(2)), std::bad_alloc);
 }
 
+TEST(Errors, OfASampleComeBeforeALaterOneOfItsSource) {
+  const auto broken = ms::source<int64_t>("tape", [](ms::Source<int64_t> source) -> ms::Sequence<int64_t> {
+    for (int64_t n = 0; n < 5; ++n) co_yield source.slot(0, [n] { return n; });
+    throw ms::Error("it snapped");
+  });
+  EXPECT_EQ(error_of(broken | fail_at(3) | ms::batch(64)), "parse: no good");
+}
+
 }  // namespace

@@ -23,7 +23,10 @@ TEST(Files, ReplacingMakesParentsAndKeepsLinks) {
   const Folder folder;
   replace_file(folder / "a/b/file", "one");
   std::filesystem::create_symlink(folder / "a/b/file", folder / "link");
+  const auto secret = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+  std::filesystem::permissions(folder / "a/b/file", secret);
   replace_file(folder / "link", "two");
+  EXPECT_EQ(std::filesystem::status(folder / "a/b/file").permissions(), secret);
   EXPECT_EQ(folder.read("a/b/file"), "two");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "a/b"), {}), 1);
   EXPECT_THAT(error_of([&] { replace_file(folder / "a", ""); }), EndsWith("a: not a regular file"));

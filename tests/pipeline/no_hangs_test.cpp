@@ -58,22 +58,44 @@ TEST(NoHangs, ACancelFromAnotherThreadWakesTheConsumer) {
   }
 }
 
-TEST(NoHangs, ACancelStopsAMapInsideItsChunk) {
-  std::atomic<int> calls = 0;
-  std::latch entered(1);
-  std::latch cancelled(1);
-  const auto reader = endless() | ms::map([&](int64_t n) {
-                        if (++calls == 1) entered.count_down();
-                        cancelled.wait();
-                        return n;
-                      });
-  {
-    const auto run = reader.open({.threads = 1, .chunk_size = 100});
-    entered.wait();
-    run.cancel();
-    cancelled.count_down();
-  }
-  EXPECT_EQ(calls, 1);
+TEST(NoHangs, ACancelStopsAnyStageInsideItsChunk) {
+  using Hold = std::function<bool(int64_t)>;
+  const auto calls_of = [](const auto& make_reader) {
+    std::atomic<int> calls = 0;
+    std::latch entered(1);
+    std::latch cancelled(1);
+    const auto reader = make_reader(Hold([&](int64_t) {
+      if (++calls == 1) entered.count_down();
+      cancelled.wait();
+      return false;
+    }));
+    {
+      const auto run = reader.open({.threads = 1, .chunk_size = 100});
+      entered.wait();
+      run.cancel();
+      cancelled.count_down();
+    }
+    return calls.load();
+  };
+  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::map(hold); }), 1);
+  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::filter(hold); }), 1);
+  const auto slow_source = [](const Hold& hold) {
+    return ms::source<bool>("slow", [hold](ms::Source<bool> source) -> ms::Sequence<bool> {
+      for (;;) co_yield source.slot(0, [&hold] { return hold(0); });
+    });
+  };
+  EXPECT_EQ(calls_of(slow_source), 1);
+}
+
+TEST(NoHangs, StallReportsCanBePutOffForEver) {
+  const auto slow = ms::range(1) | ms::map([](int64_t n) {
+                      std::this_thread::sleep_for(20ms);
+                      return n;
+                    });
+  int reports = 0;
+  collect(slow,
+          {.stall_after = std::chrono::milliseconds::max(), .on_stall = [&](const auto&) { ++reports; }});
+  EXPECT_EQ(reports, 0);
 }
 
 TEST(NoHangs, ManyRunsShareTheProcess) {

@@ -136,4 +136,11 @@ TEST(Image, SurvivesPngAndResizesLikeOpenCv) {
   EXPECT_THROW(ms::resized({.width = 9, .height = 9}, {3, 3}), std::invalid_argument);
 }
 
+TEST(DecodeImage, RefusesAJpegWithDataLeftOverButNotOneWithAPaddedHeader) {
+  const std::string jpeg = picture(".jpg", 60, 30);
+  const auto padded_at = [&jpeg](std::size_t place) { return std::string(jpeg).insert(place, 40, 'x'); };
+  EXPECT_THAT(error_of([&] { ms::decoded(padded_at(jpeg.size() - 2)); }), HasSubstr("extraneous bytes"));
+  EXPECT_EQ(ms::decoded(padded_at(jpeg.find("\xFF\xDB"))), ms::decoded(jpeg));
+}
+
 }  // namespace

@@ -10,9 +10,10 @@ namespace {
 TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
   synth("train", 400);
   synth("test", 50, 1);
-  const json trained = result(std::string("train ocr --train train/labels.txt --test test/labels.txt --out "
-                                          "run --passes 12 --learning-rate 0.01") +
-                              tiny_model);
+  const json trained = result(
+      std::string("train ocr --train train/labels.txt --dict run/dictionary.txt --test test/labels.txt --out "
+                  "run --passes 12 --learning-rate 0.01") +
+      tiny_model);
   EXPECT_GE(trained["accuracy"], 0.9);
   EXPECT_EQ(trained["samples"], 4800);
   EXPECT_THAT(trained["input_wait"].get<double>(), testing::AllOf(testing::Gt(0), testing::Lt(1)));
@@ -32,6 +33,10 @@ TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
   const std::string image = readings[0]["image"];
   const std::string text = readings[0]["text"];
   EXPECT_EQ(run("infer model " + image).out, image + "\t" + text + "\n");
+  folder.write("scans/unnamed", folder.read(image));
+  folder.write("scans/notes.txt", "text");
+  EXPECT_EQ(run("infer model scans/unnamed").out, "scans/unnamed\t" + text + "\n");
+  EXPECT_EQ(run("infer model scans").out, "scans/unnamed\t" + text + "\n");
   EXPECT_EQ(run("infer model test/images").out, run("infer model test/labels.txt").out);
   EXPECT_EQ(ms::Ocr::load(folder / "model").predict(ms::load_image({folder / image})), text);
 
@@ -57,8 +62,7 @@ TEST_F(Command, TrainsToTheSameWeightsOnAnyNumberOfThreads) {
   EXPECT_EQ(folder.read("a/latest.tar.gz"), folder.read("b/latest.tar.gz"));
   EXPECT_NE(digest("--out c --seed 1"), one);
   EXPECT_NE(digest("--out d --optimizer momentum"), one);
-  expect_failure(1, "train ocr --train words/labels.txt --out a",
-                 "a: the folder already holds a trained model");
+  expect_failure(1, "train ocr --train words/labels.txt --out a", "a/latest.tar.gz already exists");
 }
 
 TEST_F(Command, ReadsOneDigestPerSeedAndPass) {
@@ -74,6 +78,7 @@ TEST_F(Command, ReadsOneDigestPerSeedAndPass) {
   EXPECT_NE(result(read + "--pass 1")["digest"], first["digest"]);
 
   result("read ocr words/labels.txt --npy arrays --image-shape 10x4");
+  expect_failure(1, "read ocr words/labels.txt --npy arrays", "arrays/sources.txt already exists");
   EXPECT_THAT(folder.read("arrays/00004.image.npy"), HasSubstr("'shape': (44, 4, 10, 1)"));
   EXPECT_THAT(folder.read("arrays/00004.label.offsets.npy"), HasSubstr("'shape': (45,)"));
   EXPECT_THAT(folder.read("arrays/sources.txt"), testing::EndsWith("words/labels.txt:300\n"));
@@ -97,7 +102,11 @@ TEST_F(Command, NamesFileLineAndCauseOfBadData) {
   }
   expect_failure(1, "eval good.png gt.txt", "good.png: not a tar file");
   expect_failure(1, "read ocr empty.png", "empty.png: the list has no labelled image");
-  expect_failure(1, "synth --out words", "words: the folder already holds a labels.txt");
+  expect_failure(1, "synth --out words", "words/labels.txt already exists");
+  folder.write("test.txt", "cut.png\tA\n");
+  expect_failure(1, "train ocr --train words/labels.txt --test test.txt --out early",
+                 "test.txt:1: decode_image");
+  EXPECT_FALSE(std::filesystem::exists(folder / "early"));
 }
 
 TEST_F(Command, ReportsLabelsThatItLeavesOut) {
@@ -142,6 +151,7 @@ TEST_F(Command, ExitsWith2ForWrongUsage) {
   expect_failure(2, "read ocr gt.txt --shuffle some", "neither a whole number nor 'all'");
   expect_failure(2, "train ocr --train gt.txt --out run --pooling 2x2", "one pooling window for each group");
   expect_failure(2, "train ocr --train gt.txt --out run --learning-rate 0", "must be positive");
+  expect_failure(2, "train ocr --train gt.txt --out run --momentum 0.5", "needs --optimizer momentum");
   EXPECT_FALSE(std::filesystem::exists(folder / "run"));
   EXPECT_EQ(run("train ocr --help").status, 0);
 }

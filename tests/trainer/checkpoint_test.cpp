@@ -7,7 +7,7 @@ namespace {
 
 using testing::HasSubstr;
 
-ms::Network make_network(int inputs, int outputs, std::uint64_t seed = 0) {
+ms::Network dense_network(int inputs, int outputs, std::uint64_t seed = 0) {
   ms::Network network({.seed = seed});
   ms::layers::dense(network, {network.input({.name = "x", .shape = {inputs}})}, outputs);
   return network;
@@ -15,7 +15,7 @@ ms::Network make_network(int inputs, int outputs, std::uint64_t seed = 0) {
 
 TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {
   const Folder folder;
-  const ms::Network original = make_network(4, 3, 1);
+  const ms::Network original = dense_network(4, 3, 1);
   const std::string long_name(150, 'n');
   ms::Checkpoint checkpoint(original);
   checkpoint.add(long_name, "notes");
@@ -23,7 +23,7 @@ TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {
   checkpoint.save(folder / "new/a");
 
   const auto loaded = ms::Checkpoint::load(folder / "new/a");
-  ms::Network copy = make_network(4, 3, 2);
+  ms::Network copy = dense_network(4, 3, 2);
   EXPECT_NE(ms::weights_digest(copy), ms::weights_digest(original));
   loaded.restore(copy);
   EXPECT_EQ(ms::weights_digest(copy), ms::weights_digest(original));
@@ -33,7 +33,7 @@ TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {
 }
 
 TEST(Checkpoint, WritesPaddlePaddlesMembers) {
-  const ms::Checkpoint checkpoint(make_network(4, 1));
+  const ms::Checkpoint checkpoint(dense_network(4, 1));
   using namespace std::string_literals;
   EXPECT_EQ(checkpoint["___fc_layer_0__.wbias"], "\0\0\0\0\4\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0"s);
   EXPECT_EQ(
@@ -44,19 +44,19 @@ TEST(Checkpoint, WritesPaddlePaddlesMembers) {
 TEST(Checkpoint, ReadsARealPaddlePaddleFile) {
   const std::string path = real_data("checkpoints/fit_a_line.tar");
   if (!std::filesystem::exists(path)) GTEST_SKIP() << "no real data";
-  ms::Network network = make_network(13, 1);
+  ms::Network network = dense_network(13, 1);
   ms::Checkpoint::load(path).restore(network);
   EXPECT_NEAR(network.scope()["___fc_layer_0__.w0"].data()[12], -10.864289, 1e-5);
   EXPECT_NEAR(network.scope()["___fc_layer_0__.wbias"].data()[0], 22.632673, 1e-5);
 }
 
 TEST(Checkpoint, ChangesNothingIfItDoesNotFit) {
-  const ms::Checkpoint checkpoint(make_network(4, 3, 1));
-  ms::Network turned = make_network(3, 4);
+  const ms::Checkpoint checkpoint(dense_network(4, 3, 1));
+  ms::Network turned = dense_network(3, 4);
   EXPECT_EQ(error_of([&] { checkpoint.restore(turned); }),
             "'___fc_layer_0__.w0' is [4, 3], but the network needs [3, 4]");
 
-  ms::Network deeper = make_network(4, 3);
+  ms::Network deeper = dense_network(4, 3);
   ms::layers::dense(deeper, {"x"}, 2);
   const std::uint64_t before = ms::weights_digest(deeper);
   EXPECT_EQ(error_of([&] { checkpoint.restore(deeper); }), "the checkpoint has no '___fc_layer_1__.w0'");
@@ -65,7 +65,7 @@ TEST(Checkpoint, ChangesNothingIfItDoesNotFit) {
 
 TEST(Checkpoint, NeverGivesOtherWeightsFromACutOrDamagedFile) {
   const Folder folder;
-  ms::Network network = make_network(4, 3);
+  ms::Network network = dense_network(4, 3);
   ms::Checkpoint(network).save(folder / "whole");
   const std::string whole = folder.read("whole");
   const std::uint64_t digest = ms::weights_digest(network);

@@ -1,7 +1,5 @@
 #include "millstream/trainer/trainer.hpp"
 
-#include <cmath>
-
 #include "millstream/model/layers.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/trainer/checkpoint.hpp"
@@ -104,8 +102,10 @@ TEST(Trainer, StopsWithACauseWhenItCannotLearn) {
   EXPECT_EQ(train(batches_of({}, 2)), "the reader gave no samples");
   EXPECT_THAT(train(batches_of({{{0, 0, 0}}}, 2)),
               HasSubstr("all 1 samples were left out, the first at items:1"));
-  network.scope()[network.parameters()[0].name].fill(NAN);
-  EXPECT_THAT(train(easy_batches(2)), HasSubstr("training has diverged"));
+  EXPECT_EQ(error_of([&] { ms::Trainer(network, {ms::Momentum{.rate = 1e39}}).train(easy_batches(3), 1); }),
+            "training has diverged: ___fc_layer_0__.w0 is not finite");
+  EXPECT_EQ(train(easy_batches(2)), "training has diverged: the cost of update 1 is not finite");
+  EXPECT_THROW(ms::test(network, easy_batches(2)), ms::Error);
 }
 
 TEST(Scores, WeighEverySampleAlike) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,6 +25,9 @@ struct Common {
   std::string device = "auto";
   bool json = false;
 };
+
+/// Throws an Error if `folder` already holds `name`.
+void refuse_to_overwrite(const std::filesystem::path& folder, const char* name);
 
 constexpr std::size_t shuffle_all = std::numeric_limits<std::size_t>::max();
 
@@ -66,7 +70,7 @@ struct Train {
   std::int64_t passes = 10;
   std::string optimizer = "adam";
   double learning_rate = 1e-3;
-  double momentum = 0.9;
+  std::optional<double> momentum;
   std::string schedule = "cosine";
   std::int64_t log_period = 50;
 };

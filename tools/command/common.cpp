@@ -2,6 +2,13 @@
 
 namespace millstream::command {
 
+void refuse_to_overwrite(const std::filesystem::path& folder, const char* name) {
+  const std::filesystem::path path = folder / name;
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored))
+    throw Error(path.native() + " already exists", "choose another folder, or delete it");
+}
+
 NetworkOptions Common::network() const {
   const NetworkOptions on_cpu{.seed = seed, .scope = {.threads = threads}};
   if (device == "cpu" || (device == "auto" && Device::best() == Device::cpu())) return on_cpu;

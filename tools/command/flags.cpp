@@ -160,8 +160,7 @@ void describe(CLI::App& app, Train& flags, Common& common) {
   add_path(app, "--train", flags.train, "FILE", "The label list to learn from")->required();
   add_path(app, "--test", flags.test, "FILE", "A label list to score after each pass");
   add_path(app, "--out", flags.out, "DIR", "Where latest.tar.gz is saved after each pass")->required();
-  add_path(app, "--dict", flags.dict, "FILE",
-           "The dictionary, built if absent; by default DIR/dictionary.txt");
+  add_path(app, "--dict", flags.dict, "FILE", "The dictionary; it is built and written here if absent");
   add_number(app, "--passes", flags.passes, "Passes over the training list");
   add_batch_size(app, flags.batch_size);
   add_shuffle(app, flags.shuffle);
@@ -170,7 +169,8 @@ void describe(CLI::App& app, Train& flags, Common& common) {
       ->check(CLI::IsMember({"adam", "momentum"}))
       ->capture_default_str();
   app.add_option("--learning-rate", flags.learning_rate, "The rate at its peak")->capture_default_str();
-  app.add_option("--momentum", flags.momentum, "For --optimizer momentum")->capture_default_str();
+  app.add_option("--momentum", flags.momentum, "For --optimizer momentum")
+      ->default_str(fmt::format("{}", ops::Momentum().momentum));
   app.add_option("--schedule", flags.schedule, "How the rate changes")
       ->check(CLI::IsMember({"cosine", "constant"}))
       ->capture_default_str();

@@ -6,31 +6,33 @@
 
 #include "commands.hpp"
 #include "lists.hpp"
-#include "millstream/pipeline/sources.hpp"
-#include "millstream/readers/list_files.hpp"
+#include "millstream/readers.hpp"
 
 namespace millstream::command {
 namespace {
 
-using Word = Example<File, std::string>;
+using ListedWord = Example<File, std::string>;
 
-bool is_named_like_an_image(const std::filesystem::path& path) {
-  std::string extension = path.extension();
+/// A damaged image, or one in another format, is known only by its name. It should get the decoder's
+/// message, and be neither passed over nor read as a list.
+bool is_image(const File& file) {
+  std::string extension = std::filesystem::path(file.path).extension();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  // Those that cannot be decoded are here too: the decoder's message helps more than the list parser's.
   constexpr std::array extensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"};
-  return std::ranges::count(extensions, extension) > 0;
+  std::error_code ignored;
+  return std::ranges::count(extensions, extension) > 0 ||
+         (std::filesystem::is_regular_file(file.path, ignored) && detail::starts_like_an_image(file));
 }
 
-Reader<Word> words_in(const std::string& input) {
+Reader<ListedWord> words_in(const std::string& input) {
   if (std::filesystem::is_directory(input)) {
-    return list_files(input, {.extensions = {".jpg", ".jpeg", ".png"}}) |
-           map("no_label", [](File file) { return Word{std::move(file)}; });
+    return list_files(input) | filter(is_image) |
+           map("no_label", [](File file) { return ListedWord{std::move(file)}; });
   }
-  if (is_named_like_an_image(input)) {
-    return source<Word>("image", [input](Source<Word> source) -> Sequence<Word> {
+  if (is_image({input})) {
+    return source<ListedWord>("image", [input](Source<ListedWord> source) -> Sequence<ListedWord> {
       source.begin_file(input);
-      co_yield source.slot(0, [&input] { return Word{{input}}; });
+      co_yield source.slot(0, [&input] { return ListedWord{{input}}; });
     });
   }
   expect_rereadable(input);
@@ -41,7 +43,7 @@ Reader<Word> words_in(const std::string& input) {
 
 Report run(const Infer& flags, const Common& common) {
   Ocr ocr = Ocr::load(flags.checkpoint, common.network().scope);
-  const Reader<Word> words = words_in(flags.input);
+  const Reader<ListedWord> words = words_in(flags.input);
   // Batches hold no paths, so a second run keeps step with them.
   auto entries = words.open({.threads = 1});
   auto entry = entries.begin();

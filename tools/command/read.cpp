@@ -21,6 +21,7 @@ void save_columns(const Batch& batch, const std::filesystem::path& folder, std::
 }  // namespace
 
 Report run(const Read& flags, const Common& common) {
+  if (!flags.npy.empty()) refuse_to_overwrite(flags.npy, "sources.txt");
   const SurveyedList list(flags.list);
   const auto dictionary =
       flags.dict.empty() ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict);

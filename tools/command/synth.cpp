@@ -16,8 +16,8 @@ std::vector<fs::path> default_fonts() {
 
 Report run(const Synth& flags, const Common& common) {
   const fs::path list = fs::path(flags.out) / "labels.txt";
-  if (fs::exists(list))
-    throw Error({flags.out}, {}, "the folder already holds a labels.txt", "choose another --out");
+  refuse_to_overwrite(flags.out, "labels.txt");
+  refuse_to_overwrite(flags.out, "images");
 
   std::string lines;
   std::uint64_t count = 0;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -17,7 +18,11 @@ namespace fs = std::filesystem;
 TrainerOptions trainer_options(const Train& flags, std::uint64_t samples, const Ocr& ocr) {
   const auto batches = static_cast<std::int64_t>((samples + flags.batch_size - 1) / flags.batch_size);
   TrainerOptions options{.optimizer = Adam{.rate = flags.learning_rate}, .evaluator = ocr.evaluator()};
-  if (flags.optimizer == "momentum") options.optimizer = Momentum{flags.learning_rate, flags.momentum};
+  if (flags.optimizer == "momentum") {
+    options.optimizer = Momentum{flags.learning_rate, flags.momentum.value_or(Momentum().momentum)};
+  } else {
+    detail::require(!flags.momentum, "--momentum needs --optimizer momentum");
+  }
   if (flags.schedule == "cosine") options.schedule = cosine_schedule(flags.passes * batches);
   return options;
 }
@@ -27,18 +32,19 @@ TrainerOptions trainer_options(const Train& flags, std::uint64_t samples, const 
 Report run(const Train& flags, const Common& common) {
   const SurveyedList training(flags.train);
   const auto testing = flags.test.empty() ? std::nullopt : std::optional<SurveyedList>(flags.test);
-  const fs::path dictionary =
-      flags.dict.empty() ? fs::path(flags.out) / "dictionary.txt" : fs::path(flags.dict);
-  const bool building = !fs::exists(dictionary);
-  Ocr ocr(building ? LabelDictionary(training.symbols) : LabelDictionary::load(dictionary), flags.model,
+  const bool building = flags.dict.empty() || !fs::exists(flags.dict);
+  Ocr ocr(building ? LabelDictionary(training.symbols) : LabelDictionary::load(flags.dict), flags.model,
           common.network());
   Trainer trainer(ocr.network(), trainer_options(flags, training.count, ocr));
+  // A bad test image should not wait for the end of the first pass to be found.
+  if (testing)
+    std::ranges::for_each(ocr.batches(testing->words, flags.batch_size).open(common.open()),
+                          [](const Batch&) {});
 
   // Nothing is written until every flag has proved sound.
   const fs::path checkpoint = claim_run_folder(flags.out);
-  if (building) ocr.dictionary().save(dictionary);
-  log(fmt::format("{} {}, with {} entries.", building ? "Built" : "Using", dictionary.native(),
-                  ocr.dictionary().size()));
+  if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
+  log(fmt::format("{} a dictionary of {} entries.", building ? "Built" : "Loaded", ocr.dictionary().size()));
   training.warn_of_unknown_symbols(ocr.dictionary());
   if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
   log(fmt::format("Training on {} images, at {} frames each, on {}.", training.count, ocr.frames(),
@@ -53,7 +59,7 @@ Report run(const Train& flags, const Common& common) {
     if (end == nullptr) return;
 
     trained = end->scores;
-    ocr.save(checkpoint);  // First, so that a bad test image does not cost the pass.
+    ocr.save(checkpoint);
     if (end->pass == 0 && trained.left_out > 0) progress.say(left_out_warning(trained, ocr));
     progress.say(fmt::format("pass {}/{}, train: {}", end->pass + 1, flags.passes, describe(trained)));
     if (!testing) return;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "commands.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
@@ -14,12 +15,8 @@ fs::path claim_run_folder(const std::string& folder) {
   fs::create_directories(folder, failure);
   if (failure) throw Error({folder}, {}, failure.message());
   if (access(folder.c_str(), W_OK) != 0) detail::throw_file_error(folder);
-  fs::path checkpoint = fs::path(folder) / "latest.tar.gz";
-  if (fs::exists(checkpoint)) {
-    throw Error({folder}, {}, "the folder already holds a trained model",
-                "choose another --out, or delete its latest.tar.gz");
-  }
-  return checkpoint;
+  refuse_to_overwrite(folder, "latest.tar.gz");
+  return fs::path(folder) / "latest.tar.gz";
 }
 
 void report_pace(const Profile& input, std::uint64_t samples, Report& report) {

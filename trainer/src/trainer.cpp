@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -10,6 +11,19 @@ namespace {
 
 void expect_samples(const Scores& scores) {
   if (scores.samples == 0) throw Error("the reader gave no samples");
+}
+
+[[noreturn]] void throw_diverged(const std::string& what) {
+  throw Error(fmt::format("training has diverged: {} is not finite", what), "try a lower learning rate");
+}
+
+/// A pass's last update has no later cost to betray it, and handlers save at the end of a pass.
+void expect_finite_weights(const Network& network) {
+  for (const Parameter& parameter : network.parameters()) {
+    const Tensor weights = network.scope()[parameter.name].read();
+    if (!std::ranges::all_of(weights.values<float>(), [](float weight) { return std::isfinite(weight); }))
+      throw_diverged(parameter.name);
+  }
 }
 
 }  // namespace
@@ -41,6 +55,7 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
           fmt::format("all {} samples were left out, the first at {}: no label fits the network's output",
                       scores.samples, scores.first_left_out));
     }
+    expect_finite_weights(*network_);
     notify(EndPass{pass, std::move(scores)});
   }
   stopping_ = false;
@@ -59,10 +74,7 @@ Scores Trainer::learn(const Batch& batch, std::int64_t pass, std::int64_t index,
 
   // Scoring waits for the device, so it comes after all of the step has been queued.
   Scores scores = score(*network_, batch, options_.evaluator);
-  if (!std::isfinite(scores.loss)) {
-    throw Error(fmt::format("training has diverged: the cost of update {} is not finite", number),
-                "try a lower learning rate");
-  }
+  if (!std::isfinite(scores.loss)) throw_diverged(fmt::format("the cost of update {}", number));
   notify(EndIteration{pass, index, scores});
   return scores;
 }
@@ -75,6 +87,7 @@ Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& eva
     scores += score(network, batch, evaluator);
   }
   expect_samples(scores);
+  if (!std::isfinite(scores.loss)) throw_diverged("the test cost");
   return scores;
 }
 

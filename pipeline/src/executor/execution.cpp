@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <tbb/task_arena.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -122,6 +123,8 @@ class GraphExecution final : public Execution {
 std::unique_ptr<Execution> execute(std::shared_ptr<const Node> chain, const OpenOptions& options) {
   require(options.stall_after.count() > 0, "open: stall_after must be positive");
   OpenOptions resolved = options;
+  // Longer waits overflow the clock, and then end at once.
+  resolved.stall_after = std::min<std::chrono::milliseconds>(options.stall_after, std::chrono::years(1));
   resolved.threads = usable_threads(options.threads);
   return std::make_unique<GraphExecution>(std::move(chain), resolved);
 }

@@ -69,12 +69,14 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
   for (Stage& stage : stages_) {
     stage.context.seed = run.options.seed;
     stage.context.pass = run.options.pass;
+    stage.context.stopped = &run_.stopped;
     stage.context.file_names = run.file_names;
     stage.context.random_stages = random_stages_;
     if (stage.node->random) ++random_stages_;
   }
   ports_.resize(inputs_.size());
   machine_ = std::make_unique<Machine>(stages_.front().node->start(stages_.front().context, ports_));
+  machine_->state().context = &stages_.front().context;
 }
 
 void Lane::start() {
@@ -152,7 +154,7 @@ void Lane::apply_maps(Parcel& parcel) {
   Instant start = Instant::now();
   for (auto stage = stages_.begin() + 1; stage != stages_.end() && !run_.stopped; ++stage) {
     if (parcel.slots == 0) break;
-    MapCall call{.context = stage->context, .stopped = run_.stopped};
+    MapCall call{stage->context};
     // Tags pass from chunk to chunk without moving, and nothing changes their origins.
     const Tag* tags = parcel.chunk->tags.data();
     const Watch::Entry entry(run_.watch, stage->node->name,
@@ -193,11 +195,10 @@ std::size_t Lane::chunk_size() const {
   double slots = chunk_slots;
   double seconds_per_slot = 0;
   for (const Stage& stage : stages_) {
-    const auto items = static_cast<double>(stage.meter.items);
-    if (items == 0) return 1;
-    seconds_per_slot += stage.meter.busy_seconds / items;
+    seconds_per_slot += stage.meter.seconds_per_slot;
     // No chunk is larger than all that has been measured so far.
-    slots = std::min({slots, items, chunk_bytes * items / static_cast<double>(stage.meter.bytes + 1)});
+    slots = std::min(
+        {slots, static_cast<double>(stage.meter.items), chunk_bytes / (stage.meter.bytes_per_slot + 1)});
   }
   if (slots * seconds_per_slot > chunk_seconds) slots = chunk_seconds / seconds_per_slot;
   return std::max<std::size_t>(1, static_cast<std::size_t>(slots));

@@ -33,7 +33,7 @@ struct Meter {
   /// Charges the stage for the time since `start`, and returns the new reading.
   Instant charge(Instant start) {
     const Instant end = Instant::now();
-    busy_seconds += std::chrono::duration<double>(end.wall - start.wall).count();
+    uncounted_seconds += std::chrono::duration<double>(end.wall - start.wall).count();
     cpu_seconds += std::chrono::duration<double>(end.cpu - start.cpu).count();
     return end;
   }
@@ -41,12 +41,19 @@ struct Meter {
   void count(const Chunk& chunk) {
     bytes += chunk.bytes;
     items += chunk.tags.size();
+    if (chunk.tags.empty()) return;
+    const auto slots = static_cast<double>(chunk.tags.size());
+    seconds_per_slot = uncounted_seconds.exchange(0) / slots;
+    bytes_per_slot = static_cast<double>(chunk.bytes) / slots;
   }
 
   std::atomic<std::uint64_t> items = 0;
   std::atomic<std::uint64_t> bytes = 0;
-  std::atomic<double> busy_seconds = 0;
   std::atomic<double> cpu_seconds = 0;
+  // Of the latest chunk, since a stream may change as it goes.
+  std::atomic<double> seconds_per_slot = 0;
+  std::atomic<double> bytes_per_slot = 0;
+  std::atomic<double> uncounted_seconds = 0;
 };
 
 /// The total length of the spells that a stage spent waiting for one thing. One thread at a time begins

@@ -44,6 +44,7 @@ class Decompressor {
         jpeg_read_scanlines(&info_, &rows[info_.output_scanline],
                             info_.output_height - info_.output_scanline);
       }
+      jpeg_finish_decompress(&info_);  // Damage often shows only as data left over after the last pixel.
     });
     return image;
   }
@@ -67,7 +68,8 @@ class Decompressor {
   /// the markers around the pixels, and real cameras and editors cause them.
   static void on_message(j_common_ptr info, int level) {
     const int code = info->err->msg_code;
-    const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
+    const bool in_header = static_cast<Decompressor*>(info->client_data)->info_.input_scan_number == 0;
+    const bool harmless = (code == JWRN_EXTRANEOUS_DATA && in_header) || code == JWRN_JFIF_MAJOR ||
                           code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !harmless) escape(info);
   }

@@ -23,11 +23,16 @@ auto gather(const Reader<T>& reader, std::size_t size) {
       tag.error = nullptr;
       return Slot<Rows>(std::move(tag), std::exchange(rows, {}));
     };
-    while (auto slot = co_await input) {
-      rows.push_back(std::move(*slot));
-      if (rows.size() < size) continue;
-      co_yield seal();
-      rows.reserve(size);
+    try {
+      while (auto slot = co_await input) {
+        rows.push_back(std::move(*slot));
+        if (rows.size() < size) continue;
+        co_yield seal();
+        rows.reserve(size);
+      }
+    } catch (...) {
+      for (Slot<T>& row : rows) row.get();  // A sample that failed before the stream did comes first.
+      throw;
     }
     if (!rows.empty()) co_yield seal();
   };

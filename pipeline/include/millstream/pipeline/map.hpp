@@ -25,7 +25,7 @@ auto add_map(const Reader<T>& reader, Node node, Body body) {
     auto results = std::make_shared<ChunkOf<Result>>();
     results->values.resize(samples.size());
     results->tags = std::move(chunk.tags);
-    for (std::size_t i = 0; i < samples.size() && !call.stopped.load(std::memory_order_relaxed); ++i) {
+    for (std::size_t i = 0; i < samples.size() && !call.context.is_stopped(); ++i) {
       std::optional<T>& sample = samples[i];
       if (!sample) continue;
       Tag& tag = results->tags[i];

@@ -42,7 +42,7 @@ class Sequence : public detail::Machine {
       chunk_->bytes += detail::bytes_of(slot);
       chunk_->values.push_back(std::move(slot.value));
       chunk_->tags.push_back(std::move(slot.tag));
-      return SuspendIf{{}, ++emitted >= room};
+      return SuspendIf{{}, ++emitted >= room || context->is_stopped()};
     }
 
     std::shared_ptr<detail::Chunk> flush() override {
@@ -59,9 +59,9 @@ class Sequence : public detail::Machine {
 template <class T>
 class Input {
  public:
-  explicit Input(detail::Port& port) : port_(&port) {}
+  Input(detail::Port& port, const detail::Context& context) : port_(&port), context_(&context) {}
 
-  bool await_ready() const { return port_->ready(); }
+  bool await_ready() const { return port_->ready() && !context_->is_stopped(); }
   template <class Promise>
   void await_suspend(std::coroutine_handle<Promise> sequence) const {
     sequence.promise().awaited = port_;
@@ -70,6 +70,7 @@ class Input {
 
  private:
   detail::Port* port_;
+  const detail::Context* context_;
 };
 
 /// A serial stage, for work that holds, drops or reorders samples. `body` is a coroutine that takes an
@@ -82,20 +83,20 @@ class Input {
 ///       }
 ///     }, numbers);
 template <class Body, class... T>
-auto sequence(std::string name, Body body, const Reader<T>&... readers) {
+auto sequence(const std::string& name, Body body, const Reader<T>&... readers) {
   constexpr bool draws = !std::invocable<const Body&, Input<T>...>;
   auto start = [body = std::move(body)](detail::Context& context, std::span<detail::Port> ports) {
     return [&]<std::size_t... index>(std::index_sequence<index...>) {
       if constexpr (draws) {
-        return body(Input<T>(ports[index])..., context.random());
+        return body(Input<T>(ports[index], context)..., context.random());
       } else {
-        return body(Input<T>(ports[index])...);
+        return body(Input<T>(ports[index], context)...);
       }
     }(std::index_sequence_for<T...>());
   };
   using Started = std::invoke_result_t<decltype(start), detail::Context&, std::span<detail::Port>>;
   return Reader<typename Started::Sample>(
-      {.name = std::move(name), .inputs = {node_of(readers)...}, .random = draws, .start = std::move(start)});
+      {.name = name, .inputs = {node_of(readers)...}, .random = draws, .start = std::move(start)});
 }
 
 }  // namespace millstream

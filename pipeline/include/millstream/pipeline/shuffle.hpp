@@ -19,9 +19,9 @@ inline auto shuffle(std::size_t size = std::numeric_limits<std::size_t>::max()) 
     auto body = [size](Input<T> input, Random random) -> Sequence<T> {
       std::vector<Slot<T>> held;
       const auto draw = [&] {
-        Slot<T>& chosen = held[random.below(held.size())];
-        Slot<T> slot = std::move(chosen);
-        if (&chosen != &held.back()) chosen = std::move(held.back());
+        const std::size_t chosen = random.below(held.size());
+        Slot<T> slot = std::move(held[chosen]);
+        if (chosen + 1 < held.size()) held[chosen] = std::move(held.back());
         held.pop_back();
         return slot;
       };

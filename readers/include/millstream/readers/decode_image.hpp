@@ -19,6 +19,10 @@ Image decoded(std::string_view bytes, const DecodeOptions& options = {});
 /// The same for a file of up to 1 GiB; errors name it.
 Image load_image(const File& file, const DecodeOptions& options = {});
 
+namespace detail {
+bool starts_like_an_image(const File& file);
+}
+
 /// Turns File into Image, alone or as the input of an Example.
 ///
 ///     list_files("photos") | decode_image({.color = Color::gray})

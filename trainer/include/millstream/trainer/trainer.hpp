@@ -44,7 +44,7 @@ class Trainer {
   std::atomic<bool> stopping_ = false;
 };
 
-/// Scores one pass for inference, changing no weight. Throws an Error if it has no sample.
+/// Scores one pass for inference, changing no weight. Throws an Error if it has no sample, or no finite cost.
 Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator = {},
             const OpenOptions& open = {});
 

@@ -23,6 +23,8 @@ struct Context {
   /// A sequence's generator.
   Random random() const { return Random({seed, pass, round, random_stages}); }
 
+  bool is_stopped() const { return stopped->load(std::memory_order_relaxed); }
+
   /// Keeps `file` for origins to point at, and notes that the stage is now reading it.
   std::string_view begin_file(std::string file);
 
@@ -30,6 +32,8 @@ struct Context {
   std::uint64_t pass = 0;
   std::uint64_t round = 0;
   std::uint64_t random_stages = 0;  ///< How many stages before this one, on its branch, draw numbers.
+  /// Once it is set, whatever the stage makes is thrown away, so it may give up.
+  const std::atomic<bool>* stopped = nullptr;
   std::shared_ptr<BufferPool> buffers;
   std::shared_ptr<FileNames> file_names;
   std::atomic<const std::string*> current_file = nullptr;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/chunk.hpp"
+#include "millstream/pipeline/detail/context.hpp"
 
 namespace millstream::detail {
 
@@ -17,6 +18,7 @@ struct MachineState {
   /// Hands over the slots emitted since the last call.
   virtual std::shared_ptr<Chunk> flush() = 0;
 
+  const Context* context = nullptr;
   std::size_t emitted = 0;  ///< Slots since the last flush.
   std::size_t room = 0;     ///< The coroutine suspends when it has emitted this many.
   Port* awaited = nullptr;  ///< Set if it suspended for want of this input instead.

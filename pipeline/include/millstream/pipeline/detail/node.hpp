@@ -17,7 +17,6 @@ namespace millstream::detail {
 /// One application of a map to a chunk.
 struct MapCall {
   const Context& context;
-  const std::atomic<bool>& stopped;    ///< Once set, the result is thrown away, so the map may give up.
   std::atomic<std::size_t> index = 0;  ///< The slot in hand, for stall reports.
 };
 
