@@ -29,5 +29,5 @@ target_compile_options(millstream_model PRIVATE -ffp-contract=fast -fno-math-err
 if(MILLSTREAM_HAS_CUDA)
   millstream_module(cuda_maths
     SOURCES src/cuda/backend.cpp src/cuda/convolution.cpp src/cuda/launch.cu
-    PRIVATE CUDA::cudart_static CUDA::cublas external::cudnn)
+    PRIVATE CUDA::cudart_static CUDA::cublas external::cudnn ${CMAKE_DL_LIBS})
 endif()

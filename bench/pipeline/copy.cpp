@@ -45,31 +45,46 @@ double bare_seconds() {
   return seconds;
 }
 
+/// Sends the first batch over and over, so that only the crossing is timed.
+ms::Sequence<ms::Batch> repeat_first(ms::Input<ms::Batch> input) {
+  const auto first = co_await input;
+  for (int i = 0; first && i < batches; ++i) {
+    ms::Slot<ms::Batch> copy = *first;
+    co_yield std::move(copy);
+  }
+}
+
+void deliver(const ms::Reader<ms::Batch>& reader) {
+  for (const ms::Batch& batch : reader.open()) benchmark::DoNotOptimize(batch["values"].data());
+  check(cudaDeviceSynchronize());
+}
+
 void pinned_copy(benchmark::State& state) {
   if (ms::Device::best() == ms::Device::cpu()) return state.SkipWithError("there is no GPU");
   const std::vector<std::uint8_t> values(sample_bytes, 1);
-  const auto reader = ms::range(batches * batch_size) |
-                      ms::map([&values](std::int64_t) { return Sample{values}; }) | ms::batch(batch_size) |
-                      ms::prefetch(ms::Device::cuda());
-  const auto pass = [&] {
-    // With more threads, the buffers in flight would be more than the pool keeps between passes.
-    for (const ms::Batch& batch : reader.open({.threads = std::min(ms::available_cores(), 12)})) {
-      benchmark::DoNotOptimize(batch["values"].data());
-    }
-    check(cudaDeviceSynchronize());
+  const auto collate = [&values](std::int64_t count) {
+    return ms::range(count * batch_size) | ms::map([&values](std::int64_t) { return Sample{values}; }) |
+           ms::batch(batch_size);
   };
-  pass();  // It fills the pools.
+  const auto whole = collate(batches) | ms::prefetch(ms::Device::cuda());
+  const auto crossing =
+      ms::sequence("repeat_first", repeat_first, collate(1)) | ms::prefetch(ms::Device::cuda());
+  deliver(whole);  // These fill the pools.
+  deliver(crossing);
 
   std::vector<double> bare_rates;
   std::vector<double> ratios;
+  std::vector<double> crossing_ratios;
   while (state.KeepRunning()) {
     const double bare = bare_seconds();
     bare_rates.push_back(static_cast<double>(batches * batch_bytes) / bare);
-    ratios.push_back(bare / seconds_for(pass));
+    ratios.push_back(bare / seconds_for([&] { deliver(whole); }));
+    crossing_ratios.push_back(bare / seconds_for([&] { deliver(crossing); }));
   }
   state.counters["bare_bytes_per_s"] = median(bare_rates);
-  state.counters["ratio"] = median(ratios);
+  state.counters["percent"] = 100 * median(ratios);
+  state.counters["percent_uncollated"] = 100 * median(crossing_ratios);
 }
-BENCHMARK(pinned_copy)->Iterations(7)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(pinned_copy)->Iterations(5)->UseRealTime()->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -79,6 +79,7 @@ void compare(benchmark::State& state, const std::string& list, Workload workload
 
 }  // namespace
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered with it.
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (argc < 2) {
@@ -96,3 +97,4 @@ int main(int argc, char** argv) {
   }
   benchmark::RunSpecifiedBenchmarks();
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

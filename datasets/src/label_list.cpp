@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using detail::ListForm;
-using Word = Example<File, std::string>;
+using Entry = Example<File, std::string>;
 
 /// Turns the lines of one list into samples.
 class ListParser {
@@ -21,7 +21,7 @@ class ListParser {
   ListParser(const fs::path& list, LabelListOptions options)
       : folder_(list.has_parent_path() ? list.parent_path() / "" : ""), options_(options) {}
 
-  Word parse(std::string_view line) {
+  Entry parse(std::string_view line) {
     // Lists joined with cat keep each one's byte order mark.
     if (line.starts_with("\uFEFF")) line.remove_prefix(3);
     const bool first = !std::exchange(started_, true);
@@ -57,14 +57,14 @@ bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,") == 
 
 }  // namespace
 
-Reader<Word> label_list(const fs::path& path, const LabelListOptions& options) {
-  return source<Word>("label_list", [path, options](Source<Word> source) -> Sequence<Word> {
+Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) {
+  return source<Entry>("label_list", [path, options](Source<Entry> source) -> Sequence<Entry> {
     source.begin_file(path);
     detail::LineReader lines(path);
     ListParser parser(path, options);
     while (const auto line = lines.next()) {
       if (is_blank(*line)) continue;
-      Slot<Word> slot = source.slot(lines.origin().line, [&] { return parser.parse(*line); });
+      Slot<Entry> slot = source.slot(lines.origin().line, [&] { return parser.parse(*line); });
       if (slot.value && slot.get().label.empty() && options.unlabelled == Unlabelled::drop_empty) continue;
       co_yield std::move(slot);
     }

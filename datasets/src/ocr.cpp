@@ -27,7 +27,7 @@ void columns(const EncodedWord& word, Columns& out) {
 
 Reader<Batch> from_grey(const Reader<Word>& words, const LabelDictionary& dictionary,
                         const OcrBatchOptions& options) {
-  const auto encode = [dictionary](Word word) {
+  const auto encode = [dictionary](Word&& word) {
     return EncodedWord{std::move(word.input), dictionary.encode(word.label), std::move(word.label)};
   };
   return words | resize(options.image) | map("encode_label", encode) | batch(options.batch_size) |

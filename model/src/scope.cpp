@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "backend.hpp"
@@ -34,8 +35,10 @@ std::shared_ptr<detail::Backend> make_backend(const ScopeOptions& options) {
 void Variable::resize(const Shape& shape, DType dtype) {
   const std::size_t bytes = Tensor(nullptr, dtype, shape).bytes();
   if (bytes > capacity_) {
-    memory_ = backend_->allocate(bytes);
-    capacity_ = bytes;
+    // Small ragged inputs vary from batch to batch, and replacing a GPU's memory waits for the GPU.
+    const std::size_t slack = capacity_ > 0 ? std::min<std::size_t>(bytes, 1U << 16U) : 0;
+    memory_ = backend_->allocate(bytes + slack);
+    capacity_ = bytes + slack;
   }
   shape_ = shape;
   dtype_ = dtype;

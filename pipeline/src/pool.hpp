@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -17,11 +18,13 @@ class Pool {
  public:
   using Make = std::function<Buffer(std::size_t capacity)>;
 
-  explicit Pool(Make make) : make_(std::move(make)) {}
+  /// It makes `rotation` buffers before it reuses any. Without that, a borrower who only queues work and
+  /// lets go at once would get the same buffer every time, and nothing would overlap.
+  explicit Pool(Make make, std::size_t rotation = 0) : make_(std::move(make)), rotation_(rotation) {}
 
   /// Calls `on_return`, which may not throw, just before the buffer becomes idle.
-  std::shared_ptr<Buffer> lend(std::size_t bytes, std::function<void(Buffer&)> on_return = {}) const {
-    Entries lent = idle_->take(bytes);
+  std::shared_ptr<Buffer> lend(std::size_t bytes, std::function<void(Buffer&)> on_return = {}) {
+    Entries lent = loans_++ < rotation_ ? Entries() : idle_->take(bytes);
     if (lent.empty() || lent.front().capacity < bytes) {
       lent.clear();
       const std::size_t capacity = bytes + bytes / 8 + 1;  // Ragged batches vary a little in size.
@@ -84,6 +87,8 @@ class Pool {
   };
 
   Make make_;
+  std::size_t rotation_;
+  std::atomic<std::size_t> loans_ = 0;
   std::shared_ptr<Idle> idle_ = std::make_shared<Idle>();
 };
 

@@ -14,8 +14,9 @@ Reader<Batch> prefetch_to(const Reader<Batch>& batches, Device device, const Pre
 
 Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu,
                           const PrefetchOptions& options) {
-  const auto uploader = std::make_shared<Uploader>(std::move(gpu), options.stream);
-  return add_map(batches, {.name = "prefetch", .read_ahead = options.depth, .buffers = uploader},
+  const auto uploader = std::make_shared<Uploader>(std::move(gpu), options.stream, options.depth);
+  return add_map(batches,
+                 {.name = "prefetch", .read_ahead = options.depth, .frugal = true, .buffers = uploader},
                  [uploader](Batch& batch, const Tag&, const Context&) {
                    with_batch_size(batch.size(), [&] { batch = uploader->upload(batch); });
                    return std::move(batch);

@@ -16,16 +16,20 @@ struct Uploader::PinnedLoan {
   std::shared_ptr<CUstream_st> copies;  // Tells whose buffer it is.
 };
 
-Uploader::Uploader(std::shared_ptr<Gpu> gpu, Stream consumer)
+Uploader::Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth)
     : gpu_(std::move(gpu)),
       consumer_(consumer),
       copies_(gpu_->make_stream()),
-      pinned_([this](std::size_t bytes) {
-        return PinnedBuffer{gpu_->allocate_pinned(bytes), gpu_->make_event()};
-      }),
-      on_device_([this](std::size_t bytes) {
-        return DeviceBuffer{gpu_->allocate(bytes), gpu_->make_event(), gpu_->make_event()};
-      }) {}
+      pinned_(
+          [this](std::size_t bytes) {
+            return PinnedBuffer{gpu_->allocate_pinned(bytes), gpu_->make_event()};
+          },
+          depth + 1),
+      on_device_(
+          [this](std::size_t bytes) {
+            return DeviceBuffer{gpu_->allocate(bytes), gpu_->make_event(), gpu_->make_event()};
+          },
+          depth + 1) {}
 
 std::shared_ptr<std::byte> Uploader::acquire(std::size_t bytes) {
   const auto buffer = pinned_.lend(bytes);

@@ -15,11 +15,11 @@ namespace millstream::detail {
 ///  2. A copy waits for the consumer's last work on its device buffer.
 ///  3. The consumer's stream waits for the copy.
 ///
-/// Only the first blocks a thread, and never the consumer's. It is also what keeps the reader from
+/// Only the first blocks a thread, which is one of the reader's. It is also what keeps the reader from
 /// running ahead of a consumer that queues work faster than the GPU does it.
 class Uploader final : public BufferPool {
  public:
-  Uploader(std::shared_ptr<Gpu> gpu, Stream consumer);
+  Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth);
 
   std::shared_ptr<std::byte> acquire(std::size_t bytes) override;
   /// Queues one copy, and returns the batch as it will be on the GPU.

@@ -25,7 +25,7 @@ class Gradient : public ScopeTest {
       net.run(scope, {.training = true});
       value = original;
       return std::inner_product(weights.begin(), weights.end(), get(out).begin(), 0.0, std::plus(),
-                                std::multiplies<double>());
+                                [](double a, double b) { return a * b; });
     };
     for (const std::string& input : inputs) {
       const std::vector<float> gradient = get(ms::gradient_name(input));

@@ -64,11 +64,12 @@ TEST(NoHangs, ACancelStopsAnyStageInsideItsChunk) {
     std::atomic<int> calls = 0;
     std::latch entered(1);
     std::latch cancelled(1);
-    const auto reader = make_reader(Hold([&](int64_t) {
+    const Hold hold = [&](int64_t) {
       if (++calls == 1) entered.count_down();
       cancelled.wait();
       return false;
-    }));
+    };
+    const auto reader = make_reader(hold);
     {
       const auto run = reader.open({.threads = 1, .chunk_size = 100});
       entered.wait();
@@ -77,10 +78,10 @@ TEST(NoHangs, ACancelStopsAnyStageInsideItsChunk) {
     }
     return calls.load();
   };
-  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::map(hold); }), 1);
-  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::filter(hold); }), 1);
+  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::map(std::cref(hold)); }), 1);
+  EXPECT_EQ(calls_of([](const Hold& hold) { return endless() | ms::filter(std::cref(hold)); }), 1);
   const auto slow_source = [](const Hold& hold) {
-    return ms::source<bool>("slow", [hold](ms::Source<bool> source) -> ms::Sequence<bool> {
+    return ms::source<bool>("slow", [&hold](ms::Source<bool> source) -> ms::Sequence<bool> {
       for (;;) co_yield source.slot(0, [&hold] { return hold(0); });
     });
   };

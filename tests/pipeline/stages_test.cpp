@@ -20,6 +20,8 @@ TEST(Map, ChangesEachSampleInOrder) {
   EXPECT_THAT(collect(texts), ElementsAre("0", "1", "4"));
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of moved closures; LeakSanitizer does
+// not.
 TEST(Map, TakesAnyCallableAndAnyMovableSample) {
   struct Box {
     std::unique_ptr<int64_t> content;
@@ -32,6 +34,7 @@ TEST(Map, TakesAnyCallableAndAnyMovableSample) {
                       ms::map(&Box::open);
   EXPECT_THAT(collect(reader), ElementsAre(0, 10, 20));
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 TEST(Map, DrawsFollowTheSampleThroughFiltersAndPlainMaps) {
   const auto draw = ms::map([](int64_t, ms::Random& random) { return random.bits(); });
@@ -101,6 +104,7 @@ TEST(Profile, CountsEachStageThoughTheyAreFused) {
 
   ms::Profile profile = run.profile();
   std::vector<std::tuple<std::string, int, int>> counts;
+  counts.reserve(profile.stages.size());
   for (const auto& stage : profile.stages) counts.emplace_back(stage.name, stage.items, stage.bytes);
   using testing::FieldsAre;
   EXPECT_THAT(counts, ElementsAre(FieldsAre("range", 100, 800), FieldsAre("spin", 100, 800),

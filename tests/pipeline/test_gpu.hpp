@@ -13,7 +13,7 @@
 #include "millstream/pipeline/random.hpp"
 
 /// Runs its work in order on other threads, each piece after a random delay.
-struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name.
+struct CUstream_st {
  public:
   explicit CUstream_st(int most_microseconds) : most_microseconds_(most_microseconds) {}
 
@@ -41,7 +41,7 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name.
   std::shared_future<void> last_;
 };
 
-struct CUevent_st {  // NOLINT(readability-identifier-naming): CUDA's name.
+struct CUevent_st {
   std::shared_future<void> captured;
 };
 

@@ -29,7 +29,7 @@ int count_corrupt(const ms::Reader<ms::Batch>& on_cpu, const ms::Reader<ms::Batc
   const std::vector<ms::Batch> expected = collect(on_cpu);
   std::atomic<int> sound = 0;
   std::size_t index = 0;
-  for (const ms::Batch& batch : on_gpu.open({.threads = 2, .chunk_size = 1})) {
+  for (const ms::Batch& batch : on_gpu.open({.threads = 2})) {
     gpu.consumer()->queue([&sound, arrays = arrays_of(batch), wanted = arrays_of(expected.at(index++))] {
       if (std::ranges::equal(arrays, wanted, std::ranges::equal)) ++sound;
       for (const auto array : arrays) TestGpu::poison(array.data(), array.size());
@@ -66,8 +66,9 @@ TEST(Upload, MakesOneCopyPerBatchFromAFewBuffersAndNeverBlocksTheConsumer) {
   for (int pass = 0; pass < 5; ++pass) EXPECT_EQ(count_corrupt(random_batches(batch_count), reader, *gpu), 0);
   EXPECT_EQ(gpu->copies, 5 * batch_count);
   EXPECT_EQ(gpu->consumer_blocks, 0);
-  // Twelve batches are read ahead and the consumer holds one, each with a pinned and a device buffer.
-  EXPECT_LE(gpu->allocations, 2 * 13);
+  // Each takes a pinned and a device buffer: one batch per thread, the depth's four, and the consumer's.
+  EXPECT_LE(gpu->allocations, 2 * (2 + 4 + 1));
+  EXPECT_GE(gpu->allocations, 2 * (4 + 1));
 }
 
 TEST(Upload, TakesBatchesThatWereChangedOrCollatedElsewhere) {

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <sys/wait.h>
 #include <tbb/global_control.h>
 
 #include <cstdlib>
@@ -35,8 +36,14 @@ std::string Folder::read(std::string_view name) const {
 bool Folder::unpack(std::string_view archive) const {
   if (!fs::exists(real_data(archive))) return false;
   const std::string command = "tar -xzf '" + real_data(archive) + "' -C '" + path() + "'";
-  if (std::system(command.c_str()) != 0) throw std::runtime_error(command + " failed");
+  if (run_shell(command) != 0) throw std::runtime_error(command + " failed");
   return true;
+}
+
+int run_shell(const std::string& command) {
+  const int status =
+      std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe): only the main thread calls it.
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 std::string real_data(std::string_view name) { return fs::path(SHARED_DATA) / name; }

@@ -32,6 +32,9 @@ class Folder {
   std::filesystem::path path_;
 };
 
+/// The command's exit status, or -1 if a signal ended it.
+int run_shell(const std::string& command);
+
 /// The path of a file of the real data sets, which may not exist.
 std::string real_data(std::string_view name);
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "support/support.hpp"
@@ -22,9 +19,8 @@ struct Outcome {
 class Command : public testing::Test {
  public:
   Outcome shell(const std::string& line) const {
-    const int status =
-        std::system(("cd '" + folder.path() + "' && " + line + " >out.log 2>err.log </dev/null").c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, folder.read("out.log"), folder.read("err.log")};
+    const int status = run_shell("cd '" + folder.path() + "' && " + line + " >out.log 2>err.log </dev/null");
+    return {status, folder.read("out.log"), folder.read("err.log")};
   }
 
   Outcome run(const std::string& arguments, const std::string& prefix = "") const {

@@ -50,7 +50,7 @@ TEST_F(Command, CarriesBatchesThroughTheDriverModule) {
   EXPECT_EQ(run(train + " --device cuda", mock).status, 1);
   const Outcome fallen_back = run(train, mock);
   EXPECT_EQ(fallen_back.status, 0);
-  EXPECT_THAT(fallen_back.log, HasSubstr("warning: using the CPU, because "));
+  EXPECT_THAT(fallen_back.log, HasSubstr("warning: using the CPU, because CUDA cannot be used: "));
 #else
   GTEST_SKIP() << "built without CUDA";
 #endif

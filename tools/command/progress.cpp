@@ -16,7 +16,7 @@ namespace millstream::command {
 namespace {
 
 bool is_terminal() {
-  const char* kind = std::getenv("TERM");
+  const char* kind = secure_getenv("TERM");
   return isatty(STDERR_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 

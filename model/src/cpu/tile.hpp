@@ -47,8 +47,9 @@ class Tile {
     }
     const auto write = [&](Index count) {
       for (Index i = 0; i < height; ++i) {
-#pragma GCC ivdep
-        for (Index j = 0; j < count; ++j) out[i * stride + j] = values[i][j] + base[i * base_stride + j];
+        // In two steps, since `base` may be `out`.
+        for (Index j = 0; j < count; ++j) values[i][j] += base[i * base_stride + j];
+        for (Index j = 0; j < count; ++j) out[i * stride + j] = values[i][j];
       }
     };
     width == columns ? write(columns) : write(width);  // The constant makes the common case two vectors.

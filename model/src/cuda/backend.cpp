@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <utility>
 
 #include "cuda/convolution.hpp"
@@ -7,6 +9,30 @@
 
 namespace millstream::detail {
 namespace {
+
+/// Says what is missing, where cuDNN would give a bare status or, if it lacks a part of itself, abort.
+void expect_usable() {
+  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess) {  // This starts the runtime.
+    throw Error(fmt::format("CUDA cannot be used: {}", cudaGetErrorString(status)),
+                "models need a driver for CUDA 13");
+  }
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "cudaDeviceGetAttribute");
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device), "cudaDeviceGetAttribute");
+  if (10 * major + minor < 75) {
+    throw Error(fmt::format("CUDA cannot be used: the GPU's compute capability is {}.{}, and models need 7.5",
+                            major, minor));
+  }
+  for (const char* part : {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9"}) {
+    if (dlopen(part, RTLD_LAZY) == nullptr) {
+      throw Error(fmt::format("CUDA cannot be used: {} cannot be loaded", part),
+                  "install the whole of cuDNN 9");
+    }
+  }
+}
 
 /// Queues everything on the default stream, which is where `prefetch` delivers unless told otherwise.
 class CudaBackend final : public Backend {
@@ -91,5 +117,8 @@ void millstream_make_backend(const std::shared_ptr<millstream::detail::Gpu>& gpu
       delete made;  // The driver has shut down.
     }
   };
-  gpu->with_context([&] { backend.reset(new ms::detail::CudaBackend(gpu), destroy); });
+  gpu->with_context([&] {
+    ms::detail::expect_usable();
+    backend = {new ms::detail::CudaBackend(gpu), destroy};
+  });
 }

@@ -5,6 +5,8 @@
 #include <cudnn.h>
 #include <fmt/core.h>
 
+#include <array>
+
 #include "millstream/pipeline/detail/gpu.hpp"
 
 namespace millstream::detail {
@@ -22,7 +24,10 @@ inline void check(cublasStatus_t status, const char* call) {
 
 inline void check(cudnnStatus_t status, const char* call) {
   if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) throw OutOfGpuMemory();
-  if (status != CUDNN_STATUS_SUCCESS) throw Error(fmt::format("{}: {}", call, cudnnGetErrorString(status)));
+  if (status == CUDNN_STATUS_SUCCESS) return;
+  std::array<char, 1024> reason{};
+  cudnnGetLastErrorString(reason.data(), reason.size());
+  throw Error(fmt::format("{}: {} {}", call, cudnnGetErrorString(status), reason.data()));
 }
 
 }  // namespace millstream::detail

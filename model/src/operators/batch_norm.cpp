@@ -21,11 +21,11 @@ class BatchNorm final : public detail::Operation {
   template <class MakeKernel>
   static const float* two_sums(const Call& call, const Matrix& input, const MakeKernel& make_kernel) {
     const Index count = kernels::ceil_div(input.rows, kernels::rows_per_part);
-    const Index width = 2 * input.columns;
-    float* parts = call.scratch("parts", {count, width});
-    float* sums = call.scratch("sums", {width});
+    const Index length = 2 * input.columns;
+    float* parts = call.scratch("parts", {count, length});
+    float* sums = call.scratch("sums", {length});
     call.backend().launch(make_kernel(parts), count, input.columns);
-    call.backend().launch(kernels::SumAcrossParts{parts, count, width, sums}, width, count);
+    call.backend().launch(kernels::SumAcrossParts{parts, count, length, sums}, length, count);
     return sums;
   }
 

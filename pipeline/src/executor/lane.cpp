@@ -57,6 +57,7 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
   for (const Node* node = &last;; node = node->inputs.front().get()) {
     if (node->buffers) buffers = node->buffers;
     read_ahead_ += node->read_ahead;
+    frugal_ = frugal_ || node->frugal;
     Stage& stage = stages_.emplace_front();
     stage.node = node;
     stage.context.buffers = buffers;
@@ -94,8 +95,8 @@ void Lane::pump() {
   starved_.end();
   blocked_.end();
   while (!finished_ && !run_.stopped) {
-    const std::size_t room = chunk_size();
-    const std::size_t credits = room * chunks_per_thread * run_.options.threads + read_ahead_;
+    const std::size_t room = frugal_ ? 1 : chunk_size();
+    const std::size_t credits = room * (frugal_ ? 1 : chunks_per_thread) * run_.options.threads + read_ahead_;
     if (slots_in_flight_ + room > credits) {
       blocked_.begin();
       return;

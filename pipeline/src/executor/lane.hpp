@@ -82,6 +82,7 @@ class Lane {
   std::vector<std::unique_ptr<Lane>> inputs_;
   std::uint64_t random_stages_ = 0;  // From the source up to the end of this lane.
   std::size_t read_ahead_ = 0;
+  bool frugal_ = false;
 
   // Only the pump touches these.
   std::vector<Port> ports_;

@@ -71,7 +71,7 @@ class WaitMeter {
   }
 
  private:
-  std::atomic<Clock::time_point> since_{};
+  std::atomic<Clock::time_point> since_;
   std::atomic<double> total_ = 0;
 };
 

@@ -20,19 +20,19 @@ std::uint32_t big_endian(std::string_view bytes) {
   return be32toh(value);
 }
 
-struct Chunk {
+struct PngChunk {
   std::string_view type;
   std::string_view data;
 };
 
 /// Takes the next chunk off `file`: length, type, data and the checksum of type and data.
-std::optional<Chunk> take_chunk(std::string_view& file) {
+std::optional<PngChunk> take_chunk(std::string_view& file) {
   if (file.size() < 12 || big_endian(file) > file.size() - 12) return std::nullopt;
   const std::string_view body = file.substr(4, 4 + std::size_t{big_endian(file)});
   if (libdeflate_crc32(0, body.data(), body.size()) != big_endian(file.substr(4 + body.size())))
     return std::nullopt;
   file.remove_prefix(body.size() + 8);
-  return Chunk{body.substr(0, 4), body.substr(4)};
+  return PngChunk{body.substr(0, 4), body.substr(4)};
 }
 
 struct PlainPng {

@@ -40,11 +40,11 @@ Image decode_png(std::string_view bytes, Color color) {
 
 std::string encode_png(const Image& image) {
   const auto context = make_context(SPNG_CTX_ENCODER);
-  spng_ihdr header{
-      .width = static_cast<std::uint32_t>(image.width),
-      .height = static_cast<std::uint32_t>(image.height),
-      .bit_depth = 8,
-      .color_type = image.color == Color::gray ? SPNG_COLOR_TYPE_GRAYSCALE : SPNG_COLOR_TYPE_TRUECOLOR};
+  spng_ihdr header{.width = static_cast<std::uint32_t>(image.width),
+                   .height = static_cast<std::uint32_t>(image.height),
+                   .bit_depth = 8,
+                   .color_type = static_cast<std::uint8_t>(
+                       image.color == Color::gray ? SPNG_COLOR_TYPE_GRAYSCALE : SPNG_COLOR_TYPE_TRUECOLOR)};
   check_write(spng_set_option(context.get(), SPNG_ENCODE_TO_BUFFER, 1));
   check_write(spng_set_ihdr(context.get(), &header));
   check_write(spng_encode_image(context.get(), image.pixels.data(), image.bytes(), SPNG_FMT_PNG,

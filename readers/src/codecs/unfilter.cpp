@@ -35,7 +35,8 @@ Pixel paeth(Pixel left, Pixel up, Pixel corner) {
   const Pixel to_up = magnitude(left - corner);
   const Pixel to_corner = magnitude(left - corner + (up - corner));
   const Pixel to_other = to_corner < to_up ? to_corner : to_up;
-  return to_left > to_other ? (to_up > to_corner ? corner : up) : left;
+  const Pixel other = to_corner < to_up ? corner : up;
+  return to_other < to_left ? other : left;
 }
 
 template <int Size, class Predict>

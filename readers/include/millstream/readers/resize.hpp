@@ -30,7 +30,7 @@ inline auto resize(ResizeOptions options) {
   return [options]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>, "resize: the samples must be Image or Example<Image, Label>");
     return detail::map_input(reader, "resize",
-                             [options](Image image) { return resized(std::move(image), options); });
+                             [options](Image&& image) { return resized(std::move(image), options); });
   };
 }
 

@@ -33,6 +33,8 @@ struct Node {
 
   /// Slots to keep ready after this stage, beyond what keeps the threads busy.
   std::size_t read_ahead = 0;
+  /// Its results hold scarce memory, so they travel singly, and no thread gets more than one ahead.
+  bool frugal = false;
   /// If set, the stages before this one take their batch memory from here.
   std::shared_ptr<BufferPool> buffers;
 };
