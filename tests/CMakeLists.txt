@@ -5,9 +5,9 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_link_libraries(test_support PUBLIC millstream::pipeline GTest::gmock PRIVATE TBB::tbb)
 
-# One program per folder, made of every test file in it.
+# One program per folder, made of every test file in it. tools/test configures anew, and so finds new ones.
 function(millstream_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   # Tests spend their time in the libraries, and compile much faster this way.

@@ -73,13 +73,28 @@ ListLine parse_comma_line(std::string_view line) {
   return parsed;
 }
 
-/// Nothing is quoted in this form: real labels begin and end with quotes of their own.
+std::string unquoted(std::string_view text) {
+  if (!text.starts_with('"')) return std::string(text);
+  const std::string field = take_quoted(text);
+  if (!text.empty()) throw Error("there is text after a closing quote");
+  return std::string(trim(field));
+}
+
+/// Real labels in this form begin and end with quotes of their own, so quotes are taken off only if the
+/// path has them too.
 ListLine parse_tab_line(std::string_view line) {
   const std::size_t tab = line.find('\t');
-  if (tab == nowhere) return {std::string(trim(line))};
+  if (tab == nowhere) return {unquoted(trim(line))};
+  const std::string_view path = trim(line.substr(0, tab));
   const std::string_view label = trim(line.substr(tab));
   if (label.find('\t') != nowhere) throw Error("the line has more than two columns");
-  return {std::string(trim(line.substr(0, tab))), std::string(label)};
+  if (path.starts_with('"')) return {unquoted(path), unquoted(label)};
+  if (label.size() > 2 && label.starts_with('"') && label.ends_with('"') &&
+      label.find(R"("")", 1) != nowhere) {
+    throw Error("the label looks quoted by a spreadsheet, but the path is not",
+                "save the list as CSV, or with every cell quoted");
+  }
+  return {std::string(path), std::string(label)};
 }
 
 }  // namespace

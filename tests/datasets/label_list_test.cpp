@@ -26,6 +26,7 @@ TEST(LabelList, GivesOneResultHoweverItWasSaved) {
            "a.png, \"OPEN\"\nsub/b, c.jpg, \"NO, 7\"\n/d.png, \"say \\\"é\\\"\"\n",
            "\uFEFFa.png,\"OPEN\"\r\n\r\n sub\\b, c.jpg ,  \" NO, 7 \" \r\n/d.png,\t\"say \\\"é\\\"\"",
            "a.png,OPEN\n\"sub/b, c.jpg\",\"NO, 7\"\n/d.png,\"say \"\"é\"\"\"\n,\n",
+           "\"a.png\"\t\"OPEN\"\n\"sub/b, c.jpg\"\t\"NO, 7\"\n\"/d.png\"\t\"say \"\"é\"\"\"\n",
            "a.png\tOPEN\nsub/b, c.jpg\tNO, 7\n/d.png\tsay \"é\"\n",
            "\uFEFF\ra.png \t OPEN\t\rsub\\b, c.jpg\t\tNO, 7\r\t\r/d.png\tsay \"é\"",
            "\uFEFFa.png\tOPEN\n\uFEFFsub/b, c.jpg\tNO, 7\n/d.png\tsay \"é\"\n",
@@ -60,6 +61,8 @@ TEST(LabelList, NamesTheLineAndWhatIsWrongWithIt) {
             ":1: label_list: the label holds a quote, but does not start with one");
   EXPECT_EQ(list_error("a.png, \"x\"\nb.png\tNO, 7\n"), ":2: label_list: the path holds a tab or a quote");
   EXPECT_EQ(list_error("a.png \"B,C\"\n"), ":1: label_list: the path holds a tab or a quote");
+  EXPECT_THAT(list_error("a.png\t\"5\"\"\"\n"),
+              testing::StartsWith(":1: label_list: the label looks quoted"));
   EXPECT_EQ(list_error("a.png\tx\t0.9\n"), ":1: label_list: the line has more than two columns");
   EXPECT_EQ(list_error("a.png\tx\n\ty\n"), ":2: label_list: the line has no image path");
   EXPECT_EQ(list_error("a.png\tx\nb.png\tcaf\xE9\n"), ":2: label_list: the text is not UTF-8");
