@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <functional>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -55,7 +54,10 @@ std::vector<SymbolCount> SymbolCounter::sorted() const {
   for (char32_t symbol = 0; symbol < counts_.size(); ++symbol) {
     if (counts_[symbol] > 0) entries.push_back({detail::to_utf8(symbol), counts_[symbol]});
   }
-  std::ranges::stable_sort(entries, std::greater(), &SymbolCount::count);
+  // UTF-8 sorts as its code points do.
+  std::ranges::sort(entries, [](const SymbolCount& a, const SymbolCount& b) {
+    return a.count != b.count ? a.count > b.count : a.symbol < b.symbol;
+  });
   return entries;
 }
 

@@ -12,6 +12,7 @@ namespace millstream::detail {
 namespace {
 
 constexpr auto nfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+constexpr auto folded_nfc = static_cast<utf8proc_option_t>(nfc | UTF8PROC_CASEFOLD);
 
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c > 0 && c < 0x80; });
@@ -43,7 +44,7 @@ std::u32string symbols_of(std::string_view text) {
 }
 
 std::u32string folded_symbols_of(std::string_view text) {
-  std::u32string symbols = normalized(text, static_cast<utf8proc_option_t>(nfc | UTF8PROC_CASEFOLD));
+  std::u32string symbols = normalized(text, folded_nfc);
   std::erase_if(symbols, [](char32_t symbol) {
     const std::string_view category = utf8proc_category_string(static_cast<utf8proc_int32_t>(symbol));
     return !category.starts_with('L') && category != "Nd";
