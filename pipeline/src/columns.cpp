@@ -14,10 +14,10 @@
 #include "millstream/pipeline/detail/gpu.hpp"
 
 namespace millstream {
-namespace {
+namespace detail {
 
 /// One array of a column. It only measures what is appended until it has been given a place.
-class Array {
+class SlabArray {
  public:
   void append(std::span<const std::byte> bytes) {
     if (place_ && !bytes.empty()) {
@@ -54,9 +54,11 @@ class Array {
   std::size_t size_ = 0;
 };
 
-}  // namespace
+}  // namespace detail
 
 struct Columns::Draft {
+  using Array = detail::SlabArray;
+
   std::array<Array*, 4> arrays() { return {&values, &offsets, &inner_offsets, &indices}; }
 
   /// Ends a row or a list at the last value so far.
@@ -179,13 +181,13 @@ Batch detail::collate(std::vector<Origin> origins, const std::function<void(std:
   list_rows(true);
   std::size_t total = 0;
   for (auto& draft : drafts) {
-    for (const Array* array : draft.arrays()) total += array->padded_size();
+    for (const SlabArray* array : draft.arrays()) total += array->padded_size();
   }
   std::shared_ptr<std::byte> slab;
   with_batch_size(origins.size(), [&] { slab = context.buffers->acquire(total); });
   std::byte* free = slab.get();
   for (auto& draft : drafts) {
-    for (Array* array : draft.arrays())
+    for (SlabArray* array : draft.arrays())
       array->place({slab, std::exchange(free, free + array->padded_size())});
   }
   list_rows(false);

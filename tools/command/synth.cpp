@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
 #include "commands.hpp"
 #include "millstream/pipeline/detail/files.hpp"
@@ -19,15 +21,15 @@ Report run(const Synth& flags, const Common& common) {
   refuse_to_overwrite(flags.out, "labels.txt");
   refuse_to_overwrite(flags.out, "images");
 
-  std::string lines;
+  std::ostringstream lines;
   std::uint64_t count = 0;
   auto words = rendered_words(flags.words).open(common.open());
   for (const auto& [image, label] : words) {
     const std::string name = fmt::format("images/word_{:06}.png", ++count);
     save_png(fs::path(flags.out) / name, image);
-    lines += fmt::format("{}\t{}\n", name, label);
+    lines << name << ", " << std::quoted(label) << '\n';
   }
-  detail::replace_file(list, lines);
+  detail::replace_file(list, lines.str());
   return Report().add("list", list.native()).add_rate(count, words.profile().seconds);
 }
 
