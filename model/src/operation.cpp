@@ -50,6 +50,10 @@ void Call::expect(bool condition, const char* requirement) const {
   throw std::invalid_argument(message);
 }
 
+void Call::expect_inputs_of_one_shape(const char* requirement) const {
+  for (std::size_t i = 1; i < inputs_.size(); ++i) expect(in(i).shape() == in(0).shape(), requirement);
+}
+
 void Operation::backward(const Call& call) const { call.expect(false, "there is no such gradient"); }
 
 Matrix as_matrix(const Variable& variable) {
@@ -61,11 +65,18 @@ void copy(const Call& call, const Variable& from, const Variable& to) {
   call.backend().copy(to.data(), from.data(), from.size() * sizeof(float));
 }
 
-void sum_columns(const Call& call, const Matrix& matrix, float* sums) {
+void sum_in_parts(const Call& call, const Matrix& matrix, Index per_column, float* sums,
+                  const std::function<kernels::Kernel(float* parts)>& within_parts) {
   const Index count = kernels::ceil_div(matrix.rows, kernels::rows_per_part);
-  float* parts = call.scratch("parts", {count, matrix.columns});
-  call.backend().launch(kernels::SumWithinParts{matrix.data, matrix.rows, parts}, count, matrix.columns);
-  call.backend().launch(kernels::SumAcrossParts{parts, count, matrix.columns, sums}, matrix.columns, count);
+  const Index length = per_column * matrix.columns;
+  float* parts = call.scratch("parts", {count, length});
+  call.backend().launch(within_parts(parts), count, matrix.columns);
+  call.backend().launch(kernels::SumAcrossParts{parts, count, length, sums}, length, count);
+}
+
+void sum_columns(const Call& call, const Matrix& matrix, float* sums) {
+  sum_in_parts(call, matrix, 1, sums,
+               [&](float* parts) { return kernels::SumWithinParts{matrix.data, matrix.rows, parts}; });
 }
 
 }  // namespace millstream::detail

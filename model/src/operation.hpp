@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -31,6 +32,7 @@ class Call {
 
   /// Throws std::invalid_argument, with the inputs' shapes, unless `condition` holds.
   void expect(bool condition, const char* requirement) const;
+  void expect_inputs_of_one_shape(const char* requirement) const;
 
   Backend& backend() const { return backend_of(*scope_); }
   const Step& step() const { return *step_; }
@@ -63,6 +65,11 @@ class Operation {
 Matrix as_matrix(const Variable& variable);
 
 void copy(const Call& call, const Variable& from, const Variable& to);
+
+/// Fills `sums`, [per_column, columns], with sums down the columns. `within_parts(parts)` makes the kernel
+/// that takes them within each part of the rows.
+void sum_in_parts(const Call& call, const Matrix& matrix, Index per_column, float* sums,
+                  const std::function<kernels::Kernel(float* parts)>& within_parts);
 void sum_columns(const Call& call, const Matrix& matrix, float* sums);
 
 }  // namespace millstream::detail

@@ -1,4 +1,4 @@
-// The only file that nvcc compiles. It instantiates one entry point for each shared kernel.
+// The libraries' only file for nvcc. It instantiates one entry point for each shared kernel.
 
 #include "cuda/launch.hpp"
 #include "kernels/threads.hpp"

@@ -18,16 +18,11 @@ struct MomentParts {
   float* parts;
 
   MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    float* __restrict sums = parts + part * 2 * lanes.width;
-    float* __restrict squares = sums + lanes.width;
-    for (const Index c : lanes) sums[c] = squares[c] = 0;
-    for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
-      for (const Index c : lanes) {
-        const float d = x[row * lanes.width + c] - x[c];
-        sums[c] += d;
-        squares[c] += d * d;
-      }
-    }
+    sum_part<2>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) {
+      const float d = x[at + c] - x[c];
+      sums[c] += d;
+      sums[lanes.width + c] += d * d;
+    });
   }
 };
 
@@ -97,16 +92,10 @@ struct NormGradientParts {
   float* parts;
 
   MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    float* __restrict dshift = parts + part * 2 * lanes.width;
-    float* __restrict dscale = dshift + lanes.width;
-    for (const Index c : lanes) dshift[c] = dscale[c] = 0;
-    for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
-      const Index at = row * lanes.width;
-      for (const Index c : lanes) {
-        dshift[c] += dy[at + c];
-        dscale[c] += dy[at + c] * z(at, c);
-      }
-    }
+    sum_part<2>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) {
+      sums[c] += dy[at + c];
+      sums[lanes.width + c] += dy[at + c] * z(at, c);
+    });
   }
 };
 

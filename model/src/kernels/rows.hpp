@@ -19,6 +19,19 @@ struct AddToRows {
 // result is the same for any number of threads.
 constexpr Index rows_per_part = 256;
 
+/// Takes `Count` sums for each column of one part, laid out as [Count, width]. `add(at, c, sums)` adds the
+/// terms of column c in the row that starts at `at`.
+template <Index Count, class Add>
+MILLSTREAM_SHARED void sum_part(Index part, Lanes lanes, Index rows, float* parts, const Add& add) {
+  float* __restrict sums = parts + part * Count * lanes.width;
+  for (Index k = 0; k < Count; ++k) {
+    for (const Index c : lanes) sums[k * lanes.width + c] = 0;
+  }
+  for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
+    for (const Index c : lanes) add(row * lanes.width, c, sums);
+  }
+}
+
 /// One call per part.
 struct SumWithinParts {
   static constexpr Index depth = rows_per_part;
@@ -28,11 +41,7 @@ struct SumWithinParts {
   float* parts;
 
   MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    float* sums = parts + part * lanes.width;
-    for (const Index c : lanes) sums[c] = 0;
-    for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
-      for (const Index c : lanes) sums[c] += x[row * lanes.width + c];
-    }
+    sum_part<1>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) { sums[c] += x[at + c]; });
   }
 };
 

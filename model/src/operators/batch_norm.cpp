@@ -5,7 +5,6 @@ namespace millstream::ops {
 namespace {
 
 using detail::Call;
-using detail::Index;
 using detail::Matrix;
 
 class BatchNorm final : public detail::Operation {
@@ -20,12 +19,8 @@ class BatchNorm final : public detail::Operation {
   /// Completes the two sums per channel that `make_kernel(parts)` takes within each part of the rows.
   template <class MakeKernel>
   static const float* two_sums(const Call& call, const Matrix& input, const MakeKernel& make_kernel) {
-    const Index count = kernels::ceil_div(input.rows, kernels::rows_per_part);
-    const Index length = 2 * input.columns;
-    float* parts = call.scratch("parts", {count, length});
-    float* sums = call.scratch("sums", {length});
-    call.backend().launch(make_kernel(parts), count, input.columns);
-    call.backend().launch(kernels::SumAcrossParts{parts, count, length, sums}, length, count);
+    float* sums = call.scratch("sums", {2, input.columns});
+    sum_in_parts(call, input, 2, sums, make_kernel);
     return sums;
   }
 

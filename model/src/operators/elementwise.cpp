@@ -12,9 +12,7 @@ using detail::Call;
 /// An operation whose output has the shape of its inputs.
 class Elementwise : public detail::Operation {
   void infer(const Call& call) const override {
-    for (std::size_t i = 1; i < call.input_count(); ++i) {
-      call.expect(call.in(i).shape() == call.in(0).shape(), "the inputs must have one shape");
-    }
+    call.expect_inputs_of_one_shape("the inputs must have one shape");
     call.out().resize(call.in(0).shape());
   }
 };

@@ -12,9 +12,7 @@ using detail::Call;
 /// Works in place on a parameter, its gradient and its state, in that order.
 class Update : public detail::Operation {
   void infer(const Call& call) const override {
-    for (std::size_t i = 1; i < call.input_count(); ++i) {
-      call.expect(call.in(i).shape() == call.in(0).shape(), "the inputs must have the parameter's shape");
-    }
+    call.expect_inputs_of_one_shape("the inputs must have the parameter's shape");
   }
 };
 
