@@ -2,23 +2,39 @@ millstream_library(pipeline
   SOURCES
     src/batch.cpp
     src/buffer_pool.cpp
+    src/cache/cache.cpp
+    src/cache/disk_store.cpp
+    src/cache/memory_store.cpp
     src/columns.cpp
     src/context.cpp
     src/cores.cpp
     src/error.cpp
     src/executor/execution.cpp
+    src/executor/io_threads.cpp
     src/executor/lane.cpp
+    src/executor/outbox.cpp
+    src/executor/stages.cpp
     src/executor/watch.cpp
     src/files.cpp
     src/gpu.cpp
+    src/ledger.cpp
+    src/memory.cpp
+    src/mix.cpp
     src/module.cpp
+    src/node.cpp
+    src/pad.cpp
+    src/position.cpp
     src/prefetch.cpp
     src/profile.cpp
+    src/quarantine.cpp
     src/random.cpp
+    src/sources.cpp
+    src/tags.cpp
     src/tensor.cpp
     src/trace.cpp
     src/upload.cpp
   PRIVATE TBB::tbb Threads::Threads external::xxhash ${CMAKE_DL_LIBS})
+target_compile_definitions(millstream_pipeline PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
 
 if(MILLSTREAM_HAS_CUDA)
   millstream_module(cuda_driver SOURCES src/cuda/driver.cpp PRIVATE CUDA::cuda_driver)

@@ -1,19 +1,28 @@
 millstream_library(readers
   SOURCES
+    src/byte_stream.cpp
+    src/child.cpp
     src/codecs/jpeg.cpp
     src/codecs/plain_png.cpp
     src/codecs/png.cpp
     src/codecs/unfilter.cpp
     src/decode_image.cpp
+    src/file.cpp
+    src/folder_walk.cpp
     src/font.cpp
     src/image.cpp
     src/label_dictionary.cpp
     src/line_reader.cpp
     src/list_files.cpp
     src/npy.cpp
+    src/process.cpp
     src/rendered_words.cpp
     src/resize.cpp
+    src/tar_reader.cpp
+    src/tar_samples.cpp
     src/text.cpp
+    src/text_lines.cpp
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
-          external::opencv_core external::opencv_imgproc)
+          external::opencv_core external::opencv_imgproc
+          external::xxhash LibArchive::LibArchive ZLIB::ZLIB)

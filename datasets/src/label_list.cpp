@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "list_syntax.hpp"
-#include "millstream/pipeline/sources.hpp"
+#include "millstream/pipeline/source.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 
 namespace millstream {
@@ -58,9 +58,8 @@ bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,") == 
 }  // namespace
 
 Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) {
-  return source<Entry>("label_list", [path, options](Source<Entry> source) -> Sequence<Entry> {
-    source.begin_file(path);
-    detail::LineReader lines(path);
+  const auto body = [path, options](Source<Entry> source) -> Sequence<Entry> {
+    detail::LineReader lines(path, {}, source.stop());
     ListParser parser(path, options);
     while (const auto line = lines.next()) {
       if (is_blank(*line)) continue;
@@ -68,7 +67,13 @@ Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) 
       if (slot.value && slot.get().label.empty() && options.unlabelled == Unlabelled::drop_empty) continue;
       co_yield std::move(slot);
     }
-  });
+  };
+  return source<Entry>({.name = "label_list",
+                        .version = detail::version_of(options.unlabelled),
+                        .file = path,
+                        .fingerprint = [path] { return detail::hash_contents(path); },
+                        .blocking = Blocking::always},
+                       body);
 }
 
 }  // namespace millstream

@@ -45,7 +45,9 @@ Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const
 Reader<Batch> ocr_batches(const Reader<Word>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options) {
   const auto to_grey = [](Image image) { return converted(std::move(image), Color::gray); };
-  return from_grey(detail::map_input(words | shuffle(options.shuffle), "grey", to_grey), dictionary, options);
+  return from_grey(
+      detail::map_input(words | shuffle(options.shuffle), {"grey", detail::version_of()}, to_grey),
+      dictionary, options);
 }
 
 }  // namespace millstream

@@ -9,8 +9,8 @@ namespace {
 
 class HostPool final : public BufferPool {
  public:
-  std::shared_ptr<std::byte> acquire(std::size_t bytes) override {
-    const auto memory = pool_.lend(bytes);
+  std::shared_ptr<std::byte> acquire(std::size_t bytes, std::size_t room) override {
+    const auto memory = pool_.lend(bytes, room);
     return {memory, memory->get()};
   }
 

@@ -19,12 +19,17 @@ namespace detail {
 /// One array of a column. It only measures what is appended until it has been given a place.
 class SlabArray {
  public:
+  /// The place of the next `bytes`, or while measuring, none.
+  std::span<std::byte> extend(std::size_t bytes) {
+    size_ += bytes;
+    if (!place_) return {};
+    if (size_ > measured_) throw_unstable();
+    return {place_.get() + size_ - bytes, bytes};
+  }
+
   void append(std::span<const std::byte> bytes) {
-    if (place_ && !bytes.empty()) {
-      if (size_ + bytes.size() > measured_) throw_unstable();
-      std::memcpy(place_.get() + size_, bytes.data(), bytes.size());
-    }
-    size_ += bytes.size();
+    if (const auto place = extend(bytes.size()); !place.empty())
+      std::memcpy(place.data(), bytes.data(), bytes.size());
   }
 
   void append(std::int32_t number) { append(std::as_bytes(std::span(&number, 1))); }
@@ -130,6 +135,20 @@ void Columns::add_dense(std::string_view name, DType dtype, Bytes values,
   draft.values.append(values);
 }
 
+std::span<std::byte> Columns::reserve_dense(std::string_view name, DType dtype,
+                                            std::span<const std::int64_t> shape) {
+  detail::require(std::ranges::all_of(shape, [](std::int64_t extent) { return extent >= 0; }),
+                  "a column's shape must not be negative");
+  return next(name, Layout::dense, dtype, shape)
+      .values.extend(std::accumulate(shape.begin(), shape.end(), size_of(dtype), std::multiplies()));
+}
+
+void Columns::dense(std::string_view name, const Tensor& tensor) {
+  detail::require(tensor.device() == Device::cpu(), "a sample's tensor must be on the CPU");
+  add_dense(name, tensor.dtype(), {static_cast<const std::byte*>(tensor.data()), tensor.bytes()},
+            tensor.shape());
+}
+
 void Columns::add_ragged(std::string_view name, DType dtype, Bytes values) {
   Draft& draft = next(name, Layout::ragged, dtype, {});
   draft.values.append(values);
@@ -161,8 +180,16 @@ void Columns::sparse(std::string_view name, std::span<const std::int32_t> indice
   draft.cut(draft.offsets);
 }
 
-Batch detail::collate(std::vector<Origin> origins, const std::function<void(std::size_t, Columns&)>& list,
-                      const Context& context) {
+Batch detail::collate(std::span<const Tag* const> rows,
+                      const std::function<void(std::size_t, Columns&)>& list, const Context& context) {
+  std::vector<Origin> origins;
+  origins.reserve(rows.size());
+  const auto names = std::make_shared<std::vector<std::shared_ptr<const void>>>(1, context.file_names);
+  for (const Tag* row : rows) {
+    origins.push_back(row->origin);
+    if (row->notes) names->push_back(row->notes);
+  }
+
   std::vector<Columns::Draft> drafts;
   const auto list_rows = [&](bool measuring) {
     for (std::size_t row = 0; row < origins.size(); ++row) {
@@ -184,7 +211,8 @@ Batch detail::collate(std::vector<Origin> origins, const std::function<void(std:
     for (const SlabArray* array : draft.arrays()) total += array->padded_size();
   }
   std::shared_ptr<std::byte> slab;
-  with_batch_size(origins.size(), [&] { slab = context.buffers->acquire(total); });
+  with_batch_size(origins.size(),
+                  [&] { slab = context.buffers->acquire(total, context.memory->lane_share()); });
   std::byte* free = slab.get();
   for (auto& draft : drafts) {
     for (SlabArray* array : draft.arrays())
@@ -195,7 +223,7 @@ Batch detail::collate(std::vector<Origin> origins, const std::function<void(std:
   std::vector<Column> columns;
   columns.reserve(drafts.size());
   for (const auto& draft : drafts) columns.push_back(draft.finish(origins.size()));
-  return {std::move(columns), std::move(origins), context.file_names};
+  return {std::move(columns), std::move(origins), names};
 }
 
 }  // namespace millstream

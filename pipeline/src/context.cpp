@@ -1,7 +1,7 @@
 #include "millstream/pipeline/detail/context.hpp"
 
-#include <deque>
 #include <mutex>
+#include <unordered_set>
 #include <utility>
 
 namespace millstream::detail {
@@ -10,12 +10,12 @@ class FileNames {
  public:
   const std::string& keep(std::string name) {
     const std::scoped_lock lock(mutex_);
-    return names_.emplace_back(std::move(name));
+    return *names_.insert(std::move(name)).first;
   }
 
  private:
   std::mutex mutex_;
-  std::deque<std::string> names_;  // A deque never moves its elements.
+  std::unordered_set<std::string> names_;  // It never moves its elements.
 };
 
 std::shared_ptr<FileNames> make_file_names() { return std::make_shared<FileNames>(); }

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <string>
 
+#include "cgroups.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/open_options.hpp"
 
@@ -32,19 +33,8 @@ std::optional<int> quota_of(const fs::path& group) {
 
 std::optional<int> detail::cpu_quota(const fs::path& root) {
   std::optional<int> tightest;
-  std::ifstream groups(root / "proc/self/cgroup");
-  // Each line is "id:controllers:path", and v2's names no controller.
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    // A container often sees its own group as the mount's root, so every level up to there counts.
-    for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_of(root / "sys/fs/cgroup" / controllers / group)) {
-        tightest = std::min(*quota, tightest.value_or(*quota));
-      }
-      if (group.empty()) break;
-    }
+  for (const fs::path& group : cgroups_of("cpu", root)) {
+    if (const auto quota = quota_of(group)) tightest = std::min(*quota, tightest.value_or(*quota));
   }
   return tightest;
 }

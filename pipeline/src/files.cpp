@@ -11,34 +11,30 @@
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::detail {
-namespace {
 
-class Descriptor {
- public:
-  /// `name` is what errors call the file.
-  Descriptor(const char* path, int flags, std::string_view name)
-      : number_(open(path, flags | O_CLOEXEC, 0666)) {
-    if (number_ < 0) throw_file_error(name);
+Descriptor::Descriptor(const std::string& path, int flags, std::string name)
+    : name_(name.empty() ? path : std::move(name)), number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (number_ < 0) throw_file_error(name_);
+}
+
+Descriptor::~Descriptor() { close(number_); }
+
+void Descriptor::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));
+    if (count < 0) throw_file_error(name_);
+    bytes.remove_prefix(count);
   }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(number_); }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
-}  // namespace
+}
 
 void throw_file_error(std::string_view path) {
   throw Error(fmt::format("{}: {}", path, std::generic_category().message(errno)));
 }
 
 std::string read_file(const std::string& path, std::size_t limit) {
+  if (path.find('\0') != std::string::npos) throw Error("the path holds a NUL byte");
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const Descriptor file(path.c_str(), O_RDONLY | O_NONBLOCK, path);
+  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
   struct stat status{};
   if (fstat(file.get(), &status) != 0) throw_file_error(path);
   if (!S_ISREG(status.st_mode)) throw Error(path + ": not a regular file");
@@ -68,14 +64,10 @@ void replace_file(const std::filesystem::path& path, std::string_view contents, 
 
   const std::string temporary = fmt::format("{}.{}.tmp", target.native(), gettid());
   try {
-    const Descriptor file(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC, name);
+    const Descriptor file(temporary, O_WRONLY | O_CREAT | O_TRUNC, name);
     struct stat old{};
     if (stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
-    while (!contents.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
-      if (count < 0) throw_file_error(name);
-      contents.remove_prefix(count);
-    }
+    file.write(contents);
     if (sync == Sync::yes && fsync(file.get()) != 0) throw_file_error(name);
     if (rename(temporary.c_str(), target.c_str()) != 0) throw_file_error(name);
   } catch (...) {

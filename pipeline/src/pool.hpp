@@ -22,9 +22,13 @@ class Pool {
   /// lets go at once would get the same buffer every time, and nothing would overlap.
   explicit Pool(Make make, std::size_t rotation = 0) : make_(std::move(make)), rotation_(rotation) {}
 
-  /// Calls `on_return`, which may not throw, just before the buffer becomes idle.
-  std::shared_ptr<Buffer> lend(std::size_t bytes, std::function<void(Buffer&)> on_return = {}) {
-    Entries lent = loans_++ < rotation_ ? Entries() : idle_->take(bytes);
+  /// Both the rotation and the idle buffers are kept within about `room` bytes. Calls `on_return`, which may
+  /// not throw, just before the buffer becomes idle.
+  std::shared_ptr<Buffer> lend(std::size_t bytes, std::size_t room,
+                               std::function<void(Buffer&)> on_return = {}) {
+    idle_->room = room;
+    const std::size_t loan_number = ++loans_;
+    Entries lent = loan_number <= rotation_ && loan_number * bytes <= room ? Entries() : idle_->take(bytes);
     if (lent.empty() || lent.front().capacity < bytes) {
       lent.clear();
       const std::size_t capacity = bytes + bytes / 8 + 1;  // Ragged batches vary a little in size.
@@ -60,10 +64,12 @@ class Pool {
       // A consumer that lets go of a hoard of batches should get that memory back.
       constexpr std::size_t most_bytes = std::size_t{1} << 30U;
       const std::scoped_lock lock(mutex_);
-      if (bytes_ >= most_bytes) return;
+      if (bytes_ > std::min<std::size_t>(most_bytes, room)) return;
       bytes_ += returned.front().capacity;
       entries_.splice(entries_.end(), returned);
     }
+
+    std::atomic<std::size_t> room = 0;
 
    private:
     std::mutex mutex_;

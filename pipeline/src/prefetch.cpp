@@ -8,17 +8,24 @@ namespace millstream::detail {
 
 Reader<Batch> prefetch_to(const Reader<Batch>& batches, Device device, const PrefetchOptions& options) {
   if (device != Device::cpu()) return prefetch_to(batches, open_gpu(device), options);
-  return add_map(batches, {.name = "prefetch", .read_ahead = options.depth, .buffers = make_host_pool()},
-                 [](const Batch& batch, const Tag&, const Context&) { return batch.host(); });
+  return add_map(
+      batches,
+      {.name = "prefetch", .transparent = true, .read_ahead = options.depth, .buffers = make_host_pool()},
+      [](const Batch& batch, const Tag&, const Context&) { return batch.host(); });
 }
 
 Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu,
                           const PrefetchOptions& options) {
   const auto uploader = std::make_shared<Uploader>(std::move(gpu), options.stream, options.depth);
   return add_map(batches,
-                 {.name = "prefetch", .read_ahead = options.depth, .frugal = true, .buffers = uploader},
-                 [uploader](Batch& batch, const Tag&, const Context&) {
-                   with_batch_size(batch.size(), [&] { batch = uploader->upload(batch); });
+                 {.name = "prefetch",
+                  .transparent = true,
+                  .read_ahead = options.depth,
+                  .frugal = true,
+                  .buffers = uploader},
+                 [uploader](Batch& batch, const Tag&, const Context& context) {
+                   with_batch_size(batch.size(),
+                                   [&] { batch = uploader->upload(batch, context.memory->lane_share()); });
                    return std::move(batch);
                  });
 }

@@ -21,6 +21,7 @@ Profile& Profile::operator+=(const Profile& other) {
   }
   seconds += other.seconds;
   waited_seconds += other.waited_seconds;
+  skipped += other.skipped;
   return *this;
 }
 

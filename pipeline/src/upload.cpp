@@ -31,16 +31,16 @@ Uploader::Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth)
           },
           depth + 1) {}
 
-std::shared_ptr<std::byte> Uploader::acquire(std::size_t bytes) {
-  const auto buffer = pinned_.lend(bytes);
+std::shared_ptr<std::byte> Uploader::acquire(std::size_t bytes, std::size_t room) {
+  const auto buffer = pinned_.lend(bytes, room);
   gpu_->synchronize(buffer->copied.get());
   return {buffer->memory.get(), PinnedLoan{buffer, copies_}};
 }
 
-Batch Uploader::upload(const Batch& batch) {
+Batch Uploader::upload(const Batch& batch, std::size_t room) {
   const Batch host = batch.host();
   if (const PinnedBuffer* pinned = pinned_home(host)) return copy_to_device(host, *pinned);
-  const Batch packed = repacked(host);
+  const Batch packed = repacked(host, room);
   const PinnedBuffer* pinned = pinned_home(packed);
   return pinned != nullptr ? copy_to_device(packed, *pinned) : packed;
 }
@@ -59,10 +59,10 @@ const Uploader::PinnedBuffer* Uploader::pinned_home(const Batch& batch) const {
 }
 
 /// For a batch that was made or changed after collation, or collated for an earlier prefetch.
-Batch Uploader::repacked(const Batch& batch) {
+Batch Uploader::repacked(const Batch& batch, std::size_t room) {
   std::size_t bytes = 0;
   for_each_array(batch.columns(), [&](const Tensor& array) { bytes += padded(array.bytes()); });
-  const std::shared_ptr<std::byte> slab = acquire(bytes);
+  const std::shared_ptr<std::byte> slab = acquire(bytes, room);
   std::byte* place = slab.get();
   std::vector<Column> columns(batch.columns().begin(), batch.columns().end());
   for_each_array(columns, [&](Tensor& array) {
@@ -84,13 +84,14 @@ Batch Uploader::copy_to_device(const Batch& batch, const PinnedBuffer& pinned) {
 
   // A batch that nobody looked at was never on the consumer's stream, which may be gone by then.
   const auto used = std::make_shared<std::atomic<bool>>(false);
-  const auto buffer = on_device_.lend(bytes, [gpu = gpu_, stream = consumer_, used](DeviceBuffer& returned) {
-    try {
-      if (*used) gpu->record(returned.consumed.get(), stream);
-    } catch (const Error&) {
-      returned.consumed.reset();  // There is nothing safe to wait for, so the next loan must fail.
-    }
-  });
+  const auto buffer =
+      on_device_.lend(bytes, SIZE_MAX, [gpu = gpu_, stream = consumer_, used](DeviceBuffer& returned) {
+        try {
+          if (*used) gpu->record(returned.consumed.get(), stream);
+        } catch (const Error&) {
+          returned.consumed.reset();  // There is nothing safe to wait for, so the next loan must fail.
+        }
+      });
   if (!buffer->consumed) throw Error("the consumer's stream has failed or been destroyed");
 
   gpu_->wait(copies_.get(), buffer->consumed.get());

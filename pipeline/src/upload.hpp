@@ -21,9 +21,9 @@ class Uploader final : public BufferPool {
  public:
   Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth);
 
-  std::shared_ptr<std::byte> acquire(std::size_t bytes) override;
+  std::shared_ptr<std::byte> acquire(std::size_t bytes, std::size_t room) override;
   /// Queues one copy, and returns the batch as it will be on the GPU.
-  Batch upload(const Batch& batch);
+  Batch upload(const Batch& batch, std::size_t room);
 
  private:
   struct PinnedBuffer {
@@ -39,7 +39,7 @@ class Uploader final : public BufferPool {
 
   struct PinnedLoan;
   const PinnedBuffer* pinned_home(const Batch& batch) const;
-  Batch repacked(const Batch& batch);
+  Batch repacked(const Batch& batch, std::size_t room);
   Batch copy_to_device(const Batch& batch, const PinnedBuffer& pinned);
 
   std::shared_ptr<Gpu> gpu_;

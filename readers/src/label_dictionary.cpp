@@ -122,7 +122,7 @@ LabelDictionary LabelDictionary::load(const std::filesystem::path& path) {
 }
 
 LabelDictionary LabelDictionary::parse(std::string_view text, std::string_view name) {
-  return LabelDictionary(Table::read(detail::LineReader(text, std::string(name))));
+  return LabelDictionary(Table::read(detail::LineReader::of_text(text, std::string(name))));
 }
 
 void LabelDictionary::save(const std::filesystem::path& path) const { detail::replace_file(path, text()); }

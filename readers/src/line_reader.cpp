@@ -1,51 +1,68 @@
 #include "millstream/readers/detail/line_reader.hpp"
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 #include <utility>
-
-#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::detail {
 
-LineReader::LineReader(const std::string& path)
-    : name_(path), stream_(std::make_unique<std::ifstream>(path, std::ios::binary)) {
-  if (!*stream_) throw_file_error(name_);
+LineReader::LineReader(const std::string& path, std::string separator, std::stop_token stop)
+    : LineReader(ByteStream(path, std::move(stop)), std::move(separator)) {}
+
+LineReader::LineReader(ByteStream stream, std::string separator)
+    : name_(stream.name()), stream_(std::move(stream)), separator_(std::move(separator)) {}
+
+LineReader LineReader::of_text(std::string_view text, std::string name) {
+  LineReader reader;
+  reader.name_ = std::move(name);
+  reader.buffer_ = text;
+  return reader;
 }
 
-LineReader::LineReader(std::string_view text, std::string name)
-    : name_(std::move(name)), stream_(std::make_unique<std::istringstream>(std::string(text))) {}
+bool LineReader::has_line() {
+  if (start_ < buffer_.size() && std::exchange(after_return_, false) && buffer_[start_] == '\n') ++start_;
+  const std::string_view rest = std::string_view(buffer_).substr(start_);
+  std::size_t end = 0;
+  if (separator_.empty()) {
+    // memchr is fast but takes one byte. Searching in short spans keeps a file with only CRs linear.
+    for (end = length_; end < rest.size();) {
+      const std::string_view span = rest.substr(end, 256);
+      const std::string_view before_feed = span.substr(0, span.find('\n'));
+      const std::size_t clear = std::min(before_feed.find('\r'), before_feed.size());
+      end += clear;
+      if (clear < span.size()) break;
+    }
+  } else {
+    end = std::min(rest.find(separator_, length_), rest.size());
+  }
+  const bool whole = end < rest.size() || !stream_;
+  // The end of the buffer may be the start of a separator.
+  length_ = whole ? end : end - std::min(end, separator_.size());
+  return whole || length_ > longest_line;
+}
 
 std::optional<std::string_view> LineReader::next() {
-  if (start_ == buffer_.size() && !refill()) return std::nullopt;
-  if (std::exchange(after_return_, false) && buffer_[start_] == '\n') {
-    if (++start_ == buffer_.size() && !refill()) return std::nullopt;
-  }
+  while (!has_line()) refill();
+  if (start_ == buffer_.size()) return std::nullopt;
 
   ++line_;
-  std::size_t length = 0;
-  do {
-    const std::string_view rest = std::string_view(buffer_).substr(start_ + length);
-    length += std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) - rest.begin();
-    if (length > longest_line) throw Error(origin(), {}, "the line is over the limit of 1 MiB");
-  } while (start_ + length == buffer_.size() && refill());
-
-  std::string_view line = std::string_view(buffer_).substr(start_, length);
-  start_ += length;
-  if (start_ < buffer_.size()) after_return_ = buffer_[start_++] == '\r';
+  if (length_ > longest_line) throw Error(origin(), {}, "the line is over the limit of 16 MiB");
+  std::string_view line = std::string_view(buffer_).substr(start_, length_);
+  start_ += std::exchange(length_, 0);
+  if (start_ < buffer_.size()) {
+    after_return_ = separator_.empty() && buffer_[start_] == '\r';
+    start_ += std::max<std::size_t>(separator_.size(), 1);
+  }
   if (line_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
   return line;
 }
 
-bool LineReader::refill() {
-  constexpr std::streamsize block = 1U << 16U;
+void LineReader::refill() {
+  constexpr std::size_t block = 1U << 16U;
   buffer_.erase(0, std::exchange(start_, 0));
   const std::size_t kept = buffer_.size();
   buffer_.resize(kept + block);
-  if (stream_->read(&buffer_[kept], block).bad()) throw_file_error(name_);
-  buffer_.resize(kept + stream_->gcount());
-  return buffer_.size() > kept;
+  buffer_.resize(kept + (stream_ ? stream_->read_some({&buffer_[kept], block}) : 0));
+  if (buffer_.size() == kept) stream_.reset();
 }
 
 }  // namespace millstream::detail

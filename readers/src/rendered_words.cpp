@@ -90,7 +90,9 @@ Reader<Example<Image, std::string>> rendered_words(const RenderOptions& options)
     shade(image, random);
     return Example<Image, std::string>{std::move(image), std::move(label)};
   };
-  return range(options.count) | map("render", std::move(render));
+  const std::string version = detail::version_of(options.alphabet, options.min_length, options.max_length,
+                                                 options.font_size, options.fonts.size());
+  return indexed(options.count, std::move(render), {.name = "rendered_words", .version = version});
 }
 
 }  // namespace millstream

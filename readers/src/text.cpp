@@ -14,8 +14,15 @@ namespace {
 constexpr auto nfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
 constexpr auto folded_nfc = static_cast<utf8proc_option_t>(nfc | UTF8PROC_CASEFOLD);
 
+/// With no early exit, so that it is vectorised.
 bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char c) { return c > 0 && c < 0x80; });
+  std::uint8_t highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<std::uint8_t>(c - 1));
+  return highest < 0x7f;
+}
+
+[[noreturn]] void throw_not_utf8() {
+  throw Error("the text is not UTF-8", "save the file with the encoding UTF-8");
 }
 
 std::u32string normalized(std::string_view text, utf8proc_option_t options) {
@@ -25,9 +32,7 @@ std::u32string normalized(std::string_view text, utf8proc_option_t options) {
   };
   std::vector<utf8proc_int32_t> points;
   const utf8proc_ssize_t count = decompose(points);  // With no room, it only counts.
-  if (count < 0 || text.find('\0') != std::string_view::npos) {
-    throw Error("the text is not UTF-8", "save the file with the encoding UTF-8");
-  }
+  if (count < 0 || text.find('\0') != std::string_view::npos) throw_not_utf8();
   points.resize(count);
   decompose(points);
   return {points.begin(), points.begin() + utf8proc_normalize_utf32(points.data(), count, options)};
@@ -36,7 +41,13 @@ std::u32string normalized(std::string_view text, utf8proc_option_t options) {
 }  // namespace
 
 void check_text(std::string_view text) {
-  if (!is_ascii(text)) normalized(text, nfc);
+  if (is_ascii(text)) return;
+  for (utf8proc_int32_t point = 0; !text.empty();) {
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+    if (length < 0 || point == 0) throw_not_utf8();
+    text.remove_prefix(length);
+  }
 }
 
 std::u32string symbols_of(std::string_view text) {

@@ -64,7 +64,7 @@ TEST(Errors, OfASourceFollowWhatItEmitted) {
 TEST(Errors, OfTheExecutorItselfReachTheConsumer) {
   ms::detail::Node node{.name = "broken", .inputs = {node_of(ms::range(5))}};
   node.apply = [](auto&, auto&) -> std::shared_ptr<ms::detail::Chunk> { throw std::bad_alloc(); };
-  EXPECT_THROW(collect(ms::Reader<int>(node) | ms::shuffle(2)), std::bad_alloc);
+  EXPECT_THROW(collect(ms::Reader<int>(ms::detail::chain_of<int>(node)) | ms::shuffle(2)), std::bad_alloc);
 }
 
 TEST(Errors, OfASampleComeBeforeALaterOneOfItsSource) {
@@ -72,7 +72,7 @@ TEST(Errors, OfASampleComeBeforeALaterOneOfItsSource) {
     for (int64_t n = 0; n < 5; ++n) co_yield source.slot(0, [n] { return n; });
     throw ms::Error("it snapped");
   });
-  EXPECT_EQ(error_of(broken | fail_at(3) | ms::batch(64)), "parse: no good");
+  EXPECT_EQ(error_of(broken | fail_at(3) | ms::batch(64)), "tape: parse: no good");
 }
 
 }  // namespace

@@ -42,8 +42,8 @@ TEST(NoHangs, LeavingAfterOneBatchAThousandTimesLeavesNothingBehind) {
 
 TEST(NoHangs, ARunThatIsNeverReadStops) {
   for (int i = 0; i < 200; ++i) {
-    const auto run = (endless() | ms::shuffle()).open();
-    EXPECT_EQ(run.profile().stages.at(1).items, 0);
+    const auto run = (endless() | ms::skip(1) | ms::shuffle()).open();
+    EXPECT_EQ(run.profile().stages.at(2).items, 0);
   }
 }
 
@@ -95,7 +95,7 @@ TEST(NoHangs, StallReportsCanBePutOffForEver) {
                     });
   int reports = 0;
   collect(slow,
-          {.stall_after = std::chrono::milliseconds::max(), .on_stall = [&](const auto&) { ++reports; }});
+          {.stall_after = std::chrono::milliseconds::max(), .on_warning = [&](const auto&) { ++reports; }});
   EXPECT_EQ(reports, 0);
 }
 
@@ -129,12 +129,12 @@ TEST(NoHangs, AStallIsReportedWithItsStageAndFile) {
                       });
   std::string report;
   bool armed = false;  // A report may have been written just before the map got stuck.
-  const auto on_stall = [&](const std::string& text) {
+  const auto on_warning = [&](const std::string& text) {
     if (!std::exchange(armed, stuck) || !report.empty()) return;
     report = text;
     released.count_down();
   };
-  EXPECT_EQ(collect(reader, {.threads = 1, .stall_after = 20ms, .on_stall = on_stall}).size(), 5);
+  EXPECT_EQ(collect(reader, {.threads = 1, .stall_after = 20ms, .on_warning = on_warning}).size(), 5);
   EXPECT_THAT(report, testing::StartsWith("range:4: fetch: still waiting for input after "));
 }
 

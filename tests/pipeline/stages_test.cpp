@@ -108,8 +108,9 @@ TEST(Profile, CountsEachStageThoughTheyAreFused) {
   for (const auto& stage : profile.stages) counts.emplace_back(stage.name, stage.items, stage.bytes);
   using testing::FieldsAre;
   EXPECT_THAT(counts, ElementsAre(FieldsAre("range", 100, 800), FieldsAre("spin", 100, 800),
-                                  FieldsAre("text", 100, 300), FieldsAre("gather", 13, 300),
-                                  FieldsAre("group", 13, 300)));
+                                  FieldsAre("text", 100, 300),
+                                  FieldsAre("gather", 13, 300 + 100 * ms::detail::slot_overhead),
+                                  FieldsAre("group", 13, 300 + 100 * sizeof(std::string))));
   EXPECT_GT(profile.stages[1].cpu_seconds, 0);
   EXPECT_LE(profile.waited_seconds, profile.seconds);
   profile += run.profile();

@@ -7,7 +7,7 @@ namespace {
 using testing::ElementsAre;
 
 std::vector<std::string> lines_of(std::string_view text) {
-  ms::detail::LineReader reader(text, "t.txt");
+  auto reader = ms::detail::LineReader::of_text(text, "t.txt");
   std::vector<std::string> lines;
   while (const auto line = reader.next()) lines.emplace_back(*line);
   return lines;

@@ -17,9 +17,11 @@ namespace {
 
 class GraphExecution final : public Execution {
  public:
-  GraphExecution(std::shared_ptr<const Node> chain, const OpenOptions& options)
+  GraphExecution(Chain chain, const OpenOptions& options)
       : chain_(std::move(chain)),
-        state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); }},
+        state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); },
+               [this](std::string warning) { queue_warning(std::move(warning)); }},
+        ledger_(*chain_, state_.options),
         arena_(options.threads) {
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
@@ -33,30 +35,26 @@ class GraphExecution final : public Execution {
       graph_->release_wait();
       throw;
     }
-    lane_->start();
+    try {
+      lane_->open({.first = options.from ? options.from->items : 0});
+    } catch (...) {
+      stop(std::current_exception());
+    }
   }
 
   ~GraphExecution() override {
     // Once stopped, no body starts new work, so the graph drains at once.
-    state_.stopped = true;
+    stop(nullptr);
     graph_->release_wait();
     driver_.join();
   }
 
   void fill(Port& port) override {
-    if (lane_->collect(port)) return;
-    const auto start = Clock::now();
-    waited_.begin();
-    while (!lane_->collect(port)) {
-      std::unique_lock lock(mutex_);
-      const bool woken = changed_.wait_for(lock, state_.options.stall_after, [this] {
-        return std::exchange(arrived_, false) || state_.stopped;
-      });
-      if (state_.stopped) port.end(breakdown_);
-      lock.unlock();
-      if (!woken) report_stall(seconds_since(start));
-    }
-    waited_.end();
+    if (!lane_->collect(port)) wait_for(port);
+    std::unique_lock lock(mutex_);
+    const std::vector<std::string> warnings = std::exchange(warnings_, {});
+    lock.unlock();
+    for (const std::string& warning : warnings) state_.options.on_warning(warning);
   }
 
   void cancel() override {
@@ -64,10 +62,11 @@ class GraphExecution final : public Execution {
     stop(nullptr);
   }
 
+  Ledger& ledger() override { return ledger_; }
   const std::atomic<bool>& cancelled() const override { return cancelled_; }
 
   Profile profile() const override {
-    Profile profile{.waited_seconds = waited_.seconds()};
+    Profile profile{.waited_seconds = waited_.seconds(), .skipped = ledger_.skipped()};
     lane_->add_stages_to(profile);
     profile.seconds = seconds_since(start_);
     return profile;
@@ -82,25 +81,37 @@ class GraphExecution final : public Execution {
     changed_.notify_one();
   }
 
+  void queue_warning(std::string warning) {
+    const std::scoped_lock lock(mutex_);
+    warnings_.push_back(std::move(warning));
+  }
+
   void stop(std::exception_ptr failure) {
     {
       const std::scoped_lock lock(mutex_);
-      if (!state_.stopped.exchange(true)) breakdown_ = std::move(failure);
+      if (!std::exchange(stopped_, true)) breakdown_ = std::move(failure);
     }
     changed_.notify_one();
+    lane_->close();
   }
 
-  void report_stall(double seconds) const {
-    const std::string report = state_.watch.report(seconds);
-    if (state_.options.on_stall) {
-      state_.options.on_stall(report);
-    } else {
-      fmt::print(stderr, "{}\n", report);
+  void wait_for(Port& port) {
+    const auto start = Clock::now();
+    waited_.begin();
+    while (!lane_->collect(port)) {
+      std::unique_lock lock(mutex_);
+      const bool woken = changed_.wait_for(lock, state_.options.stall_after,
+                                           [this] { return std::exchange(arrived_, false) || stopped_; });
+      if (stopped_) port.end(breakdown_);
+      lock.unlock();
+      if (!woken) state_.options.on_warning(state_.watch.report(seconds_since(start)));
     }
+    waited_.end();
   }
 
-  std::shared_ptr<const Node> chain_;
+  Chain chain_;
   RunState state_;
+  Ledger ledger_;
   Clock::time_point start_ = Clock::now();
   WaitMeter waited_;
   std::atomic<bool> cancelled_ = false;
@@ -108,6 +119,8 @@ class GraphExecution final : public Execution {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool arrived_ = false;
+  bool stopped_ = false;
+  std::vector<std::string> warnings_;
   std::exception_ptr breakdown_;
 
   tbb::task_arena arena_;
@@ -118,15 +131,33 @@ class GraphExecution final : public Execution {
   std::thread driver_;
 };
 
+OpenOptions resolved(OpenOptions options) {
+  require(options.stall_after.count() > 0, "open: stall_after must be positive");
+  require(options.max_skipped >= 0 && options.max_skipped <= 1, "open: max_skipped must be from 0 to 1");
+  // Longer waits overflow the clock, and then end at once.
+  options.stall_after = std::min<std::chrono::milliseconds>(options.stall_after, std::chrono::years(1));
+  options.threads = usable_threads(options.threads);
+  options.chunk_size = std::min<std::size_t>(options.chunk_size, 1U << 20U);
+  if (const auto& from = options.from) {
+    if ((options.seed != 0 && options.seed != from->seed) ||
+        (options.pass != 0 && options.pass != from->pass))
+      throw Error(fmt::format("the position belongs to seed {} and pass {}", from->seed, from->pass));
+    options.seed = from->seed;
+    options.pass = from->pass;
+  }
+  if (!options.on_warning)
+    options.on_warning = [](const std::string& warning) { fmt::print(stderr, "{}\n", warning); };
+  if (!options.on_skip)
+    options.on_skip = [warn = options.on_warning](const Error& error) {
+      warn(fmt::format("skipped {}", error.what()));
+    };
+  return options;
+}
+
 }  // namespace
 
-std::unique_ptr<Execution> execute(std::shared_ptr<const Node> chain, const OpenOptions& options) {
-  require(options.stall_after.count() > 0, "open: stall_after must be positive");
-  OpenOptions resolved = options;
-  // Longer waits overflow the clock, and then end at once.
-  resolved.stall_after = std::min<std::chrono::milliseconds>(options.stall_after, std::chrono::years(1));
-  resolved.threads = usable_threads(options.threads);
-  return std::make_unique<GraphExecution>(std::move(chain), resolved);
+std::unique_ptr<Execution> execute(Chain chain, const OpenOptions& options) {
+  return std::make_unique<GraphExecution>(std::move(chain), resolved(options));
 }
 
 }  // namespace millstream::detail

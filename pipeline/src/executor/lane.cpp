@@ -8,20 +8,30 @@ namespace {
 
 namespace flow = tbb::flow;
 
-// Passing a chunk through a lane and timing its stages costs some microseconds, which this much work hides.
-constexpr double chunk_seconds = 1e-3;
-// These keep a chunk in cache from one fused map to the next.
-constexpr double chunk_bytes = 1 << 20;
-constexpr double chunk_slots = 4096;
-// Enough for the other threads to carry on past one slow chunk.
-constexpr std::size_t chunks_per_thread = 4;
-
 std::exception_ptr blame_stage(const std::exception_ptr& failure, const std::string& stage) {
   try {
     std::rethrow_exception(failure);
   } catch (...) {
     return blame({}, stage);
   }
+}
+
+/// Takes the parcel's head through one map.
+void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, Watch& watch) {
+  const std::shared_ptr<Chunk> input = parcel.head.chunk;
+  std::shared_ptr<Chunk>& output = parcel.head.chunk;
+  MapCall call{stage.context, input->tags.size(), parcel.room_bytes, stop};
+  {
+    const Watch::Entry entry(watch, stage.node->name,
+                             [&] { return input->tags[std::min(+call.index, call.size - 1)].origin; });
+    output = stage.node->apply(input, call);
+  }
+  if (call.index < call.size) parcel.rest.push_back({input->split(call.index), parcel.head.stage});
+  if (output != input) {
+    output->tags = std::move(input->tags);
+    output->tickets = std::move(input->tickets);
+  }
+  ++parcel.head.stage;
 }
 
 }  // namespace
@@ -44,20 +54,13 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
       // With a limit, the node queues chunks and starts the oldest first. Unlimited, it would spawn
       // them all, and a thread runs its newest task first.
       map_node_(graph, run.options.threads,
-                [this](Parcel parcel) {
-                  guarded([&] { apply_maps(parcel); });
-                  return parcel;
-                }),
-      order_node_(graph, [](const Parcel& parcel) { return parcel.number; }),
-      outbox_node_(graph, flow::serial, [this](const Parcel& parcel) { guarded([&] { deliver(parcel); }); }) {
-  flow::make_edge(map_node_, order_node_);
-  flow::make_edge(order_node_, outbox_node_);
-
+                [this](const Job& job) { guarded([&] { apply_maps(job, false); }); }),
+      pump_thread_(graph, 1),
+      map_threads_(graph, most_io_threads) {
   // Buffer pools are handed up the chain, and the count of random stages down it.
   for (const Node* node = &last;; node = node->inputs.front().get()) {
     if (node->buffers) buffers = node->buffers;
-    read_ahead_ += node->read_ahead;
-    frugal_ = frugal_ || node->frugal;
+    if (node->kept) run.memory.add_cache(node->kept);
     Stage& stage = stages_.emplace_front();
     stage.node = node;
     stage.context.buffers = buffers;
@@ -68,25 +71,49 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     random_stages_ = std::max(random_stages_, inputs_.back()->random_stages_);
   }
   for (Stage& stage : stages_) {
-    stage.context.seed = run.options.seed;
-    stage.context.pass = run.options.pass;
-    stage.context.stopped = &run_.stopped;
-    stage.context.file_names = run.file_names;
-    stage.context.random_stages = random_stages_;
+    Context& context = stage.context;
+    context.seed = run.options.seed;
+    context.pass = run.options.pass;
+    context.random_stages = random_stages_;
+    context.skipping = run.options.on_error == OnError::skip;
+    context.memory = &run.memory;
+    context.file_names = run.file_names;
+    context.warn = run.warn;
+    if (stage.node->prepare) context.prepared = stage.node->prepare();
     if (stage.node->random) ++random_stages_;
   }
-  ports_.resize(inputs_.size());
-  machine_ = std::make_unique<Machine>(stages_.front().node->start(stages_.front().context, ports_));
-  machine_->state().context = &stages_.front().context;
+  run.memory.add_lane();
 }
 
-void Lane::start() {
-  for (const auto& input : inputs_) input->start();
+std::shared_ptr<Lane::Opening> Lane::opening() const {
+  const std::scoped_lock lock(mutex_);
+  return opening_;
+}
+
+void Lane::open(Window window) {
+  close();
+  {
+    const std::scoped_lock lock(mutex_);
+    opening_ = std::make_shared<Opening>();
+    opening_->window = window;
+  }
   wake();
 }
 
+void Lane::close() {
+  const auto current = opening();
+  if (!current || !current->stop.request_stop()) return;
+  for (const auto& input : inputs_) input->close();
+  wake();  // To let go of the sequence, and any file or process that it holds.
+}
+
 void Lane::wake() {
-  if (!woken_.exchange(true)) pump_node_.try_put({});
+  if (woken_.exchange(true)) return;
+  if (stages_.front().node->blocking == Blocking::never) {
+    pump_node_.try_put({});
+  } else {
+    pump_thread_.submit([this] { guarded([this] { pump(); }); });
+  }
 }
 
 void Lane::pump() {
@@ -94,30 +121,47 @@ void Lane::pump() {
   woken_ = false;
   starved_.end();
   blocked_.end();
-  while (!finished_ && !run_.stopped) {
-    const std::size_t room = frugal_ ? 1 : chunk_size();
-    const std::size_t credits = room * (frugal_ ? 1 : chunks_per_thread) * run_.options.threads + read_ahead_;
-    if (slots_in_flight_ + room > credits) {
-      blocked_.begin();
-      return;
-    }
-    const bool fed = advance(room);
-    // A starved sequence sends what it has: its input may be long in coming.
-    if (machine_->state().emitted > 0 || machine_->done()) send();
-    if (!fed) {
-      starved_.begin();
-      return;
-    }
+  if (auto current = opening(); current != pumped_) restart(std::move(current));
+  while (machine_) {
+    if (pumped_->stop.stop_requested()) return finish();
+    const Pace pace(stages_, run_.options);
+    if (!pace.may_send(pumped_->outbox.load())) return blocked_.begin();
+    const bool fed = advance(pace);
+    send(pace);  // Also when starved: its input may be long in coming.
+    if (!fed && machine_) return starved_.begin();
   }
 }
 
-/// Runs the sequence until it has emitted `room` slots or ended. False if it ran out of input first.
-bool Lane::advance(std::size_t room) {
+void Lane::restart(std::shared_ptr<Opening> opening) {
+  finish();
+  pumped_ = std::move(opening);
+  Stage& stage = stages_.front();
+  stage.context.window = pumped_->window;
+  stage.context.stop = pumped_->stop.get_token();
+  next_ = stage.node->seeks ? pumped_->window.first : 0;
+  ports_.assign(inputs_.size(), Port({.round = pumped_->window.round}));
+  machine_ = std::make_unique<Machine>(stage.node->start(stage.context, ports_));
+  machine_->state().context = &stage.context;
+}
+
+void Lane::finish() {
+  machine_.reset();
+  ports_.clear();
+  for (const auto& input : inputs_) input->close();
+}
+
+/// Runs the sequence until it has a chunk to send or has ended. False if it ran out of input first.
+bool Lane::advance(const Pace& pace) {
   Stage& stage = stages_.front();
   MachineState& state = machine_->state();
+  const Window& window = pumped_->window;
   const auto has_input = [&] {
-    return state.awaited == nullptr || inputs_[state.awaited - ports_.data()]->collect(*state.awaited);
+    if (state.awaited == nullptr) return true;
+    Lane& input = *inputs_[state.awaited - ports_.data()];
+    if (const auto wanted = state.awaited->take_window()) input.open(*wanted);
+    return input.collect(*state.awaited);
   };
+  if (next_ >= window.end) return true;
   if (!has_input()) return false;
 
   const Watch::Entry entry(run_.watch, stage.node->name, [&stage] {
@@ -125,84 +169,87 @@ bool Lane::advance(std::size_t room) {
     return file != nullptr ? Origin{*file} : Origin{};
   });
   const Instant start = Instant::now();
-  state.room = room;
+  // A chunk lies wholly before the window, or wholly in it. No map has measured the former.
+  const bool before = next_ < window.first;
+  state.room = std::min<std::uint64_t>(before ? 1024 : pace.slots,
+                                       (before ? std::min(window.first, window.end) : window.end) - next_);
+  state.room_bytes = pace.room_bytes;
   bool fed = true;
-  while (fed && !machine_->done() && state.emitted < room && !run_.stopped) {
+  do {
     machine_->resume();
     fed = has_input();
-  }
+  } while (fed && state.awaited != nullptr && !stage.context.stop.stop_requested());
   stage.meter.charge(start);
   return fed;
 }
 
-void Lane::send() {
+void Lane::send(const Pace& pace) {
   Stage& stage = stages_.front();
   MachineState& state = machine_->state();
-  finished_ = machine_->done();
-  Parcel parcel{.number = parcels_sent_++, .slots = state.emitted, .last = finished_};
-  parcel.chunk = state.flush();
+  const bool wanted = next_ >= pumped_->window.first;
+  next_ += state.emitted;
+  Parcel parcel{.room_bytes = pace.room_bytes, .last = machine_->done() || next_ >= pumped_->window.end};
+  if (state.emitted == 0 && !parcel.last) return;
+
+  parcel.head.chunk = state.flush();
+  stage.meter.count(*parcel.head.chunk);
+  if (!wanted) parcel.head.chunk = state.flush();
   if (state.failure) parcel.failure = blame_stage(state.failure, stage.node->name);
-  stage.meter.count(*parcel.chunk);
-  slots_in_flight_ += parcel.slots;
-  if (stages_.size() > 1) {
-    map_node_.try_put(parcel);
+  if (parcel.last) finish();
+  if (!wanted && !parcel.last) return;
+
+  const Chunk& chunk = *parcel.head.chunk;
+  pumped_->outbox.enter(parcel, std::max(chunk.bytes, chunk.tags.size() * pace.slot_bytes));
+  forward({pumped_, std::move(parcel)});
+}
+
+/// Passes a parcel to wherever its next stage runs.
+void Lane::forward(Job job) {
+  if (job.opening->stop.stop_requested()) return;  // Its stages may have been cut short.
+  const Piece& head = job.parcel.head;
+  if (head.stage == stages_.size() || head.chunk->tags.empty()) {
+    job.opening->outbox.deliver(std::move(job.parcel));
+    on_arrival_();
+  } else if (stages_[head.stage].blocks()) {
+    map_threads_.submit([this, job] { guarded([&] { apply_maps(job, true); }); });
   } else {
-    deliver(parcel);
+    map_node_.try_put(job);
   }
 }
 
-void Lane::apply_maps(Parcel& parcel) {
+void Lane::apply_maps(Job job, bool on_io_thread) {
+  const std::stop_token stop = job.opening->stop.get_token();
+  const std::size_t& next = job.parcel.head.stage;
   Instant start = Instant::now();
-  for (auto stage = stages_.begin() + 1; stage != stages_.end() && !run_.stopped; ++stage) {
-    if (parcel.slots == 0) break;
-    MapCall call{stage->context};
-    // Tags pass from chunk to chunk without moving, and nothing changes their origins.
-    const Tag* tags = parcel.chunk->tags.data();
-    const Watch::Entry entry(run_.watch, stage->node->name,
-                             [tags, &call] { return tags[call.index].origin; });
-    parcel.chunk = stage->node->apply(*parcel.chunk, call);
-    start = stage->meter.charge(start);
-    stage->meter.count(*parcel.chunk);
-  }
-}
-
-void Lane::deliver(const Parcel& parcel) {
-  if (run_.stopped) return;  // Its maps may have been cut short.
-  {
-    const std::scoped_lock lock(outbox_mutex_);
-    outbox_.push_back(parcel);
-  }
-  on_arrival_();
+  do {
+    if (stop.stop_requested()) return;
+    Stage& stage = stages_[next];
+    apply_map(stage, job.parcel, stop, run_.watch);
+    start = stage.meter.charge(start, job.parcel.head.chunk->tags.size());
+    stage.meter.count(*job.parcel.head.chunk);
+  } while (next < stages_.size() && stages_[next].blocks() == on_io_thread);
+  const bool finished = next == stages_.size();
+  forward(std::move(job));
+  if (finished) wake();  // Its true size may make room for another.
 }
 
 bool Lane::collect(Port& port) {
+  const auto current = opening();
   while (!port.ready()) {
-    std::unique_lock lock(outbox_mutex_);
-    if (outbox_.empty()) return false;
-    Parcel parcel = std::move(outbox_.front());
-    outbox_.pop_front();
-    lock.unlock();
-
-    port.load(std::move(parcel.chunk));
-    if (parcel.last) port.end(parcel.failure);
-    slots_in_flight_ -= parcel.slots;
-    wake();
+    auto parcel = current->outbox.collect();
+    if (!parcel) return false;
+    port.load(std::move(parcel->head.chunk));
+    if (!parcel->rest.empty()) {
+      parcel->head = std::move(parcel->rest.back());
+      parcel->rest.pop_back();
+      forward({current, std::move(*parcel)});
+    } else if (parcel->last) {
+      port.end(parcel->failure);
+    } else {
+      wake();
+    }
   }
   return true;
-}
-
-std::size_t Lane::chunk_size() const {
-  if (run_.options.chunk_size > 0) return run_.options.chunk_size;
-  double slots = chunk_slots;
-  double seconds_per_slot = 0;
-  for (const Stage& stage : stages_) {
-    seconds_per_slot += stage.meter.seconds_per_slot;
-    // No chunk is larger than all that has been measured so far.
-    slots = std::min(
-        {slots, static_cast<double>(stage.meter.items), chunk_bytes / (stage.meter.bytes_per_slot + 1)});
-  }
-  if (slots * seconds_per_slot > chunk_seconds) slots = chunk_seconds / seconds_per_slot;
-  return std::max<std::size_t>(1, static_cast<std::size_t>(slots));
 }
 
 void Lane::add_stages_to(Profile& profile) const {

@@ -4,17 +4,16 @@
 
 #include <atomic>
 #include <cstddef>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
-#include "executor/meter.hpp"
+#include "executor/io_threads.hpp"
+#include "executor/stages.hpp"
 #include "executor/watch.hpp"
-#include "millstream/pipeline/detail/node.hpp"
-#include "millstream/pipeline/open_options.hpp"
 #include "millstream/pipeline/profile.hpp"
 
 namespace millstream::detail {
@@ -24,27 +23,20 @@ struct RunState {
   OpenOptions options;  ///< With the true number of threads.
   /// Ends the run when the executor itself fails, as it may for lack of memory.
   std::function<void(std::exception_ptr)> break_down;
+  std::function<void(std::string)> warn;
+  Memory memory{options.memory};
   std::shared_ptr<FileNames> file_names = make_file_names();
-  std::atomic<bool> stopped = false;
   Watch watch;
 };
 
-/// A chunk on its way through a lane.
-struct Parcel {
-  std::size_t number = 0;
-  std::size_t slots = 0;
-  std::shared_ptr<Chunk> chunk;
-  bool last = false;
-  std::exception_ptr failure;  // Of the stream as a whole, after the slots of this last parcel.
-};
-
-/// One sequence and the maps that follow it, as four nodes of the flow graph:
+/// One sequence and the maps that follow it, as two nodes of the flow graph:
 ///
-///     pump (serial) -> fused maps (parallel) -> sequencer -> outbox
+///     pump (serial) -> fused maps (parallel) -> outbox
 ///
 /// The pump runs the sequence while it has input and credit. A slot takes a credit when it is emitted
 /// and gives it back when it is collected from the outbox, which bounds every queue in between. No node
-/// ever waits: a pump that cannot go on returns, and is woken by whoever brings what it lacks.
+/// ever waits: a pump that cannot go on returns, and is woken by whoever brings what it lacks. A stage
+/// that blocks runs on an I/O thread.
 ///
 /// A lane owns the lanes that feed its sequence, so the last lane of a chain is the whole graph.
 class Lane {
@@ -53,54 +45,62 @@ class Lane {
   Lane(tbb::flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
        std::function<void()> on_arrival);
 
-  /// Sets this lane and its inputs going.
-  void start();
+  /// Starts the stream afresh.
+  void open(Window window);
   /// Loads chunks from the outbox until `port` is ready, and tells whether it is.
   bool collect(Port& port);
+  /// Stops the stream, and those that feed it. Safe on any thread.
+  void close();
   void add_stages_to(Profile& profile) const;
 
  private:
-  struct Stage {
-    const Node* node = nullptr;
-    Context context;
-    Meter meter;
+  /// One reading of the stream. Parcels of an earlier one may still be about, and go to its own outbox.
+  struct Opening {
+    Window window;
+    std::stop_source stop;
+    Outbox outbox;
+  };
+
+  struct Job {
+    std::shared_ptr<Opening> opening;
+    Parcel parcel;
   };
 
   template <class Body>
   void guarded(const Body& body);
+  std::shared_ptr<Opening> opening() const;
   void wake();
   void pump();
-  bool advance(std::size_t room);
-  void send();
-  void apply_maps(Parcel& parcel);
-  void deliver(const Parcel& parcel);
-  std::size_t chunk_size() const;
+  void restart(std::shared_ptr<Opening> opening);
+  void finish();
+  bool advance(const Pace& pace);
+  void send(const Pace& pace);
+  void forward(Job job);
+  void apply_maps(Job job, bool on_io_thread);
 
   RunState& run_;
   std::function<void()> on_arrival_;
-  std::deque<Stage> stages_;  // The sequence, then the maps.
+  Stages stages_;
   std::vector<std::unique_ptr<Lane>> inputs_;
   std::uint64_t random_stages_ = 0;  // From the source up to the end of this lane.
-  std::size_t read_ahead_ = 0;
-  bool frugal_ = false;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Opening> opening_;
 
   // Only the pump touches these.
+  std::shared_ptr<Opening> pumped_;
   std::vector<Port> ports_;
   std::unique_ptr<Machine> machine_;
-  std::size_t parcels_sent_ = 0;
-  bool finished_ = false;
+  std::uint64_t next_ = 0;  // The place in the stream of the next slot.
 
   std::atomic<bool> woken_ = false;
-  std::atomic<std::size_t> slots_in_flight_ = 0;
   WaitMeter starved_;
   WaitMeter blocked_;
-  std::mutex outbox_mutex_;
-  std::deque<Parcel> outbox_;
 
   tbb::flow::function_node<tbb::flow::continue_msg> pump_node_;
-  tbb::flow::function_node<Parcel, Parcel> map_node_;
-  tbb::flow::sequencer_node<Parcel> order_node_;
-  tbb::flow::function_node<Parcel> outbox_node_;
+  tbb::flow::function_node<Job> map_node_;
+  IoThreads pump_thread_;
+  IoThreads map_threads_;
 };
 
 }  // namespace millstream::detail

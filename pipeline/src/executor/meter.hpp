@@ -30,13 +30,23 @@ struct Instant {
 
 /// The running totals of one stage. Any thread may add to them or read them.
 struct Meter {
-  /// Charges the stage for the time since `start`, and returns the new reading.
-  Instant charge(Instant start) {
+  /// Charges the stage for the time since `start`, in which it made `calls` that may have waited. Returns the
+  /// new reading.
+  Instant charge(Instant start, std::size_t calls = 0) {
     const Instant end = Instant::now();
-    uncounted_seconds += std::chrono::duration<double>(end.wall - start.wall).count();
-    cpu_seconds += std::chrono::duration<double>(end.cpu - start.cpu).count();
+    const double wall = std::chrono::duration<double>(end.wall - start.wall).count();
+    const double cpu = std::chrono::duration<double>(end.cpu - start.cpu).count();
+    uncounted_seconds += wall;
+    cpu_seconds += cpu;
+    // Shorter waits cost less than a change of thread.
+    const bool waited = wall - cpu > 30e-6 * static_cast<double>(calls);
+    if (calls > 0) waiting = 0.75 * waiting + (waited ? 0.25 : 0);
+
     return end;
   }
+
+  /// One chunk is not enough to tell, since its thread may only have been preempted.
+  bool waits() const { return waiting > 0.3; }
 
   void count(const Chunk& chunk) {
     bytes += chunk.bytes;
@@ -44,7 +54,7 @@ struct Meter {
     if (chunk.tags.empty()) return;
     const auto slots = static_cast<double>(chunk.tags.size());
     seconds_per_slot = uncounted_seconds.exchange(0) / slots;
-    bytes_per_slot = static_cast<double>(chunk.bytes) / slots;
+    bytes_per_slot = chunk.bytes / chunk.tags.size();
   }
 
   std::atomic<std::uint64_t> items = 0;
@@ -52,8 +62,9 @@ struct Meter {
   std::atomic<double> cpu_seconds = 0;
   // Of the latest chunk, since a stream may change as it goes.
   std::atomic<double> seconds_per_slot = 0;
-  std::atomic<double> bytes_per_slot = 0;
+  std::atomic<std::size_t> bytes_per_slot = 0;
   std::atomic<double> uncounted_seconds = 0;
+  std::atomic<double> waiting = 0;  ///< The share of recent chunks that waited.
 };
 
 /// The total length of the spells that a stage spent waiting for one thing. One thread at a time begins

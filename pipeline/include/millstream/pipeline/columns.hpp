@@ -7,6 +7,7 @@
 #include <iterator>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "millstream/pipeline/batch.hpp"
@@ -22,7 +23,7 @@ template <class Values>
 using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Values&>()))>;
 
 /// Makes one batch. `list(row, columns)` is called twice for each row: to measure, then to copy.
-Batch collate(std::vector<Origin> origins, const std::function<void(std::size_t, Columns&)>& list,
+Batch collate(std::span<const Tag* const> rows, const std::function<void(std::size_t, Columns&)>& list,
               const Context& context);
 
 }  // namespace detail
@@ -53,6 +54,15 @@ class Columns {
     dense(name, values, {std::ssize(values)});
   }
 
+  void dense(std::string_view name, const Tensor& tensor);
+
+  /// The same, but `fill(std::span<E>)` writes the values straight into the batch.
+  template <Element E, class Fill>
+  void dense(std::string_view name, std::initializer_list<std::int64_t> shape, const Fill& fill) {
+    const std::span<std::byte> place = reserve_dense(name, dtype_of<E>(), {shape.begin(), shape.size()});
+    if (!place.empty()) fill(std::span(reinterpret_cast<E*>(place.data()), place.size() / sizeof(E)));
+  }
+
   /// A list of any length.
   template <class Values, Element E = detail::ElementOf<Values>>
   void ragged(std::string_view name, const Values& values) {
@@ -75,7 +85,7 @@ class Columns {
  private:
   using Bytes = std::span<const std::byte>;
   struct Draft;
-  friend Batch detail::collate(std::vector<Origin>, const std::function<void(std::size_t, Columns&)>&,
+  friend Batch detail::collate(std::span<const Tag* const>, const std::function<void(std::size_t, Columns&)>&,
                                const detail::Context&);
 
   template <class Values>
@@ -86,6 +96,7 @@ class Columns {
   Columns(std::vector<Draft>& drafts, bool defining) : drafts_(&drafts), defining_(defining) {}
   Draft& next(std::string_view name, Layout layout, DType dtype, std::span<const std::int64_t> shape);
   void add_dense(std::string_view name, DType dtype, Bytes values, std::span<const std::int64_t> shape);
+  std::span<std::byte> reserve_dense(std::string_view name, DType dtype, std::span<const std::int64_t> shape);
   void add_ragged(std::string_view name, DType dtype, Bytes values);
   void add_nested(std::string_view name, DType dtype, std::span<const Bytes> lists);
 
@@ -94,7 +105,7 @@ class Columns {
   std::size_t listed_ = 0;
 };
 
-/// Plain numbers, and vectors of them, make a column named "value".
+/// Numbers, vectors of them, text and tensors make a column named "value".
 template <Element E>
 void columns(E value, Columns& out) {
   out.dense("value", value);
@@ -105,7 +116,16 @@ void columns(const std::vector<E>& values, Columns& out) {
   out.ragged("value", values);
 }
 
+inline void columns(const std::string& text, Columns& out) { out.ragged("value", text); }
+inline void columns(const Tensor& tensor, Columns& out) { out.dense("value", tensor); }
+
 template <class T>
 concept Batchable = requires(const T& sample, Columns& out) { columns(sample, out); };
+
+/// A tuple, as `zip` gives, has the columns of all its parts.
+template <Batchable... T>
+void columns(const std::tuple<T...>& parts, Columns& out) {
+  std::apply([&out](const T&... part) { (columns(part, out), ...); }, parts);
+}
 
 }  // namespace millstream

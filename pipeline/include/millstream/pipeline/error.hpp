@@ -9,7 +9,8 @@
 
 namespace millstream {
 
-/// Where a sample came from. `file` is valid for as long as the run or batch that gave it.
+/// Where a sample came from. `file` is valid for as long as the batch that gave it, or until the run
+/// that gave it moves on.
 struct Origin {
   std::string_view file;
   std::uint64_t line = 0;  ///< From 1; 0 if the sample is the whole file.

@@ -14,23 +14,31 @@ namespace millstream {
 ///
 ///     words | filter([](const auto& word) { return word.label.size() <= 20; })
 template <class F>
-auto filter(F keep) {
-  return [keep = std::make_shared<const F>(std::move(keep))]<class T>(const Reader<T>& reader) {
+auto filter(StageOptions options, F keep) {
+  if (options.name.empty()) options.name = "filter";
+  return [options, keep = std::make_shared<const F>(std::move(keep))]<class T>(const Reader<T>& reader) {
     static_assert(std::predicate<const F&, const T&>,
                   "filter: the function must take the reader's sample as const and return bool");
-    auto body = [keep](Input<T> input) -> Sequence<T> {
+    auto body = [keep, name = options.name](Input<T> input) -> Sequence<T> {
       while (auto slot = co_await input) {
         try {
           if (slot->value && !std::invoke(*keep, std::as_const(slot->get()))) continue;
         } catch (...) {
           slot->value.reset();
-          slot->tag.error = detail::blame(slot->tag.origin, "filter");
+          slot->tag.error = detail::blame(slot->tag.origin, name);
         }
         co_yield std::move(*slot);
       }
     };
-    return sequence("filter", body, reader);
+    detail::Node node = detail::node_for(options);
+    node.keeps_samples = true;
+    return detail::add_sequence(std::move(node), body, reader);
   };
+}
+
+template <class F>
+auto filter(F keep) {
+  return filter(StageOptions(), std::move(keep));
 }
 
 }  // namespace millstream

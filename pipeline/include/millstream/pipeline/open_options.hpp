@@ -4,11 +4,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+
+#include "millstream/pipeline/error.hpp"
+#include "millstream/pipeline/position.hpp"
 
 namespace millstream {
 
-/// How to run one pass. Only `seed` and `pass` affect what it delivers.
+enum class OnError : std::uint8_t {
+  fail,  ///< The consumer gets the sample's Error, and the run ends.
+  skip,  ///< The sample is left out, and its batch is one short.
+};
+
+/// How to run one pass. The callbacks run on the consumer's thread, and may throw to end the run.
 struct OpenOptions {
   std::uint64_t seed = 0;
   std::uint64_t pass = 0;
@@ -16,11 +25,24 @@ struct OpenOptions {
   int threads = 0;
   /// Samples per message between stages. 0 sizes them from their measured cost.
   std::size_t chunk_size = 0;
-  /// Each time the consumer has waited this long for one item, `on_stall` is told which stage and file
-  /// hold things up. It runs on the consumer's thread, and may throw to end the run. If it is empty,
-  /// the report goes to standard error.
+  /// The limit in bytes on queues, shuffle buffers, caches and pinned buffers. 0 means half of the memory
+  /// of the machine or container.
+  std::size_t memory = 0;
+  /// Where to resume. It brings its own seed and pass, so those may be left out.
+  std::optional<Position> from;
+
+  OnError on_error = OnError::fail;
+  /// A pass fails once more than this share of its samples has been skipped. So that a few cannot do that,
+  /// the share is of at least 1,000 samples while the pass runs, and at least 100 at its end.
+  double max_skipped = 0.1;
+  /// Told of each skipped sample; see `quarantine`. If it is empty, each is a warning.
+  std::function<void(const Error&)> on_skip;
+
+  /// Each time the consumer has waited this long for one item, a warning names the stage and file that hold
+  /// things up.
   std::chrono::milliseconds stall_after = std::chrono::seconds(30);
-  std::function<void(const std::string& report)> on_stall;
+  /// If it is empty, warnings go to standard error.
+  std::function<void(const std::string& warning)> on_warning;
 };
 
 /// The cores that this process may use, given its affinity and its container's CPU quota.

@@ -10,14 +10,15 @@
 
 namespace millstream {
 
-/// Keeps `depth` more items ready, to ride out slow spells. The batches before it are collated into its
-/// buffers, which it reuses from pass to pass. It changes no byte.
+/// Keeps `depth` more items ready, if the memory limit allows, to ride out slow spells. The batches before
+/// it are collated into its buffers, which it reuses from pass to pass. It changes no byte.
 inline auto prefetch(std::size_t depth = 4) {
   detail::require(depth > 0, "prefetch: the depth must be at least 1");
   return [depth]<class T>(const Reader<T>& reader) {
-    return detail::add_map(reader,
-                           {.name = "prefetch", .read_ahead = depth, .buffers = detail::make_host_pool()},
-                           [](T& item, const Tag&, const detail::Context&) { return std::move(item); });
+    return detail::add_map(
+        reader,
+        {.name = "prefetch", .transparent = true, .read_ahead = depth, .buffers = detail::make_host_pool()},
+        [](T& item, const Tag&, const detail::Context&) { return std::move(item); });
   };
 }
 

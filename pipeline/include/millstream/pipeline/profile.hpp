@@ -21,6 +21,7 @@ struct Profile {
   std::vector<StageProfile> stages;  ///< Each after its inputs.
   double seconds = 0;
   double waited_seconds = 0;  ///< The part of `seconds` that the consumer spent waiting.
+  std::uint64_t skipped = 0;  ///< Failed samples that the consumer has passed over.
 
   /// Adds another run of the same chain.
   Profile& operator+=(const Profile& other);

@@ -17,7 +17,7 @@ class Reader {
  public:
   using Sample = T;
 
-  explicit Reader(detail::Node node) : node_(std::make_shared<const detail::Node>(std::move(node))) {}
+  explicit Reader(detail::Chain chain) : node_(std::move(chain)) {}
 
   /// Starts one pass.
   [[nodiscard]] Run<T> open(const OpenOptions& options = {}) const {
@@ -25,10 +25,10 @@ class Reader {
   }
 
   /// The last stage, for the functions that add the next.
-  friend const std::shared_ptr<const detail::Node>& node_of(const Reader& reader) { return reader.node_; }
+  friend const detail::Chain& node_of(const Reader& reader) { return reader.node_; }
 
  private:
-  std::shared_ptr<const detail::Node> node_;
+  detail::Chain node_;
 };
 
 /// Applies a stage, which is any callable from one reader to another.

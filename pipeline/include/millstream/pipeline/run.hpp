@@ -11,7 +11,7 @@
 namespace millstream {
 
 /// One pass over a reader: an input range that owns the work behind it. Destroying it stops that work.
-/// Advancing onto a failed sample throws its Error and ends the run.
+/// Advancing onto a failed sample throws its Error and ends the run, unless such samples are skipped.
 ///
 ///     auto run = reader.open({.seed = 7});
 ///     for (auto& sample : run) use(sample, run.origin());
@@ -42,13 +42,18 @@ class Run {
   };
 
   explicit Run(std::unique_ptr<detail::Execution> execution)
-      : execution_(std::move(execution)), cancelled_(&execution_->cancelled()) {}
+      : execution_(std::move(execution)),
+        cancelled_(&execution_->cancelled()),
+        ledger_(&execution_->ledger()) {}
 
   Iterator begin() { return Iterator(*this); }
   std::default_sentinel_t end() const { return {}; }
 
   /// Where the current sample came from.
   Origin origin() { return current().tag.origin; }
+  /// The place just after the last item that was looked at, for OpenOptions::from. The first call takes
+  /// the fingerprint of the sources' data, which for a list means reading it through.
+  Position position() const { return ledger_->position(); }
   /// Stops the work, and ends the consumer's loop as if the data had run out. Safe on any thread.
   void cancel() const { execution_->cancel(); }
   /// The counters so far. Safe on any thread.
@@ -64,12 +69,13 @@ class Run {
 
   void advance() {
     slot_.reset();
-    if (cancelled_->load(std::memory_order_relaxed)) return;
     try {
-      if (!port_.ready()) execution_->fill(port_);
-      if (auto slot = port_.take<T>()) {
-        slot->get();
-        slot_.emplace(std::move(*slot));
+      while (!slot_ && !cancelled_->load(std::memory_order_relaxed)) {
+        if (!port_.ready()) execution_->fill(port_);
+        auto slot = port_.take<T>();
+        if (!slot) return *cancelled_ ? void() : ledger_->close();
+        ledger_->enter(slot->tag);
+        if (slot->value) slot_.emplace(std::move(*slot));
       }
     } catch (...) {
       cancel();
@@ -85,6 +91,7 @@ class Run {
 
   std::unique_ptr<detail::Execution> execution_;
   const std::atomic<bool>* cancelled_;
+  detail::Ledger* ledger_;
   detail::Port port_;
   std::optional<Slot<T>> slot_;
   bool pending_ = true;

@@ -7,15 +7,16 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
-#include "millstream/pipeline/detail/bytes.hpp"
 #include "millstream/pipeline/reader.hpp"
 
 namespace millstream {
 
 /// The return type of a coroutine that emits slots with `co_yield`. It only really suspends when a
 /// chunk is full or an input is empty, so most steps cost a comparison. What it throws ends the run,
-/// after the slots that it has emitted.
+/// after the slots that it has emitted. Before a call that may wait long, `co_await std::suspend_always()`
+/// sends those on their way.
 template <class T>
 class Sequence : public detail::Machine {
  public:
@@ -39,10 +40,10 @@ class Sequence : public detail::Machine {
         chunk_->tags.reserve(room);
         chunk_->values.reserve(room);
       }
-      chunk_->bytes += detail::bytes_of(slot);
+      if (slot.value) chunk_->bytes += detail::bytes_of(*slot.value);
       chunk_->values.push_back(std::move(slot.value));
       chunk_->tags.push_back(std::move(slot.tag));
-      return SuspendIf{{}, ++emitted >= room || context->is_stopped()};
+      return SuspendIf{{}, ++emitted >= room || chunk_->bytes > room_bytes || context->stop.stop_requested()};
     }
 
     std::shared_ptr<detail::Chunk> flush() override {
@@ -55,23 +56,91 @@ class Sequence : public detail::Machine {
   };
 };
 
-/// One input of a sequence. `co_await input` gives its next slot, or nothing at its end.
-template <class T>
-class Input {
- public:
-  Input(detail::Port& port, const detail::Context& context) : port_(&port), context_(&context) {}
+namespace detail {
 
-  bool await_ready() const { return port_->ready() && !context_->is_stopped(); }
+/// Awaits a slot at a port, or its end, and takes nothing.
+class Ready {
+ public:
+  Ready(Port& port, const Context& context) : port_(&port), context_(&context) {}
+
+  bool await_ready() const { return port_->ready() && !context_->stop.stop_requested(); }
   template <class Promise>
   void await_suspend(std::coroutine_handle<Promise> sequence) const {
     sequence.promise().awaited = port_;
   }
-  std::optional<Slot<T>> await_resume() const { return port_->take<T>(); }
+  void await_resume() const {}
+
+  friend const Context& context_of(const Ready& input) { return *input.context_; }
+  friend Port& port_of(const Ready& input) { return *input.port_; }
+  /// Makes the next `co_await` open the input anew, at `window`.
+  friend void reopen(const Ready& input, Window window) { *input.port_ = Port(window); }
 
  private:
-  detail::Port* port_;
-  const detail::Context* context_;
+  Port* port_;
+  const Context* context_;
 };
+
+}  // namespace detail
+
+/// One input of a sequence. `co_await input` gives its next slot, or nothing at its end. The input starts
+/// when it is first awaited.
+template <class T>
+class Input : public detail::Ready {
+ public:
+  using Ready::Ready;
+
+  std::optional<Slot<T>> await_resume() const { return port_of(*this).template take<T>(); }
+};
+
+namespace detail {
+
+/// Makes `node` a sequence whose coroutine is `body(inputs(context, ports)...)`, with a Random at the end
+/// if it takes one.
+template <class Body, class... MakeInput>
+auto make_sequence(Node node, Body body, MakeInput... inputs) {
+  constexpr bool draws =
+      !std::invocable<const Body&, std::invoke_result_t<MakeInput, Context&, std::span<Port>>...>;
+  auto start = [body = std::move(body), inputs...](Context& context, std::span<Port> ports) {
+    if constexpr (draws) {
+      return body(inputs(context, ports)..., context.random());
+    } else {
+      return body(inputs(context, ports)...);
+    }
+  };
+  using Result = typename std::invoke_result_t<decltype(start), Context&, std::span<Port>>::Sample;
+  node.random = draws;
+  node.start = std::move(start);
+  return Reader<Result>(chain_of<Result>(std::move(node)));
+}
+
+template <class T>
+struct InputAt {
+  Input<T> operator()(Context& context, std::span<Port> ports) const { return {ports[index], context}; }
+  std::size_t index;
+};
+
+/// `body` takes an Input for each reader.
+template <class Body, class... T>
+auto add_sequence(Node node, Body body, const Reader<T>&... readers) {
+  node.inputs = {node_of(readers)...};
+  return [&]<std::size_t... index>(std::index_sequence<index...>) {
+    return make_sequence(std::move(node), std::move(body), InputAt<T>{index}...);
+  }(std::index_sequence_for<T...>());
+}
+
+/// `body` takes a vector of Inputs.
+template <class Body, class T>
+auto add_sequence(Node node, Body body, const std::vector<Reader<T>>& readers) {
+  for (const Reader<T>& reader : readers) node.inputs.push_back(node_of(reader));
+  return make_sequence(std::move(node), std::move(body), [](Context& context, std::span<Port> ports) {
+    std::vector<Input<T>> inputs;
+    inputs.reserve(ports.size());
+    for (Port& port : ports) inputs.emplace_back(port, context);
+    return inputs;
+  });
+}
+
+}  // namespace detail
 
 /// A serial stage, for work that holds, drops or reorders samples. `body` is a coroutine that takes an
 /// Input for each reader and then, if it wants one, a Random. Its captures outlive every run.
@@ -83,20 +152,13 @@ class Input {
 ///       }
 ///     }, numbers);
 template <class Body, class... T>
-auto sequence(const std::string& name, Body body, const Reader<T>&... readers) {
-  constexpr bool draws = !std::invocable<const Body&, Input<T>...>;
-  auto start = [body = std::move(body)](detail::Context& context, std::span<detail::Port> ports) {
-    return [&]<std::size_t... index>(std::index_sequence<index...>) {
-      if constexpr (draws) {
-        return body(Input<T>(ports[index], context)..., context.random());
-      } else {
-        return body(Input<T>(ports[index], context)...);
-      }
-    }(std::index_sequence_for<T...>());
-  };
-  using Started = std::invoke_result_t<decltype(start), detail::Context&, std::span<detail::Port>>;
-  return Reader<typename Started::Sample>(
-      {.name = name, .inputs = {node_of(readers)...}, .random = draws, .start = std::move(start)});
+auto sequence(StageOptions options, Body body, const Reader<T>&... readers) {
+  return detail::add_sequence(detail::node_for(std::move(options)), std::move(body), readers...);
+}
+
+template <class Body, class... T>
+auto sequence(std::string name, Body body, const Reader<T>&... readers) {
+  return sequence(StageOptions{.name = std::move(name)}, std::move(body), readers...);
 }
 
 }  // namespace millstream

@@ -3,35 +3,38 @@
 #include <cstddef>
 #include <limits>
 #include <utility>
-#include <vector>
 
-#include "millstream/pipeline/sequence.hpp"
+#include "millstream/pipeline/buffer.hpp"
 
 namespace millstream {
+namespace detail {
 
-/// Emits a random one of the next `size` samples, again and again. With no size it holds the whole
-/// input, and every order is equally likely. Shuffle before decoding: paths are smaller than pixels.
+/// `chain` with its source in random order, if that is indexable and only plain maps follow it.
+Chain shuffled_at_source(const Chain& chain);
+
+}  // namespace detail
+
+/// Emits a random one of the next `size` samples, again and again. Shuffle before decoding: paths are
+/// smaller than pixels. With no size, every order is equally likely; that holds the whole input, unless it
+/// is `range`, `items` or `indexed`, of which only the indices are permuted.
 ///
 ///     label_list("gt.txt") | shuffle(1000) | decode_image()
 inline auto shuffle(std::size_t size = std::numeric_limits<std::size_t>::max()) {
   detail::require(size > 0, "shuffle: the size must be at least 1");
   return [size]<class T>(const Reader<T>& reader) {
+    if (size == std::numeric_limits<std::size_t>::max()) {
+      if (auto chain = detail::shuffled_at_source(node_of(reader))) return Reader<T>(std::move(chain));
+    }
     auto body = [size](Input<T> input, Random random) -> Sequence<T> {
-      std::vector<Slot<T>> held;
-      const auto draw = [&] {
-        const std::size_t chosen = random.below(held.size());
-        Slot<T> slot = std::move(held[chosen]);
-        if (chosen + 1 < held.size()) held[chosen] = std::move(held.back());
-        held.pop_back();
-        return slot;
-      };
+      Buffer<T> held(input, size);
       while (auto slot = co_await input) {
-        held.push_back(std::move(*slot));
-        if (held.size() == size) co_yield draw();
+        held.push(std::move(*slot));
+        if (held.size() == size) co_yield held.take(random.below(size));
       }
-      while (!held.empty()) co_yield draw();
+      while (!held.empty()) co_yield held.take(random.below(held.size()));
     };
-    return sequence("shuffle", body, reader);
+    return detail::add_sequence(
+        {.name = "shuffle", .version = detail::version_of(size), .keeps_samples = true}, body, reader);
   };
 }
 

@@ -2,12 +2,26 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream {
+
+namespace detail {
+
+/// What only some slots have to carry. It lies apart so that a tag stays small.
+struct Notes {
+  std::string file;                         ///< What the origin points at, unless the run keeps that name.
+  std::uint64_t rows = 0;                   ///< The sound samples in the slot, if it is a group of them.
+  std::vector<std::exception_ptr> skipped;  ///< The errors of samples that were left out on its way.
+};
+
+}  // namespace detail
 
 /// What travels with a sample from its source to the consumer.
 struct Tag {
@@ -15,6 +29,7 @@ struct Tag {
   std::uint64_t round = 0;  ///< Tells apart the times that one pass visits one id.
   Origin origin;
   std::exception_ptr error;  ///< Set once a stage has failed on the sample.
+  std::shared_ptr<const detail::Notes> notes;
 };
 
 /// A place in the stream: a sample, or the error that replaced it. A failed slot keeps its place, so

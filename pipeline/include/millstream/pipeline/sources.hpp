@@ -2,70 +2,80 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <optional>
 #include <utility>
 #include <vector>
 
-#include "millstream/pipeline/sequence.hpp"
+#include "millstream/pipeline/map.hpp"
+#include "millstream/pipeline/source.hpp"
 
+// The sources that are indexable: they resume at once, and `shuffle()` permutes only their indices.
 namespace millstream {
+namespace detail {
 
-/// Makes the slots of a source: it numbers them, and gives each its origin.
-template <class T>
-class Source {
- public:
-  Source(detail::Context& context, std::string name) : context_(&context), name_(std::move(name)) {}
-
-  /// The slots that follow come from `file`.
-  void begin_file(std::string file) { file_ = context_->begin_file(std::move(file)); }
-
-  /// A slot with the sample that `make()` returns, or with the error that it throws.
-  template <class Make>
-  Slot<T> slot(std::uint64_t line, const Make& make) {
-    Tag tag{.id = next_id_++, .round = context_->round, .origin = {file_, line}};
-    std::optional<T> sample;
-    try {
-      sample.emplace(make());
-    } catch (...) {
-      tag.error = detail::blame(tag.origin, name_);
-    }
-    return {std::move(tag), std::move(sample)};
-  }
-
- private:
-  detail::Context* context_;
-  std::string name_;
-  std::string_view file_;
-  std::uint64_t next_id_ = 0;
-};
-
-/// The start of a chain. `body` is a coroutine that takes a Source<T>; see `range` for a short one.
-template <class T, class Body>
-Reader<T> source(std::string name, Body body) {
-  auto start = [name, body = std::move(body)](detail::Context& context, std::span<detail::Port>) {
-    return body(Source<T>(context, name));
-  };
-  return Reader<T>({.name = std::move(name), .start = std::move(start)});
+template <class T, class At>
+Slot<T> slot_at(Source<T>& source, std::uint64_t index, const At& at) {
+  set_next_id(source, index);
+  return source.slot(index + 1, [&] { return at(index); });
 }
 
+/// Indices in the order of a shuffle that holds them all, so it makes no difference which of the two runs.
+class Permutation {
+ public:
+  /// It starts at the context's window.
+  Permutation(std::uint64_t count, const Context& context);
+  std::optional<std::uint64_t> next();
+
+ private:
+  Reservation reservation_;
+  Random random_;
+  std::vector<std::uint64_t> left_;
+};
+
+/// The samples `at(0)` to `at(count - 1)`, made on one thread.
+template <class T, class At>
+Reader<T> indexable(std::uint64_t count, const SourceOptions& options, At at) {
+  const auto in_order = [count, at](Source<T> source) -> Sequence<T> {
+    for (auto index = context_of(source).window.first; index < count; ++index)
+      co_yield slot_at(source, index, at);
+  };
+  const auto shuffled = [count, at](Source<T> source) -> Sequence<T> {
+    Permutation order(count, context_of(source));
+    while (const auto index = order.next()) co_yield slot_at(source, *index, at);
+  };
+  Node node{.seeks = true, .keeps_samples = true};
+  node.start_shuffled = [options, shuffled](Context& context, std::span<Port>) {
+    return shuffled(Source<T>(context, options));
+  };
+  return add_source<T>(std::move(node), options, in_order);
+}
+
+Reader<std::int64_t> indices(std::int64_t count, SourceOptions options);
+
+}  // namespace detail
+
 /// The numbers from 0 to count - 1.
-inline Reader<std::int64_t> range(std::int64_t count) {
-  detail::require(count >= 0, "range: the count must not be negative");
-  return source<std::int64_t>("range", [count](Source<std::int64_t> source) -> Sequence<std::int64_t> {
-    source.begin_file("range");
-    for (std::int64_t n = 0; n < count; ++n) co_yield source.slot(n + 1, [n] { return n; });
-  });
+inline Reader<std::int64_t> range(std::int64_t count) { return detail::indices(count, {.name = "range"}); }
+
+/// `function(0)` to `function(count - 1)`, called in parallel as by `map`.
+///
+///     indexed(table.size(), [&table](std::int64_t row) { return table.fetch(row); })
+template <class F>
+auto indexed(std::int64_t count, F function, SourceOptions options = {}) {
+  if (options.name.empty()) options.name = "indexed";
+  return detail::indices(count, {.name = "range",
+                                 .file = options.file.empty() ? options.name : options.file,
+                                 .fingerprint = options.fingerprint}) |
+         map(StageOptions{options.name, options.version, options.blocking}, std::move(function));
 }
 
 /// Copies of samples that are already in memory.
 template <class T>
 Reader<T> items(std::vector<T> samples) {
   auto shared = std::make_shared<const std::vector<T>>(std::move(samples));
-  return source<T>("items", [shared](Source<T> source) -> Sequence<T> {
-    source.begin_file("items");
-    for (std::size_t i = 0; i < shared->size(); ++i)
-      co_yield source.slot(i + 1, [&] { return (*shared)[i]; });
-  });
+  const auto fingerprint = [shared] { return detail::key_of(*shared, 0).low; };
+  return detail::indexable<T>(shared->size(), {.name = "items", .fingerprint = fingerprint},
+                              [shared](std::uint64_t index) -> T { return (*shared)[index]; });
 }
 
 }  // namespace millstream

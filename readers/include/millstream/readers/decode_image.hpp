@@ -29,7 +29,7 @@ bool starts_like_an_image(const File& file);
 inline auto decode_image(DecodeOptions options = {}) {
   return [options]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, File>, "decode_image: the samples must be File or Example<File, Label>");
-    return detail::map_input(reader, "decode_image",
+    return detail::map_input(reader, {"decode_image", detail::version_of(options.color)},
                              [options](const File& file) { return load_image(file, options); });
   };
 }

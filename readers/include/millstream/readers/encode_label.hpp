@@ -25,7 +25,7 @@ inline auto encode_label(LabelDictionary dictionary) {
   return [dictionary = std::move(dictionary)]<class T>(const Reader<T>& reader) {
     static_assert(detail::has_text_label<T>, "encode_label: the samples must be Example<Input, std::string>");
     using Encoded = Example<decltype(T::input), std::vector<std::int32_t>>;
-    return reader | map("encode_label", [dictionary](T&& example) {
+    return reader | map({"encode_label", detail::version_of(dictionary.text())}, [dictionary](T&& example) {
              return Encoded{std::move(example.input), dictionary.encode(example.label)};
            });
   };

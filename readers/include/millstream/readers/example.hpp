@@ -16,9 +16,13 @@ struct Example {
   Input input;
   Label label;
 
-  std::size_t bytes() const { return detail::bytes_of(input) + detail::bytes_of(label); }
   bool operator==(const Example&) const = default;
 };
+
+template <class Input, class Label>
+auto fields(Example<Input, Label>& example) {
+  return std::tie(example.input, example.label);
+}
 
 /// The input's columns, then "label": dense for a number, ragged for text or a vector.
 template <Batchable Input, class Label>
@@ -40,18 +44,22 @@ inline constexpr bool holds = std::same_as<T, Input>;
 template <class Input, class Label>
 inline constexpr bool holds<Example<Input, Label>, Input> = true;
 
-/// Maps the samples or, if they are Examples, their inputs.
+/// Maps the samples or, if they are Examples, their inputs. `function` may take a Random& too.
 template <class Input, class F>
-auto map_input(const Reader<Input>& reader, std::string name, F function) {
-  return reader | map(std::move(name), std::move(function));
+auto map_input(const Reader<Input>& reader, StageOptions options, F function) {
+  return reader | map(std::move(options), std::move(function));
 }
 
 template <class Input, class Label, class F>
-auto map_input(const Reader<Example<Input, Label>>& reader, std::string name, F function) {
-  return reader | map(std::move(name), [function = std::move(function)](Example<Input, Label>&& example) {
-           using Result = std::invoke_result_t<const F&, Input>;
-           return Example<Result, Label>{function(std::move(example.input)), std::move(example.label)};
-         });
+auto map_input(const Reader<Example<Input, Label>>& reader, StageOptions options, F function) {
+  auto on_example =
+      [function = std::move(function)]<class... Draws>(Example<Input, Label>&& example, Draws&... random)
+    requires std::invocable<const F&, Input, Draws&...>
+  {
+    using Result = std::invoke_result_t<const F&, Input, Draws&...>;
+    return Example<Result, Label>{function(std::move(example.input), random...), std::move(example.label)};
+  };
+  return reader | map(std::move(options), std::move(on_example));
 }
 
 }  // namespace detail

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <string>
+#include <tuple>
 
 namespace millstream {
 
@@ -9,8 +10,24 @@ namespace millstream {
 struct File {
   std::string path;  ///< Not a std::filesystem::path, which allocates for each of its parts.
 
-  std::size_t bytes() const { return path.size(); }
   bool operator==(const File&) const = default;
 };
+
+/// A file that has been read, or a member of an archive.
+struct FileBytes {
+  std::string path;
+  std::string contents;
+
+  bool operator==(const FileBytes&) const = default;
+};
+
+inline auto fields(File& file) { return std::tie(file.path); }
+inline auto fields(FileBytes& file) { return std::tie(file.path, file.contents); }
+
+/// A hash of the file's inode, size and times, by which caches notice that it has changed.
+std::uint64_t state_of(const File& file);
+
+/// Throws an Error that names the file unless it is a regular one of up to 1 GiB.
+FileBytes load_file(File file);
 
 }  // namespace millstream

@@ -29,6 +29,8 @@ struct Image {
   std::vector<std::uint8_t> pixels;
 };
 
+inline auto fields(Image& image) { return std::tie(image.width, image.height, image.color, image.pixels); }
+
 /// In a batch, images are the uint8 column "image", [rows, height, width, channels].
 inline void columns(const Image& image, Columns& out) {
   out.dense("image", image.pixels, {image.height, image.width, image.channels()});

@@ -26,8 +26,8 @@ class SymbolCounter {
 
   /// Adds every label of one pass.
   template <class Input>
-  void add(const Reader<Example<Input, std::string>>& examples) {
-    auto run = examples.open();
+  void add(const Reader<Example<Input, std::string>>& examples, const OpenOptions& options = {}) {
+    auto run = examples.open(options);
     for (const auto& example : run) {
       try {
         add(example.label);
@@ -57,9 +57,10 @@ class LabelDictionary {
   explicit LabelDictionary(const SymbolCounter& counter);
 
   template <class Input>
-  static LabelDictionary build(const Reader<Example<Input, std::string>>& examples) {
+  static LabelDictionary build(const Reader<Example<Input, std::string>>& examples,
+                               const OpenOptions& options = {}) {
     SymbolCounter counter;
-    counter.add(examples);
+    counter.add(examples, options);
     return LabelDictionary(counter);
   }
 

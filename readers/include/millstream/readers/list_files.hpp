@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "millstream/pipeline/reader.hpp"
+#include "millstream/readers/example.hpp"
 #include "millstream/readers/file.hpp"
 
 namespace millstream {
@@ -14,10 +16,31 @@ struct ListFilesOptions {
   std::vector<std::string> extensions;
 };
 
-/// The files in `folder` and below it, sorted by the bytes of their paths. Names that start with a dot
-/// are left out, and links to folders are not followed. The folder is listed anew for each pass.
+/// The files in `folder` and below it, sorted by the bytes of their paths. Names that start with a dot, like
+/// .DS_Store and ._photo.jpg, are left out. Links are followed, but for one that leads back to a folder that
+/// it is in. The folder is listed anew for each pass.
 ///
 ///     list_files("photos", {.extensions = {".jpg", ".png"}}) | decode_image()
 Reader<File> list_files(const std::filesystem::path& folder, const ListFilesOptions& options = {});
+
+/// The files that match a pattern with *, ?, [a-z] or {a,b}, sorted. No shell sees the pattern, and as in
+/// one, wildcards do not match a leading dot. A pattern that matches nothing is an Error.
+///
+///     glob_files("scans/*/page_??.png")
+Reader<File> glob_files(const std::string& pattern);
+
+/// The sorted names of the folders in `folder`.
+std::vector<std::string> class_names(const std::filesystem::path& folder);
+
+/// The files of each of those folders, as `list_files` gives them, labelled with its index among the names.
+///
+///     class_folders("imagenet/train") | shuffle() | decode_image()
+Reader<Example<File, std::int32_t>> class_folders(const std::filesystem::path& folder,
+                                                  const ListFilesOptions& options = {});
+
+namespace detail {
+/// The files that `glob_files` gives, or the one whose very name is `pattern`.
+std::vector<std::string> matching_files(const std::string& pattern);
+}  // namespace detail
 
 }  // namespace millstream

@@ -29,8 +29,9 @@ inline auto resize(ResizeOptions options) {
   options.check();
   return [options]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>, "resize: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(reader, "resize",
-                             [options](Image&& image) { return resized(std::move(image), options); });
+    return detail::map_input(
+        reader, {"resize", detail::version_of(options.width, options.height, options.interpolation)},
+        [options](Image&& image) { return resized(std::move(image), options); });
   };
 }
 

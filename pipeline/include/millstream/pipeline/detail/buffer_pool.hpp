@@ -13,8 +13,8 @@ class BufferPool {
   virtual ~BufferPool() = default;
 
   /// At least `bytes` of uninitialised memory, which returns to the pool with its last handle and may
-  /// outlive it. Safe on any thread.
-  virtual std::shared_ptr<std::byte> acquire(std::size_t bytes) = 0;
+  /// outlive it. The pool keeps about `room` bytes for reuse, or less. Safe on any thread.
+  virtual std::shared_ptr<std::byte> acquire(std::size_t bytes, std::size_t room) = 0;
 };
 
 /// A pool of ordinary memory.

@@ -1,40 +1,41 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
-#include <string>
-#include <type_traits>
-#include <vector>
+#include <tuple>
 
+#include "millstream/pipeline/detail/fields.hpp"
 #include "millstream/pipeline/slot.hpp"
 
 namespace millstream::detail {
 
-/// The memory that a sample stands for. A type that owns memory tells with a member `bytes()`.
+/// What a slot costs beyond its sample's bytes: its tag, and a guess at handles and the allocator's waste.
+inline constexpr std::size_t slot_overhead = sizeof(Tag) + 96;
+
+template <class T>
+std::size_t bytes_of(const Slot<T>& slot);
+
+/// The memory that a sample stands for. A type that owns some tells with a member `bytes()`, or `fields`.
 template <class T>
 std::size_t bytes_of(const T& sample) {
   if constexpr (requires { std::size_t{sample.bytes()}; }) {
     return sample.bytes();
+  } else if constexpr (List<T>) {
+    if constexpr (Plain<typename T::value_type>) return sample.size() * sizeof(typename T::value_type);
+    std::size_t total = 0;
+    for (const auto& element : sample)
+      total += bytes_of(element) + (List<typename T::value_type> ? sizeof element : 0);
+    return total;
+  } else if constexpr (Record<T>) {
+    return std::apply([](const auto&... parts) { return (std::size_t{0} + ... + bytes_of(parts)); },
+                      parts_of(unconst(sample)));
   } else {
     return sizeof(T);
   }
 }
 
-inline std::size_t bytes_of(const std::string& text) { return text.size(); }
-
-template <class T>
-std::size_t bytes_of(const Slot<T>& slot);
-
-template <class T>
-std::size_t bytes_of(const std::vector<T>& items) {
-  std::size_t total = 0;
-  for (const T& item : items) total += bytes_of(item);
-  return total;
-}
-
 template <class T>
 std::size_t bytes_of(const Slot<T>& slot) {
-  return slot.value ? bytes_of(*slot.value) : 0;
+  return slot_overhead + (slot.value ? bytes_of(*slot.value) : 0);
 }
 
 }  // namespace millstream::detail

@@ -1,66 +1,70 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
+#include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include "millstream/pipeline/slot.hpp"
+#include "millstream/pipeline/detail/bytes.hpp"
 
 namespace millstream::detail {
+
+/// A sample as a cache keeps it: the object itself in memory, and its packed bytes on disk.
+struct Cached {
+  std::shared_ptr<const void> data;
+  std::size_t bytes = 0;
+};
+
+/// Carries what a cache found past the maps that it stands in for.
+struct Ticket {
+  Key key;
+  Cached found;
+};
 
 /// Consecutive slots that travel as one message. Tags lie apart from values so that a map can hand
 /// them on without touching them.
 struct Chunk {
   virtual ~Chunk() = default;
 
+  /// Takes out the slots from `first` on.
+  virtual std::shared_ptr<Chunk> split(std::size_t first) = 0;
+  /// Destroys one value, so that maps pass its slot by.
+  virtual void drop(std::size_t index) = 0;
+  virtual std::size_t bytes_at(std::size_t index) const = 0;
+
   std::vector<Tag> tags;
+  std::vector<Ticket> tickets;  ///< One per slot inside a cache, and otherwise none.
   std::size_t bytes = 0;
 };
 
 template <class T>
+std::vector<T> take_tail(std::vector<T>& items, std::size_t first) {
+  if (first >= items.size()) return {};
+  std::vector<T> tail(std::move_iterator(items.data() + first),
+                      std::move_iterator(items.data() + items.size()));
+  items.resize(first);
+  return tail;
+}
+
+template <class T>
 struct ChunkOf final : Chunk {
+  std::shared_ptr<Chunk> split(std::size_t first) override {
+    auto tail = std::make_shared<ChunkOf>();
+    tail->tags = take_tail(tags, first);
+    tail->tickets = take_tail(tickets, first);
+    tail->values = take_tail(values, first);
+    for (std::size_t i = 0; i < tail->values.size(); ++i) tail->bytes += tail->bytes_at(i);
+    return tail;
+  }
+  void drop(std::size_t index) override { values[index].reset(); }
+  std::size_t bytes_at(std::size_t index) const override {
+    const std::optional<T>& value = values[index];
+    return value ? bytes_of(*value) : 0;
+  }
+
   std::vector<std::optional<T>> values;
-};
-
-/// The reading end of a stream. The executor loads chunks, and a sequence or the consumer takes slots.
-class Port {
- public:
-  void load(std::shared_ptr<Chunk> chunk) {
-    chunk_ = std::move(chunk);
-    next_ = 0;
-    size_ = chunk_->tags.size();
-  }
-
-  /// No chunk will follow. A failure is thrown once the remaining slots have been taken.
-  void end(std::exception_ptr failure) {
-    ended_ = true;
-    failure_ = std::move(failure);
-  }
-
-  bool ready() const { return next_ < size_ || ended_; }
-
-  /// The next slot, or nothing at the end of the stream. The port must be ready.
-  template <class T>
-  std::optional<Slot<T>> take() {
-    if (next_ == size_) {
-      if (failure_) std::rethrow_exception(failure_);
-      return std::nullopt;
-    }
-    auto& chunk = static_cast<ChunkOf<T>&>(*chunk_);
-    const std::size_t index = next_++;
-    return std::optional<Slot<T>>(std::in_place, std::move(chunk.tags[index]),
-                                  std::move(chunk.values[index]));
-  }
-
- private:
-  std::shared_ptr<Chunk> chunk_;
-  std::size_t next_ = 0;
-  std::size_t size_ = 0;
-  bool ended_ = false;
-  std::exception_ptr failure_;
 };
 
 }  // namespace millstream::detail

@@ -2,11 +2,15 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
 #include "millstream/pipeline/detail/buffer_pool.hpp"
+#include "millstream/pipeline/detail/memory.hpp"
+#include "millstream/pipeline/detail/window.hpp"
 #include "millstream/pipeline/random.hpp"
 #include "millstream/pipeline/slot.hpp"
 
@@ -21,22 +25,28 @@ struct Context {
   /// A map's generator for one sample. Changing either derivation changes every user's batches.
   Random random(const Tag& tag) const { return Random({seed, pass, tag.round, tag.id, random_stages}); }
   /// A sequence's generator.
-  Random random() const { return Random({seed, pass, round, random_stages}); }
-
-  bool is_stopped() const { return stopped->load(std::memory_order_relaxed); }
+  Random random() const { return Random({seed, pass, window.round, random_stages}); }
 
   /// Keeps `file` for origins to point at, and notes that the stage is now reading it.
   std::string_view begin_file(std::string file);
 
   std::uint64_t seed = 0;
   std::uint64_t pass = 0;
-  std::uint64_t round = 0;
   std::uint64_t random_stages = 0;  ///< How many stages before this one, on its branch, draw numbers.
-  /// Once it is set, whatever the stage makes is thrown away, so it may give up.
-  const std::atomic<bool>* stopped = nullptr;
+  bool skipping = false;
+  Memory* memory = nullptr;
   std::shared_ptr<BufferPool> buffers;
   std::shared_ptr<FileNames> file_names;
+  std::function<void(std::string)> warn;  ///< Safe on any thread.
+  std::uint64_t prepared = 0;             ///< What Node::prepare gave.
+
+  // Only for a sequence.
+  Window window;
+  std::stop_token stop;  ///< Once it fires, whatever the stage makes is thrown away, so it may give up.
   std::atomic<const std::string*> current_file = nullptr;
 };
+
+/// The id of a sample that stems from `id`, or the round within a round. Random draws depend on it.
+inline std::uint64_t derived(std::uint64_t id, std::uint64_t branch) { return Random({id, branch}).bits(); }
 
 }  // namespace millstream::detail

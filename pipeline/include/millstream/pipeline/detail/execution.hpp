@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "millstream/pipeline/detail/ledger.hpp"
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/open_options.hpp"
 #include "millstream/pipeline/profile.hpp"
@@ -21,8 +22,11 @@ class Execution {
   virtual void cancel() = 0;
   virtual const std::atomic<bool>& cancelled() const = 0;
   virtual Profile profile() const = 0;
+
+  /// The consumer's account of the pass.
+  virtual Ledger& ledger() = 0;
 };
 
-std::unique_ptr<Execution> execute(std::shared_ptr<const Node> chain, const OpenOptions& options);
+std::unique_ptr<Execution> execute(Chain chain, const OpenOptions& options);
 
 }  // namespace millstream::detail

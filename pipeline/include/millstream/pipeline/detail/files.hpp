@@ -4,9 +4,30 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 
-// Whole-file input and output, shared by the libraries. Failures are Errors that name the file.
+// File input and output, shared by the libraries. Failures are Errors that name the file.
 namespace millstream::detail {
+
+/// An open file.
+class Descriptor {
+ public:
+  /// `flags` are those of open(2). `name` is what errors call the file, if not `path`.
+  Descriptor(const std::string& path, int flags, std::string name = {});
+  /// Takes over `number`.
+  Descriptor(int number, std::string name) : name_(std::move(name)), number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  int get() const { return number_; }
+  const std::string& name() const { return name_; }
+  void write(std::string_view bytes) const;
+
+ private:
+  std::string name_;
+  int number_;
+};
 
 /// Refuses anything but a regular file of at most `limit` bytes: a pipe or device might never end.
 std::string read_file(const std::string& path, std::size_t limit);

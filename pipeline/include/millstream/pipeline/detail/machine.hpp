@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
-#include "millstream/pipeline/detail/chunk.hpp"
 #include "millstream/pipeline/detail/context.hpp"
+#include "millstream/pipeline/detail/port.hpp"
 
 namespace millstream::detail {
 
@@ -19,9 +19,10 @@ struct MachineState {
   virtual std::shared_ptr<Chunk> flush() = 0;
 
   const Context* context = nullptr;
-  std::size_t emitted = 0;  ///< Slots since the last flush.
-  std::size_t room = 0;     ///< The coroutine suspends when it has emitted this many.
-  Port* awaited = nullptr;  ///< Set if it suspended for want of this input instead.
+  std::size_t emitted = 0;     ///< Slots since the last flush.
+  std::size_t room = 0;        ///< The coroutine suspends when it has emitted this many,
+  std::size_t room_bytes = 0;  ///< or this much.
+  Port* awaited = nullptr;     ///< Set if it suspended for want of this input instead.
   std::exception_ptr failure;
 };
 

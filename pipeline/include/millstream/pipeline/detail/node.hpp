@@ -1,42 +1,109 @@
 #pragma once
 
+#include <any>
 #include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "millstream/pipeline/detail/chunk.hpp"
-#include "millstream/pipeline/detail/context.hpp"
 #include "millstream/pipeline/detail/machine.hpp"
+#include "millstream/pipeline/stage_options.hpp"
 
 namespace millstream::detail {
 
 /// One application of a map to a chunk.
 struct MapCall {
+  /// Whether to go on to the slot at `next`, with results of `bytes` so far. The executor sees to the slots
+  /// that are left, so a sudden jump in the size of samples cannot swell a chunk.
+  bool goes_on(std::size_t next, std::size_t bytes) {
+    index.store(next, std::memory_order_relaxed);
+    return next < size && bytes <= room_bytes && !stop.stop_requested();
+  }
+
   const Context& context;
-  std::atomic<std::size_t> index = 0;  ///< The slot in hand, for stall reports.
+  std::size_t size = 0;
+  std::size_t room_bytes = 0;
+  std::stop_token stop;
+  std::atomic<std::size_t> index = 0;  ///< The slot in hand, and in the end the number that were done.
 };
+
+struct Node;
+/// A chain is its last stage.
+using Chain = std::shared_ptr<const Node>;
 
 /// One stage of a chain, with its sample types erased. It is a map or a sequence.
 struct Node {
-  std::string name;
-  std::vector<std::shared_ptr<const Node>> inputs;
-  bool random = false;
+  using Start = std::function<Machine(Context&, std::span<Port>)>;
 
-  /// A map: pure, and called on many threads at once. It takes the tags and values out of the chunk.
-  std::function<std::shared_ptr<Chunk>(Chunk&, MapCall&)> apply;
-  /// A sequence: started once per run, with a port for each input.
-  std::function<Machine(Context&, std::span<Port>)> start;
+  std::string name;
+  std::string version;
+  Blocking blocking = Blocking::never;
+  std::vector<Chain> inputs;
+  bool random = false;
+  /// It changes no byte, so positions ignore it.
+  bool transparent = false;
+
+  /// A map: pure, and called on many threads at once. It gives a chunk of new values, to which the executor
+  /// moves the tags, or the chunk that it was given.
+  std::function<std::shared_ptr<Chunk>(const std::shared_ptr<Chunk>&, MapCall&)> apply;
+  /// If set, it is called once per run, before any sample.
+  std::function<std::uint64_t()> prepare;
+
+  /// A sequence: started each time that its stream is opened, with a port for each input.
+  Start start;
+  /// It starts at the first slot of its window. Other sequences replay from the beginning.
+  bool seeks = false;
+  /// It only moves or drops slots, so an id stands for the same sample in every pass.
+  bool keeps_samples = false;
+  /// For an indexable source: starts it in the order that `shuffle()` would give.
+  Start start_shuffled;
+  /// For a source: a hash of what it lists.
+  std::function<std::uint64_t()> fingerprint;
+
+  /// For a sequence, and a map whose results refer to files: what a cache files its results under.
+  Key (*key)(const Chunk&, std::size_t index) = nullptr;
+  Makeup makeup;
 
   /// Slots to keep ready after this stage, beyond what keeps the threads busy.
   std::size_t read_ahead = 0;
-  /// Its results hold scarce memory, so they travel singly, and no thread gets more than one ahead.
+  /// Its results hold a GPU's memory, so they travel singly, and no thread gets more than one ahead.
   bool frugal = false;
   /// If set, the stages before this one take their batch memory from here.
   std::shared_ptr<BufferPool> buffers;
+  /// If set, the bytes that it keeps from run to run.
+  std::shared_ptr<const Memory::Count> kept;
+  /// For a later stage that knows how to take this one's place.
+  std::any offer;
 };
+
+/// Completes a node that gives samples of type T.
+template <class T>
+Chain chain_of(Node node) {
+  constexpr Makeup makeup = makeup_of<T>();
+  node.makeup = makeup;
+  if (node.start || makeup.refers) {
+    node.key = [](const Chunk& chunk, std::size_t index) {
+      const std::optional<T>& sample = static_cast<const ChunkOf<T>&>(chunk).values[index];
+      return sample ? key_of(*sample, chunk.tags[index].id) : Key();
+    };
+  }
+  return std::make_shared<const Node>(std::move(node));
+}
+
+/// A node with the name, version and blocking of `options`.
+Node node_for(StageOptions options);
+
+/// The last stage of `chain` that is not transparent.
+const Node& last_effective(const Chain& chain);
+/// `chain` with `replacement` in the place of its stage `old`, which only maps may follow.
+Chain rebased(const Chain& chain, const Node& old, Chain replacement);
+
+/// What a position knows a chain by: its stages' names and versions, and its sources' fingerprints.
+std::uint64_t hash_stages(const Node& last);
+std::uint64_t hash_data(const Node& last);
 
 }  // namespace millstream::detail

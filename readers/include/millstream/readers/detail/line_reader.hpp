@@ -2,37 +2,42 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <istream>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "millstream/pipeline/error.hpp"
+#include "millstream/readers/detail/byte_stream.hpp"
 
 namespace millstream::detail {
 
-/// Streams the lines of a text file. A line ends at LF, CRLF, CR or the end of the file, and a UTF-8
-/// byte order mark at the start of the file is dropped.
+/// Streams the lines of a text file, plain or gzip. A line ends at the end of the file, and at `separator`
+/// or, if that is empty, at LF, CRLF or CR. A UTF-8 byte order mark at the start of the file is dropped.
 class LineReader {
  public:
-  static constexpr std::size_t longest_line = 1U << 20U;
+  static constexpr std::size_t longest_line = 16U << 20U;
 
-  explicit LineReader(const std::string& path);
-  LineReader(std::string_view text, std::string name);
+  explicit LineReader(const std::string& path, std::string separator = {}, std::stop_token stop = {});
+  LineReader(ByteStream stream, std::string separator);
+  static LineReader of_text(std::string_view text, std::string name);
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
+  /// Whether `next` will answer without reading.
+  bool has_line();
   /// Of the line last returned.
   Origin origin() const { return {name_, line_}; }
 
  private:
-  bool refill();
+  LineReader() = default;
+  void refill();
 
   std::string name_;
-  std::unique_ptr<std::istream> stream_;
+  std::optional<ByteStream> stream_;  // Until its end.
+  std::string separator_;
   std::string buffer_;
-  std::size_t start_ = 0;  // Of the part of the buffer that has not been returned.
+  std::size_t start_ = 0;   // Of the part of the buffer that has not been returned.
+  std::size_t length_ = 0;  // Of the part of that which is known to be in the next line.
   std::uint64_t line_ = 0;
   bool after_return_ = false;
 };

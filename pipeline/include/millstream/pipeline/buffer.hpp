@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "millstream/pipeline/sequence.hpp"
+
+namespace millstream {
+
+/// The slots that a sequence holds back, counted against the run's memory limit.
+template <class T>
+class Buffer {
+ public:
+  /// If the slots do not fit, `capacity`, the most that will be held, lets the Error name the limit needed.
+  explicit Buffer(const Input<T>& input, std::size_t capacity = std::numeric_limits<std::size_t>::max())
+      : reservation_(*context_of(input).memory, capacity) {}
+
+  void push(Slot<T> slot) {
+    bytes_ += detail::bytes_of(slot);
+    slots_.push_back(std::move(slot));
+    reservation_.cover(bytes_, slots_.size());
+  }
+
+  /// Takes one out, and moves the last into its place.
+  Slot<T> take(std::size_t index) {
+    bytes_ -= detail::bytes_of(slots_[index]);
+    Slot<T> slot = std::move(slots_[index]);
+    if (index + 1 < slots_.size()) slots_[index] = std::move(slots_.back());
+    slots_.pop_back();
+    return slot;
+  }
+
+  const Slot<T>& operator[](std::size_t index) const { return slots_[index]; }
+  std::size_t size() const { return slots_.size(); }
+  bool empty() const { return slots_.empty(); }
+
+ private:
+  detail::Reservation reservation_;
+  std::vector<Slot<T>> slots_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace millstream

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "millstream/pipeline/error.hpp"
+
+// Samples taken apart, for caches to compare and store them.
+namespace millstream::detail {
+
+template <class T>
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+/// A string or a vector.
+template <class T>
+concept List = requires(T& list) {
+  list.resize(0);
+  { list.data() } -> std::same_as<typename T::value_type*>;
+};
+/// A type for which a free `fields(T&)` ties its members together, or a tuple, pair or array.
+template <class T>
+concept Record = requires(T& record) { fields(record); } || requires { std::tuple_size<T>::value; };
+/// A type that stands for something outside, like a file, for which `state_of` changes when that does.
+template <class T>
+concept Reference = requires(const T& reference) { std::uint64_t{state_of(reference)}; };
+
+/// A tuple of references to the members.
+template <Record T>
+auto parts_of(T& record) {
+  if constexpr (requires { fields(record); }) {
+    return fields(record);
+  } else {
+    return std::apply([](auto&... parts) { return std::tie(parts...); }, record);
+  }
+}
+
+/// So that one `fields` serves for reading too. Nothing is written through it.
+template <class T>
+T& unconst(const T& value) {
+  return const_cast<T&>(value);
+}
+
+struct Makeup {
+  bool storable = false;  ///< All of it can be taken apart.
+  bool refers = false;    ///< Some part of it is a Reference.
+};
+
+template <class T>
+constexpr Makeup makeup_of() {
+  if constexpr (List<T>) {
+    return makeup_of<typename T::value_type>();
+  } else if constexpr (Record<T>) {
+    return []<class... Part>(std::tuple<Part&...>*) {
+      return Makeup{(makeup_of<Part>().storable && ...), (Reference<T> || ... || makeup_of<Part>().refers)};
+    }(static_cast<decltype(parts_of(std::declval<T&>()))*>(nullptr));
+  } else {
+    return {Plain<T>, Reference<T>};
+  }
+}
+
+/// Shows `visitor.bytes(address, size)` each number in `value`, and the length of each list before its
+/// elements. If the visitor changes a length, the list follows.
+template <class T, class Visitor>
+void walk(T& value, Visitor& visitor) {
+  if constexpr (Reference<T> && requires { visitor.refer(0); }) visitor.refer(state_of(value));
+  if constexpr (Plain<T>) {
+    visitor.bytes(&value, sizeof value);
+  } else if constexpr (List<T>) {
+    std::uint64_t length = value.size();
+    walk(length, visitor);
+    if constexpr (Visitor::fills) value.resize(length);
+    if constexpr (Plain<typename T::value_type>) {
+      if (length > 0) visitor.bytes(value.data(), length * sizeof(typename T::value_type));
+    } else {
+      for (auto& element : value) walk(element, visitor);
+    }
+  } else if constexpr (Record<T>) {
+    std::apply([&visitor](auto&... parts) { (walk(parts, visitor), ...); }, parts_of(value));
+  }
+}
+
+struct Packer {
+  static constexpr bool fills = false;
+  void bytes(const void* from, std::size_t size) { packed.append(static_cast<const char*>(from), size); }
+
+  std::string packed;
+};
+
+struct Unpacker {
+  static constexpr bool fills = true;
+  void bytes(void* to, std::size_t size) {
+    if (packed.copy(static_cast<char*>(to), size) < size)
+      throw Error("a cached sample does not fit its type", "give the map that makes it a new version");
+    packed.remove_prefix(size);
+  }
+
+  std::string_view packed;
+};
+
+/// What a cache files a sample under.
+struct Key {
+  std::uint64_t high = 0;  ///< With `low`, a hash of the sample.
+  std::uint64_t low = 0;
+  std::uint64_t state = 0;  ///< A hash of the state of all that it refers to.
+
+  bool operator==(const Key&) const = default;
+};
+
+struct KeyMaker {
+  static constexpr bool fills = false;
+  void bytes(const void* from, std::size_t size);
+  void refer(std::uint64_t state);
+
+  Key key;
+};
+
+/// The id stands in for whatever cannot be taken apart.
+template <class T>
+Key key_of(const T& sample, std::uint64_t id) {
+  KeyMaker maker;
+  if constexpr (!makeup_of<T>().storable) walk(id, maker);
+  walk(unconst(sample), maker);
+  return maker.key;
+}
+
+}  // namespace millstream::detail

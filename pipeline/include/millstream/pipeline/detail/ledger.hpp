@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/open_options.hpp"
+
+namespace millstream::detail {
+
+/// Counts what the consumer has taken, and rules on failed samples. Because that happens at the very end
+/// of the chain, no count depends on how far the stages have read ahead.
+class Ledger {
+ public:
+  /// Throws an Error if `options.from` belongs to another chain or other data. It keeps both references.
+  Ledger(const Node& chain, const OpenOptions& options);
+
+  /// Counts a slot, or throws the Error that ends the run there.
+  void enter(const Tag& tag) {
+    if (tag.error || tag.notes) return enter_with_care(tag);
+    ++position_.items;
+    ++position_.samples;
+  }
+  /// At the end of the pass, throws an Error if too much of it was skipped.
+  void close() const;
+
+  const Position& position();
+  /// In this run. Safe on any thread.
+  std::uint64_t skipped() const { return skipped_; }
+
+ private:
+  void enter_with_care(const Tag& tag);
+  void judge(const Position& counts, std::uint64_t least_samples) const;
+
+  const Node* chain_;
+  const OpenOptions* options_;
+  Position position_;
+  bool fingerprinted_ = false;
+  std::atomic<std::uint64_t> skipped_ = 0;
+  std::optional<Error> latest_;
+};
+
+}  // namespace millstream::detail

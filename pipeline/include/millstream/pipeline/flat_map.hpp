@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <utility>
+
+#include "millstream/pipeline/detail/tags.hpp"
+#include "millstream/pipeline/map.hpp"
+#include "millstream/pipeline/sequence.hpp"
+
+namespace millstream {
+namespace detail {
+
+template <class List>
+auto flatten(const Reader<List>& lists) {
+  static_assert(requires(List& list) { std::begin(list); }, "flat_map: the function must return a container");
+  using T = std::iter_value_t<decltype(std::begin(std::declval<List&>()))>;
+  auto body = [](Input<List> input) -> Sequence<T> {
+    while (auto slot = co_await input) {
+      if (!slot->value) {
+        co_yield Slot<T>(std::move(slot->tag), std::nullopt);
+        continue;
+      }
+      std::uint64_t index = 0;
+      for (auto&& child : slot->get()) {
+        Slot<T> next(child_tag(slot->tag, index++), std::move(child));
+        co_yield std::move(next);
+      }
+    }
+  };
+  return add_sequence({.name = "flatten", .keeps_samples = true}, body, lists);
+}
+
+}  // namespace detail
+
+/// Like `map`, but the function returns a container, and each of its elements becomes a sample.
+///
+///     text_lines("corpus.txt") | flat_map(split_into_words)
+template <class F>
+auto flat_map(StageOptions options, F function) {
+  if (options.name.empty()) options.name = "flat_map";
+  return [lists = map(std::move(options), std::move(function))]<class T>(const Reader<T>& reader) {
+    return detail::flatten(reader | lists);
+  };
+}
+
+template <class F>
+auto flat_map(F function) {
+  return flat_map(StageOptions(), std::move(function));
+}
+
+}  // namespace millstream

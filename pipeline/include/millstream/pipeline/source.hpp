@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <utility>
+
+#include "millstream/pipeline/sequence.hpp"
+
+namespace millstream {
+
+struct SourceOptions {
+  /// These two, and `blocking`, are as in StageOptions.
+  std::string name;
+  std::string version;
+  /// The file that origins name; by default, `name`.
+  std::string file;
+  /// A hash of what the source lists, so that a position from other data is refused.
+  std::function<std::uint64_t()> fingerprint;
+  Blocking blocking = Blocking::never;
+};
+
+/// Makes the slots of a source: it numbers them, and gives each its origin.
+template <class T>
+class Source {
+ public:
+  Source(detail::Context& context, const SourceOptions& options) : context_(&context), name_(options.name) {
+    begin_file(options.file.empty() ? options.name : options.file);
+  }
+
+  /// The slots that follow come from `file`. The run keeps each such name to its end.
+  void begin_file(std::string file) { file_ = context_->begin_file(std::move(file)); }
+
+  /// A slot with the sample that `make()` returns, or with the error that it throws.
+  template <class Make>
+  Slot<T> slot(std::uint64_t line, const Make& make) {
+    return fill({.origin = {file_, line}}, make);
+  }
+
+  /// The same for a sample that is a whole file, whose name goes when the sample does.
+  template <class Make>
+  Slot<T> file_slot(std::string file, const Make& make) {
+    auto notes = std::make_shared<const detail::Notes>(detail::Notes{std::move(file)});
+    return fill({.origin = {notes->file}, .notes = std::move(notes)}, make);
+  }
+
+  /// A slot with `sample`, whose line is its number.
+  Slot<T> slot(T sample) {
+    return slot(next_id_ + 1, [&sample] { return std::move(sample); });
+  }
+
+  /// Fires when no more samples are wanted. A source that waits should then give up.
+  std::stop_token stop() const { return context_->stop; }
+
+  // For our own sources.
+  friend const detail::Context& context_of(const Source& source) { return *source.context_; }
+  friend void set_next_id(Source& source, std::uint64_t id) { source.next_id_ = id; }
+
+ private:
+  template <class Make>
+  Slot<T> fill(Tag tag, const Make& make) {
+    tag.id = next_id_++;
+    tag.round = context_->window.round;
+    std::optional<T> sample;
+    try {
+      sample.emplace(make());
+    } catch (...) {
+      tag.error = detail::blame(tag.origin, name_);
+    }
+    return {std::move(tag), std::move(sample)};
+  }
+
+  detail::Context* context_;
+  std::string name_;
+  std::string_view file_;
+  std::uint64_t next_id_ = 0;
+};
+
+namespace detail {
+
+template <class T, class Body>
+Reader<T> add_source(Node node, const SourceOptions& options, Body body) {
+  node.name = options.name;
+  node.version = options.version;
+  node.blocking = options.blocking;
+  node.fingerprint = options.fingerprint;
+  return make_sequence(std::move(node), std::move(body),
+                       [options](Context& context, std::span<Port>) { return Source<T>(context, options); });
+}
+
+}  // namespace detail
+
+/// The start of a chain, from a generator. `body` is a coroutine that takes a Source<T> and then, if it wants
+/// one, a Random. It starts anew for each pass.
+///
+///     source<int>("powers", [](Source<int> out) -> Sequence<int> {
+///       for (int n = 1; n < 1000; n *= 2) co_yield out.slot(n);
+///     });
+template <class T, class Body>
+Reader<T> source(const SourceOptions& options, Body body) {
+  return detail::add_source<T>({}, options, std::move(body));
+}
+
+template <class T, class Body>
+Reader<T> source(std::string name, Body body) {
+  return source<T>(SourceOptions{.name = std::move(name)}, std::move(body));
+}
+
+}  // namespace millstream

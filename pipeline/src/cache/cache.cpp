@@ -1,0 +1,136 @@
+#include "millstream/pipeline/cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "cache/store.hpp"
+
+// A cache is two maps. The first looks each sample up, and empties its slot if it is found, so that the maps
+// in between pass it by. The second fills those slots, and keeps the other results.
+namespace millstream::detail {
+namespace {
+
+[[noreturn]] void refuse_cache(const std::string& reason) { throw std::invalid_argument("cache: " + reason); }
+
+/// The first stage, from `last` up, that passes the test.
+template <class Test>
+const Node* find_stage(const Node& last, const Test& test) {
+  if (test(last)) return &last;
+  for (const Chain& input : last.inputs) {
+    if (const Node* found = find_stage(*input, test)) return found;
+  }
+  return nullptr;
+}
+
+/// Whether it makes other samples for another seed or pass, as a batch after a shuffle does.
+bool makes_random_samples(const Node& node) {
+  if (node.keeps_samples) return false;
+  return node.start ? find_stage(node, [](const Node& stage) { return stage.random; }) != nullptr
+                    : node.random;
+}
+
+/// The stage whose results are the keys: the last sequence, or a later map that names files.
+const Chain& head_of(const Chain& chain, bool on_disk) {
+  if (const Node* random = find_stage(*chain, makes_random_samples))
+    refuse_cache(fmt::format("it follows {}, whose results change from pass to pass; put it before that",
+                             random->name));
+
+  const Chain* head = &chain;
+  bool has_work = false;
+  for (; (*head)->key == nullptr; head = &(*head)->inputs.front()) {
+    const Node& map = **head;
+    if (map.name == "cache" && map.transparent) refuse_cache("the maps before it have a cache already");
+    if (map.transparent) continue;
+    has_work = true;
+    if (on_disk && map.version.empty())
+      refuse_cache(fmt::format(
+          "to go on disk, the results of {0} need a version: map({{.name = \"{0}\", .version = \"1\"}}, ...)",
+          map.name));
+  }
+  const Node& input = **head;
+  if (!has_work)
+    refuse_cache(fmt::format("it keeps the work of the maps just before it, but follows {}",
+                             last_effective(chain).name));
+
+  const bool hides_files = !input.makeup.refers && find_stage(input, [](const Node& stage) {
+                                                     return stage.makeup.refers;
+                                                   }) != nullptr;
+  if (!input.makeup.storable && (on_disk || hides_files))
+    refuse_cache(fmt::format(
+        "it cannot tell when the samples of {} change, since their type has no function fields(T&)",
+        input.name));
+  return *head;
+}
+
+/// Other maps, or another release's, get another folder.
+std::string folder_for(const std::string& parent, const Node& last, const Node& head, const char* type) {
+  std::vector<std::string> identity{MILLSTREAM_VERSION, type};
+  for (const Node* map = &last; map != &head; map = map->inputs.front().get()) {
+    if (!map->transparent) identity.insert(identity.end(), {map->name, map->version});
+  }
+  return fmt::format("{}/{:016x}", parent, key_of(identity, 0).low);
+}
+
+Node lookup_node(const Chain& head, const std::shared_ptr<Store>& store) {
+  Node node{.name = "cache_lookup", .blocking = Blocking::sometimes, .inputs = {head}, .transparent = true};
+  node.prepare = [store, head] {
+    store->open();
+    // An index says nothing of what it points at, but its source's fingerprint does.
+    const Node* indices =
+        find_stage(*head, [](const Node& stage) { return stage.start_shuffled != nullptr; });
+    return indices != nullptr && !head->makeup.refers ? hash_data(*head) : 0;
+  };
+  node.apply = [store, key_at = head->key](const std::shared_ptr<Chunk>& chunk, MapCall& call) {
+    chunk->tickets.resize(call.size);
+    chunk->bytes = 0;
+    for (std::size_t i = 0; call.goes_on(i, chunk->bytes); ++i) {
+      if (chunk->tags[i].error) continue;
+      Ticket& ticket = chunk->tickets[i];
+      ticket.key = key_at(*chunk, i);
+      ticket.key.state ^= call.context.prepared;
+      ticket.found = store->find(ticket.key, call.context);
+      if (ticket.found.data) chunk->drop(i);
+      chunk->bytes += ticket.found.bytes + chunk->bytes_at(i);
+    }
+    return chunk;
+  };
+  return node;
+}
+
+/// It takes a whole chunk at once, since the maps before have cut that to size.
+auto exchange_with(const std::shared_ptr<Store>& store, const CacheFormat& format) {
+  return [store, format](const std::shared_ptr<Chunk>& chunk, MapCall& call) {
+    for (std::size_t i = 0; call.goes_on(i, 0); ++i) {
+      const Ticket ticket = std::exchange(chunk->tickets[i], {});
+      if (ticket.found.data) {
+        format.unpack(ticket.found, *chunk, i);
+        chunk->bytes += chunk->bytes_at(i);
+      } else if (!chunk->tags[i].error && !store->is_full()) {
+        store->keep(ticket.key, format.pack(*chunk, i), call.context);
+      }
+    }
+    chunk->tickets.clear();
+    return chunk;
+  };
+}
+
+}  // namespace
+
+Chain cached(const Chain& chain, const CacheFormat& format, const std::optional<std::string>& folder) {
+  const Chain& head = head_of(chain, folder.has_value());
+  const auto kept = std::make_shared<Memory::Count>();
+  const auto store =
+      folder ? make_disk_store(folder_for(*folder, *chain, *head, format.type)) : make_memory_store(kept);
+  return std::make_shared<const Node>(
+      Node{.name = "cache",
+           .blocking = folder ? Blocking::sometimes : Blocking::never,
+           .inputs = {rebased(chain, *head, std::make_shared<const Node>(lookup_node(head, store)))},
+           .transparent = true,
+           .apply = exchange_with(store, format),
+           .makeup = chain->makeup,
+           .kept = kept});
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,50 @@
+#include "executor/stages.hpp"
+
+#include <algorithm>
+
+namespace millstream::detail {
+namespace {
+
+// Passing a chunk through a lane and timing its stages costs some microseconds, which this much work hides.
+constexpr double chunk_seconds = 1e-3;
+// These keep a chunk in cache from one fused map to the next.
+constexpr std::size_t chunk_bytes = 1U << 20U;
+constexpr std::size_t chunk_slots = 4096;
+// Enough for the other threads to carry on past one slow chunk.
+constexpr std::size_t chunks_per_thread = 4;
+
+}  // namespace
+
+Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots) {
+  double seconds_per_slot = 0;
+  bool frugal = false;
+  bool blocks = false;
+  for (const Stage& stage : stages) {
+    seconds_per_slot += stage.meter.seconds_per_slot;
+    slot_bytes = std::max(slot_bytes, stage.meter.bytes_per_slot + slot_overhead);
+    slots = std::min<std::size_t>(slots, stage.meter.items);  // No larger than all that has been measured.
+    most.slots += stage.node->read_ahead;
+    frugal = frugal || stage.node->frugal;
+    blocks = blocks || (stage.node->apply && stage.blocks());
+  }
+
+  most.unfinished = (frugal ? 1 : chunks_per_thread) * options.threads + (blocks ? most_io_threads : 0);
+  most.bytes = stages.front().context.memory->lane_share();
+  // One more chunk lies in the reader's port. Results may be twice what was expected before they are cut.
+  const std::size_t bytes = std::min(chunk_bytes, most.bytes / (most.unfinished + 1) / 2);
+  room_bytes = 2 * bytes;
+
+  slots = std::min(slots, bytes / slot_bytes);
+  if (static_cast<double>(slots) * seconds_per_slot > chunk_seconds)
+    slots = static_cast<std::size_t>(chunk_seconds / seconds_per_slot);
+  if (options.chunk_size > 0) slots = options.chunk_size;
+  if (slots == 0 || frugal) slots = 1;
+  most.slots += slots * most.unfinished;
+}
+
+bool Pace::may_send(const Load& load) const {
+  return load.slots == 0 || (load.unfinished < most.unfinished && load.slots + slots <= most.slots &&
+                             load.bytes + 2 * slots * slot_bytes <= most.bytes);
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,78 @@
+#include "millstream/pipeline/detail/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "millstream/pipeline/detail/tags.hpp"
+
+namespace millstream::detail {
+namespace {
+
+Error as_error(const std::exception_ptr& failure, Origin origin) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::exception& error) {  // A user's sequence may put anything in a tag.
+    return {origin, {}, error.what()};
+  }
+}
+
+}  // namespace
+
+Ledger::Ledger(const Node& chain, const OpenOptions& options)
+    : chain_(&chain), options_(&options), position_{.seed = options.seed, .pass = options.pass} {
+  if (!options.from) return;
+  if (options.from->chain != hash_stages(chain))
+    throw Error("the position belongs to another chain: a stage or one of its settings differs");
+  if (options.from->data != position().data)
+    throw Error("the position belongs to other data: what the chain's source lists has changed");
+  position_ = *options.from;
+}
+
+const Position& Ledger::position() {
+  if (!fingerprinted_) {
+    position_.chain = hash_stages(*chain_);
+    position_.data = hash_data(*chain_);
+    fingerprinted_ = true;
+  }
+  return position_;
+}
+
+void Ledger::enter_with_care(const Tag& tag) {
+  if (tag.error && options_->on_error == OnError::fail) std::rethrow_exception(tag.error);
+  expect_skippable(tag);
+
+  std::vector<std::exception_ptr> failures;
+  if (tag.notes) failures = tag.notes->skipped;
+  if (tag.error) failures.push_back(tag.error);
+  for (const std::exception_ptr& failure : failures) {
+    options_->on_skip(latest_.emplace(as_error(failure, tag.origin)));
+    ++skipped_;
+  }
+
+  // The position moves only if the slot is accepted, so that a resumed run meets it again.
+  Position next = position_;
+  ++next.items;
+  next.skipped += failures.size();
+  next.samples += failures.size() + (tag.error ? 0 : std::max<std::uint64_t>(tag.notes->rows, 1));
+  if (!failures.empty()) judge(next, 1000);
+  position_ = next;
+}
+
+void Ledger::close() const {
+  const bool all = position_.skipped == position_.samples;
+  judge(position_, all ? 0 : 100);
+}
+
+void Ledger::judge(const Position& counts, std::uint64_t least_samples) const {
+  const double most = options_->max_skipped * static_cast<double>(std::max(counts.samples, least_samples));
+  if (static_cast<double>(counts.skipped) <= most) return;
+  throw Error(fmt::format("{} of {} samples have failed, which is over the limit of {:g}%", counts.skipped,
+                          counts.samples, 100 * options_->max_skipped),
+              latest_ ? fmt::format("the latest was {}", latest_->what()) : "");
+}
+
+}  // namespace millstream::detail

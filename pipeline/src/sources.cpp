@@ -1,0 +1,41 @@
+#include "millstream/pipeline/sources.hpp"
+
+#include <numeric>
+
+#include "millstream/pipeline/shuffle.hpp"
+
+namespace millstream::detail {
+
+Permutation::Permutation(std::uint64_t count, const Context& context)
+    : reservation_(*context.memory, count), random_(context.random()) {
+  reservation_.cover(std::min(count, endless / 64) * sizeof count, count);
+  left_.resize(count);
+  std::iota(left_.begin(), left_.end(), 0);
+  for (auto passed = std::min(count, context.window.first); passed > 0; --passed) next();
+}
+
+std::optional<std::uint64_t> Permutation::next() {
+  if (left_.empty()) return std::nullopt;
+  const std::uint64_t index = std::exchange(left_[random_.below(left_.size())], +left_.back());
+  left_.pop_back();
+  return index;
+}
+
+Reader<std::int64_t> indices(std::int64_t count, SourceOptions options) {
+  require(count >= 0, "the count of a range must not be negative");
+  options.fingerprint = [count, data = options.fingerprint] { return derived(count, data ? data() : 0); };
+  return indexable<std::int64_t>(count, options,
+                                 [](std::uint64_t index) { return static_cast<std::int64_t>(index); });
+}
+
+Chain shuffled_at_source(const Chain& chain) {
+  const Node* source = chain.get();
+  while (source->apply && !source->random) source = source->inputs.front().get();
+  if (!source->start_shuffled || source->random) return nullptr;
+  auto shuffled = std::make_shared<Node>(*source);
+  shuffled->start = source->start_shuffled;
+  shuffled->random = true;
+  return rebased(chain, *source, shuffled);
+}
+
+}  // namespace millstream::detail

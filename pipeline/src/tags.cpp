@@ -1,0 +1,96 @@
+#include "millstream/pipeline/detail/tags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "millstream/pipeline/zip.hpp"
+
+namespace millstream::detail {
+namespace {
+
+void add_skipped(const Tag& tag, Notes& notes) {
+  if (tag.notes)
+    notes.skipped.insert(notes.skipped.end(), tag.notes->skipped.begin(), tag.notes->skipped.end());
+}
+
+/// A tag with the round and origin of `first`, and with `notes`.
+Tag tag_like(const Tag& first, std::uint64_t id, std::exception_ptr error, Notes notes) {
+  notes.file = first.origin.file;
+  const auto kept = std::make_shared<const Notes>(std::move(notes));
+  return {id, first.round, {kept->file, first.origin.line}, std::move(error), kept};
+}
+
+std::uint64_t id_of_all(std::span<const Tag* const> tags) {
+  std::uint64_t id = 0;
+  for (const Tag* tag : tags) id = id * 0x9e3779b97f4a7c15 + tag->id + 1;
+  return id;
+}
+
+bool is_whole_group(const Tag& tag) { return tag.notes && tag.notes->rows > 0; }
+
+}  // namespace
+
+void expect_skippable(const Tag& tag) {
+  if (tag.error && is_whole_group(tag)) std::rethrow_exception(tag.error);
+}
+
+Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, bool skipping) {
+  Notes notes;
+  std::exception_ptr error;
+  const auto add = [&](const Tag& tag) {
+    add_skipped(tag, notes);
+    if (!tag.error) {
+      notes.rows += is_whole_group(tag) ? tag.notes->rows : 1;
+    } else if (skipping && !is_whole_group(tag)) {
+      notes.skipped.push_back(tag.error);
+    } else if (!error) {
+      error = tag.error;
+    }
+  };
+  for (const Tag& tag : aside) add(tag);
+  for (const Tag* tag : rows) add(*tag);
+
+  if (error) {
+    notes.rows = std::max<std::uint64_t>(notes.rows, 1);
+  } else if (notes.rows == 0) {
+    error = notes.skipped.back();
+    notes.skipped.pop_back();
+  }
+  return tag_like(rows.empty() ? aside.front() : *rows.front(), id_of_all(rows), error, std::move(notes));
+}
+
+Tag joined_tag(std::span<const Tag* const> parts) {
+  const auto failed = std::ranges::find_if(parts, [](const Tag* tag) { return tag->error != nullptr; });
+  const Tag& first = *parts.front();
+  const Tag& deciding = failed != parts.end() ? **failed : first;
+  if (std::ranges::none_of(parts, [](const Tag* tag) { return tag->notes != nullptr; }))
+    return {id_of_all(parts), first.round, first.origin, deciding.error};
+
+  Notes notes{.rows = deciding.notes ? deciding.notes->rows : 0};
+  for (const Tag* part : parts) add_skipped(*part, notes);
+  return tag_like(first, id_of_all(parts), deciding.error, std::move(notes));
+}
+
+Tag child_tag(const Tag& parent, std::uint64_t index) {
+  const std::uint64_t id = derived(parent.id, index);
+  if (!parent.notes || (parent.notes->rows == 0 && parent.notes->skipped.empty()))
+    return {id, parent.round, parent.origin, nullptr, parent.notes};
+  Notes notes;
+  if (index == 0) add_skipped(parent, notes);
+  return tag_like(parent, id, nullptr, std::move(notes));
+}
+
+void expect_aligned(std::span<const Tag* const> next, std::uint64_t count) {
+  const auto longer = std::ranges::find_if(next, [](const Tag* tag) { return tag != nullptr; });
+  if (longer == next.end()) return;
+  throw Error(
+      (*longer)->origin, {},
+      fmt::format("input {} ended after {} samples, but input {} has more",
+                  std::ranges::find(next, nullptr) - next.begin() + 1, count, longer - next.begin() + 1),
+      "zip_shortest stops with the shortest input");
+}
+
+}  // namespace millstream::detail

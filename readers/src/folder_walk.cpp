@@ -1,0 +1,73 @@
+#include "folder_walk.hpp"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/error.hpp"
+
+namespace millstream::detail {
+
+std::vector<std::string> sorted_entries(const std::string& folder) try {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::string name = entry.path().filename();
+    std::error_code ignored;  // A broken link is listed, and fails when it is read.
+    if (entry.is_directory(ignored)) name += '/';
+    if (!name.starts_with('.')) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
+} catch (const std::filesystem::filesystem_error& error) {
+  throw Error({folder}, {}, error.code().message());
+}
+
+FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> extensions)
+    : extensions_(std::move(extensions)) {
+  for (std::string& extension : extensions_) {
+    if (!extension.starts_with('.')) extension.insert(0, 1, '.');
+  }
+  enter(folder);
+  root_length_ = levels_.front().folder.size();
+}
+
+void FolderWalk::enter(std::string folder) {
+  struct stat status{};
+  if (stat(folder.c_str(), &status) != 0) throw_file_error(folder);
+  const std::pair identity(status.st_dev, status.st_ino);
+  if (std::ranges::count(levels_, identity, &Level::identity) > 0) return;
+  std::vector<std::string> names = sorted_entries(folder);
+  std::ranges::reverse(names);
+  if (!folder.ends_with('/')) folder += '/';
+  levels_.push_back({std::move(folder), identity, std::move(names)});
+}
+
+bool FolderWalk::is_wanted(const std::string& name) const {
+  return extensions_.empty() || std::ranges::any_of(extensions_, [&](const std::string& extension) {
+           return name.size() > extension.size() &&
+                  strcasecmp(extension.c_str(), &name[name.size() - extension.size()]) == 0;
+         });
+}
+
+std::optional<std::string> FolderWalk::next() {
+  while (!levels_.empty()) {
+    Level& level = levels_.back();
+    if (level.left.empty()) {
+      levels_.pop_back();
+      continue;
+    }
+    std::string path = level.folder + level.left.back();
+    level.left.pop_back();
+    if (path.ends_with('/')) {
+      enter(std::move(path));
+    } else if (is_wanted(path)) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace millstream::detail

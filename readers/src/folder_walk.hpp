@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace millstream::detail {
+
+/// The names in a folder that do not start with a dot, sorted. Those of folders end in a slash.
+std::vector<std::string> sorted_entries(const std::string& folder);
+
+/// Goes through the files below a folder in the order of their paths, holding only the folders that it is in.
+class FolderWalk {
+ public:
+  /// `extensions` are as in ListFilesOptions.
+  FolderWalk(const std::string& folder, std::vector<std::string> extensions);
+
+  std::optional<std::string> next();
+  /// The part of `path` below the folder.
+  std::string_view relative(std::string_view path) const { return path.substr(root_length_); }
+
+ private:
+  struct Level {
+    std::string folder;
+    std::pair<dev_t, ino_t> identity;
+    std::vector<std::string> left;  // Last first.
+  };
+
+  void enter(std::string folder);
+  bool is_wanted(const std::string& name) const;
+
+  std::vector<std::string> extensions_;
+  std::vector<Level> levels_;
+  std::size_t root_length_ = 0;
+};
+
+}  // namespace millstream::detail
