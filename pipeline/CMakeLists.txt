@@ -8,6 +8,7 @@ millstream_library(pipeline
     src/columns.cpp
     src/context.cpp
     src/cores.cpp
+    src/dlpack.cpp
     src/error.cpp
     src/executor/execution.cpp
     src/executor/io_threads.cpp
@@ -33,7 +34,7 @@ millstream_library(pipeline
     src/tensor.cpp
     src/trace.cpp
     src/upload.cpp
-  PRIVATE TBB::tbb Threads::Threads external::xxhash ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb Threads::Threads external::dlpack external::xxhash ${CMAKE_DL_LIBS})
 target_compile_definitions(millstream_pipeline PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
 
 if(MILLSTREAM_HAS_CUDA)

@@ -6,6 +6,7 @@
 #include "millstream/pipeline/bucket.hpp"
 #include "millstream/pipeline/cache.hpp"
 #include "millstream/pipeline/chain.hpp"
+#include "millstream/pipeline/dlpack.hpp"
 #include "millstream/pipeline/filter.hpp"
 #include "millstream/pipeline/flat_map.hpp"
 #include "millstream/pipeline/map.hpp"
