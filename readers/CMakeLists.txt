@@ -6,18 +6,26 @@ millstream_library(readers
     src/codecs/plain_png.cpp
     src/codecs/png.cpp
     src/codecs/unfilter.cpp
+    src/crop.cpp
     src/decode_image.cpp
     src/file.cpp
+    src/flip.cpp
     src/folder_walk.cpp
     src/font.cpp
     src/image.cpp
     src/label_dictionary.cpp
     src/line_reader.cpp
     src/list_files.cpp
+    src/normalize.cpp
     src/npy.cpp
+    src/npy_header.cpp
+    src/plan.cpp
+    src/planned.cpp
     src/process.cpp
     src/rendered_words.cpp
+    src/resample.cpp
     src/resize.cpp
+    src/sheet.cpp
     src/tar_reader.cpp
     src/tar_samples.cpp
     src/text.cpp

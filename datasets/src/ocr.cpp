@@ -38,8 +38,8 @@ Reader<Batch> from_grey(const Reader<Word>& words, const LabelDictionary& dictio
 
 Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options) {
-  return from_grey(words | shuffle(options.shuffle) | decode_image({.color = Color::gray}), dictionary,
-                   options);
+  return from_grey(words | shuffle(options.shuffle) | decode_image({.color = Color::gray, .exact = true}),
+                   dictionary, options);
 }
 
 Reader<Batch> ocr_batches(const Reader<Word>& words, const LabelDictionary& dictionary,

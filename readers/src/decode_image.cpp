@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "codecs/codecs.hpp"
-#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream {
 
@@ -12,6 +11,15 @@ namespace {
 
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
 bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
+
+template <class Decode>
+Image naming(const FileBytes& file, const Decode& decode) {
+  try {
+    return decode();
+  } catch (const Error& error) {
+    throw Error(file.path + ": " + error.cause(), error.hint());
+  }
+}
 
 }  // namespace
 
@@ -29,13 +37,21 @@ Image decoded(std::string_view bytes, const DecodeOptions& options) {
   return detail::decode_png(bytes, options.color);
 }
 
+Image detail::decode_file(const FileBytes& file, Color color) {
+  return naming(file, [&] { return decoded(file.contents, {color}); });
+}
+
+Image detail::decode_file(const FileBytes& file, Color color, const std::function<Plan(Extent)>& plan_for) {
+  return naming(file, [&] {
+    if (is_jpeg(file.contents)) return decode_jpeg(file.contents, color, plan_for);
+    Image image = decoded(file.contents, {color});
+    const Plan plan = plan_for(extent_of(image));
+    return applied(std::move(image), plan);
+  });
+}
+
 Image load_image(const File& file, const DecodeOptions& options) {
-  const std::string bytes = detail::read_file(file.path, std::size_t{1} << 30U);
-  try {
-    return decoded(bytes, options);
-  } catch (const Error& error) {
-    throw Error(file.path + ": " + error.cause(), error.hint());
-  }
+  return detail::decode_file(load_file(file), options.color);
 }
 
 }  // namespace millstream

@@ -28,7 +28,7 @@ Glyph copy_of(const FT_GlyphSlotRec& slot) {
 
 }  // namespace
 
-Font load_font(const std::string& path, std::u32string_view symbols, int size) {
+Font load_font(const std::string& path, std::u32string_view symbols, int size, Missing missing) {
   const std::string bytes = read_file(path, std::size_t{1} << 30U);
   FT_Library library = nullptr;
   if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
@@ -44,12 +44,11 @@ Font load_font(const std::string& path, std::u32string_view symbols, int size) {
   Font font;
   for (const char32_t symbol : symbols) {
     const FT_UInt index = FT_Get_Char_Index(face, symbol);
-    if (index == 0 ||
-        FT_Load_Glyph(face, index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP) != 0 ||
-        face->glyph->bitmap.rows == 0) {
+    const bool drawn = FT_Load_Glyph(face, index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP) == 0;
+    if (missing == Missing::refuse && (index == 0 || !drawn || face->glyph->bitmap.rows == 0)) {
       throw Error(fmt::format("{}: the font draws nothing for '{}'", path, to_utf8(symbol)));
     }
-    const Glyph& glyph = font.glyphs.emplace_back(copy_of(*face->glyph));
+    const Glyph& glyph = font.glyphs.emplace_back(drawn ? copy_of(*face->glyph) : Glyph{});
     font.top = std::min(font.top, glyph.top);
     font.bottom = std::max(font.bottom, glyph.top + glyph.height);
   }

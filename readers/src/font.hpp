@@ -24,7 +24,10 @@ struct Font {
   int bottom = 0;
 };
 
-/// Throws an Error if the font lacks a symbol, which would otherwise be drawn as a box.
-Font load_font(const std::string& path, std::u32string_view symbols, int size);
+/// What becomes of a symbol that the font lacks or leaves blank: an Error, or the font's box or blank.
+enum class Missing : bool { refuse, draw };
+
+Font load_font(const std::string& path, std::u32string_view symbols, int size,
+               Missing missing = Missing::refuse);
 
 }  // namespace millstream::detail

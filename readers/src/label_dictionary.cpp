@@ -130,7 +130,8 @@ void LabelDictionary::save(const std::filesystem::path& path) const { detail::re
 std::string LabelDictionary::text() const {
   std::string text;
   for (const SymbolCount& entry : entries()) text += fmt::format("{}\t{}\n", entry.symbol, entry.count);
-  return text;
+  // As the first symbol, U+FEFF would be dropped as a byte order mark, so it gets one before it.
+  return text.starts_with("\uFEFF") ? "\uFEFF" + text : text;
 }
 
 std::int32_t LabelDictionary::size() const { return static_cast<std::int32_t>(table_->entries.size()); }

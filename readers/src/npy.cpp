@@ -1,12 +1,106 @@
 #include "millstream/readers/npy.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
+#include <memory>
+#include <utility>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/sources.hpp"
+#include "npy_header.hpp"
 
 namespace millstream {
+namespace {
+
+/// An open .npy file, which any number of threads may read. It is not mapped, since a mapped file that
+/// shrinks kills the process.
+class NpyFile {
+ public:
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  explicit NpyFile(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
+    opened_ = status();
+    if (!S_ISREG(opened_.st_mode)) fail("not a regular file");
+    const auto size = static_cast<std::size_t>(opened_.st_size);
+    std::string start(std::min(size, detail::NpyHeader::largest), '\0');
+    read_at(0, std::as_writable_bytes(std::span(start)));
+    try {
+      header_ = detail::parse_npy_header(start);
+    } catch (const Error& error) {
+      fail(error.cause(), error.hint());
+    }
+    const std::size_t needed = size_of(shape()) * header_.type.size;
+    if (size - header_.size != needed) {
+      fail(fmt::format("an array of {} takes {} bytes, but {} follow the header", to_string(shape()), needed,
+                       size - header_.size));
+    }
+  }
+
+  const Shape& shape() const { return header_.shape; }
+  /// Changes when the file is written.
+  std::uint64_t state() const { return state_in(opened_); }
+
+  /// Taking the values as parts of the shape `part`, the one at `index`.
+  Tensor read(std::size_t index, Shape part) const {
+    const detail::NpyType& type = header_.type;
+    const std::size_t count = size_of(part);
+    auto values = allocate(count * type.size);
+    read_at(header_.size + index * count * type.size, {values.get(), count * type.size});
+    if (header_.big_endian) {
+      for (std::size_t i = 0; i < count; ++i)
+        std::ranges::reverse(std::span(values.get() + i * type.size, type.size));
+    }
+    if (type.widen != nullptr) {
+      const auto stored = std::exchange(values, allocate(count * size_of(type.dtype)));
+      type.widen(stored.get(), count, values.get());
+    }
+    return {std::move(values), type.dtype, std::move(part)};
+  }
+
+  [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const {
+    throw Error(file_.name() + ": " + cause, std::move(hint));
+  }
+
+ private:
+  static std::shared_ptr<std::byte> allocate(std::size_t size) {
+    return {static_cast<std::byte*>(::operator new(size)),
+            [](std::byte* memory) { ::operator delete(memory); }};
+  }
+
+  static std::uint64_t state_in(const struct stat& status) {
+    return detail::key_of(std::tuple(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec), 0).low;
+  }
+
+  struct stat status() const {
+    struct stat status{};
+    if (fstat(file_.get(), &status) != 0) detail::throw_file_error(file_.name());
+    return status;
+  }
+
+  void read_at(std::size_t offset, std::span<std::byte> bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+      if (count < 0) detail::throw_file_error(file_.name());
+      if (count == 0) break;
+      offset += count;
+      bytes = bytes.subspan(count);
+    }
+    // numpy.save writes over a file in place, and the header may no longer describe what was read.
+    if (!bytes.empty() || state_in(status()) != state()) fail("the file has changed since it was opened");
+  }
+
+  detail::Descriptor file_;
+  struct stat opened_{};
+  detail::NpyHeader header_;
+};
+
+}  // namespace
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
   constexpr std::array types{"|u1", "<i4", "<i8", "<f4", "<f8"};
@@ -21,6 +115,26 @@ void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
   file += header;
   file.append(static_cast<const char*>(tensor.data()), tensor.bytes());
   detail::replace_file(path, file, detail::Sync::no);
+}
+
+Tensor load_npy(const std::filesystem::path& path) {
+  const NpyFile file(path);
+  return file.read(0, file.shape());
+}
+
+Reader<Tensor> npy_rows(const std::filesystem::path& path) {
+  const auto file = std::make_shared<const NpyFile>(path);
+  const Shape& shape = file->shape();
+  if (shape.empty()) file->fail("the array is a single number, and has no rows");
+  const auto read_row = [file, row = Shape(shape.begin() + 1, shape.end())](std::int64_t index) {
+    return file->read(index, row);
+  };
+  return indexed(shape[0], read_row,
+                 {.name = "npy_rows",
+                  .version = detail::version_of(),
+                  .file = path,
+                  .fingerprint = [file] { return file->state(); },
+                  .blocking = Blocking::sometimes});
 }
 
 }  // namespace millstream

@@ -117,6 +117,25 @@ TEST(DecodeImage, SaysWhatIsWrong) {
               HasSubstr("premature end of data segment"));
 }
 
+TEST(DecodeImage, RefusesATinyPngThatClaimsAHugePictureBeforeItAllocates) {
+  EXPECT_EQ(error_of([] { ms::decoded(make_png(1, 134'348'801, 0, std::string(2, '\0'))); }),
+            "the file ends inside its pixel data");
+  // One that compresses as well as any can.
+  EXPECT_EQ(ms::decoded(make_png(1999, 2000, 0, std::string(4'000'000, '\0')), {ms::Color::gray}).width,
+            1999);
+}
+
+TEST(DecodeImage, TheFastPathTakesNoPngThatTheSlowOneRefuses) {
+  const std::string png = make_png(1, 1, 0, std::string(2, '\0'));
+  const auto with_chunk = [&png](std::size_t place, const char* type) {
+    return error_of([&] { ms::decoded(std::string(png).insert(place, chunk(type))); });
+  };
+  const std::size_t pixels = png.find("IDAT") - 4;
+  EXPECT_EQ(with_chunk(pixels, "abCd"), "no error");
+  EXPECT_THAT(with_chunk(pixels, "ABCD"), HasSubstr("unknown critical chunk"));
+  EXPECT_THAT(with_chunk(png.rfind("IDAT") - 4, "abCd"), HasSubstr("the PNG cannot be decoded"));
+}
+
 TEST(Image, SurvivesPngAndResizesLikeOpenCv) {
   const Folder folder;
   const std::string png = picture(".png", 50, 20);

@@ -55,6 +55,11 @@ TEST(LabelDictionary, NamesTheLineThatIsWrong) {
   EXPECT_EQ(parse_error("a\t1\n"), "d.txt: the dictionary has no <unk>");
 }
 
+TEST(LabelDictionary, KeepsAFirstSymbolThatLooksLikeAByteOrderMark) {
+  const ms::LabelDictionary dictionary(count({"\uFEFF"}));
+  EXPECT_EQ(ms::LabelDictionary::parse(dictionary.text(), "d.txt").entries()[0].symbol, "\uFEFF");
+}
+
 TEST(EncodeLabel, MakesARaggedColumn) {
   const auto words = ms::items<ms::Example<float, std::string>>({{0.5, "ab"}, {1.5, "b"}});
   const ms::Batch batch =

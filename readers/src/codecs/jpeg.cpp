@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <utility>
 #include <vector>
 
 // jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.
@@ -9,9 +11,14 @@
 #include <jerror.h>
 
 #include "codecs/codecs.hpp"
+#include "mat.hpp"
+#include "resample.hpp"
 
 namespace millstream::detail {
 namespace {
+
+/// Colour is interpolated from the neighbouring samples, so the columns at a cut edge come out wrong.
+constexpr int column_margin = 4;
 
 class Decompressor {
  public:
@@ -25,31 +32,61 @@ class Decompressor {
   Decompressor& operator=(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(&info_); }
 
-  Image decode(std::string_view bytes, Color color) {
+  Extent read_header(std::string_view bytes) {
     attempt(ends_in_header, [&] {
       jpeg_create_decompress(&info_);
       jpeg_mem_src(&info_, reinterpret_cast<const JOCTET*>(bytes.data()), bytes.size());
       jpeg_read_header(&info_, TRUE);
     });
     if (info_.num_components == 4) throw Error("CMYK JPEGs are not supported", "save the image as RGB");
+    return checked_extent(info_.image_width, info_.image_height);
+  }
+
+  /// Decodes a part that covers `region`, at 1 / `reduction` of the stored size. Returns it, and where the
+  /// region lies in it.
+  std::pair<Image, Region> read_pixels(Color color, const Region& region, int reduction) {
     // Asked for grey, libjpeg skips the inverse transform and the upsampling of both colour planes.
     info_.out_color_space = color == Color::gray ? JCS_GRAYSCALE : JCS_RGB;
+    info_.scale_denom = reduction;
+    attempt(ends_in_pixels, [&] { jpeg_start_decompress(&info_); });
 
-    Image image = Image::blank(info_.image_width, info_.image_height, color);
-    std::vector<JSAMPROW> rows(image.height);
-    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &image.pixels[y * image.width * image.channels()];
+    const Region scaled{region.x / reduction, region.y / reduction, region.width / reduction,
+                        region.height / reduction};
+    const Rectangle<int> needed = covering(scaled);
+    JDIMENSION left = std::max(needed.x - column_margin, 0);
+    JDIMENSION width = std::min<JDIMENSION>(needed.x + needed.width + column_margin, info_.output_width) - left;
     attempt(ends_in_pixels, [&] {
-      jpeg_start_decompress(&info_);
-      while (info_.output_scanline < info_.output_height) {
-        jpeg_read_scanlines(&info_, &rows[info_.output_scanline],
-                            info_.output_height - info_.output_scanline);
-      }
-      jpeg_finish_decompress(&info_);  // Damage often shows only as data left over after the last pixel.
+      jpeg_crop_scanline(&info_, &left, &width);  // Widens the part to the left, to the start of a block.
+      jpeg_skip_scanlines(&info_, needed.y);
     });
-    return image;
+
+    Image image = Image::blank(width, needed.height, color);
+    read_rows(image);
+    finish();
+    return {std::move(image), {scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
   }
 
  private:
+  void read_rows(Image& image) {
+    std::vector<JSAMPROW> rows(image.height);
+    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &image.pixels[y * image.width * image.channels()];
+    attempt(ends_in_pixels, [&] {
+      for (std::size_t y = 0; y < rows.size();) y += jpeg_read_scanlines(&info_, &rows[y], rows.size() - y);
+    });
+  }
+
+  void finish() {
+    if (info_.output_scanline == info_.output_height) {
+      // Damage often shows only as data left over after the last pixel.
+      return attempt(ends_in_pixels, [&] { jpeg_finish_decompress(&info_); });
+    }
+    if (jpeg_input_complete(&info_) == TRUE || info_.unread_marker == JPEG_EOI) return;
+    // The rows below stay unread. Coded pixels never hold the end marker, so a file that has it is whole.
+    const std::string_view rest(reinterpret_cast<const char*>(info_.src->next_input_byte),
+                                info_.src->bytes_in_buffer);
+    if (rest.rfind("\xFF\xD9") == std::string_view::npos) throw Error(ends_in_pixels);
+  }
+
   /// libjpeg leaves a failed call by longjmp, so `calls` must hold nothing with a destructor.
   template <class Calls>
   void attempt(const char* if_truncated, const Calls& calls) {
@@ -79,8 +116,29 @@ class Decompressor {
   std::jmp_buf landing_{};
 };
 
+/// The strongest of libjpeg's fast reductions that leaves two pixels, each way, for each one wanted. With
+/// fewer, its own coarse filter would show in the result.
+int reduction_for(const Plan& plan) {
+  const double spare = std::min(plan.region.width / plan.place.width, plan.region.height / plan.place.height);
+  int reduction = 8;
+  while (reduction > 1 && spare < 2 * reduction) reduction /= 2;
+  return reduction;
+}
+
 }  // namespace
 
-Image decode_jpeg(std::string_view bytes, Color color) { return Decompressor().decode(bytes, color); }
+Image decode_jpeg(std::string_view bytes, Color color) {
+  Decompressor decompressor;
+  const Extent stored = decompressor.read_header(bytes);
+  return decompressor.read_pixels(color, whole(stored), 1).first;
+}
+
+Image decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for) {
+  Decompressor decompressor;
+  Plan plan = plan_for(decompressor.read_header(bytes));
+  auto [part, region] = decompressor.read_pixels(color, plan.region, reduction_for(plan));
+  plan.region = region;
+  return applied(std::move(part), plan);
+}
 
 }  // namespace millstream::detail

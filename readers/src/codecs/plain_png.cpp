@@ -21,6 +21,9 @@ std::uint32_t big_endian(std::string_view bytes) {
 }
 
 struct PngChunk {
+  /// A small first letter marks a chunk that a decoder may ignore.
+  bool is_ancillary() const { return type[0] >= 'a' && type[0] <= 'z'; }
+
   std::string_view type;
   std::string_view data;
 };
@@ -58,11 +61,12 @@ std::optional<PlainPng> parse(std::string_view file) {
 
   PlainPng png{big_endian(header->data), big_endian(header->data.substr(4)), channels_by_type[type]};
   png.stream.reserve(file.size());
-  while (const auto chunk = take_chunk(file)) {
-    if (chunk->type == "IEND") return png;
-    if (chunk->type == "IDAT") png.stream += chunk->data;
-  }
-  return std::nullopt;
+  auto chunk = take_chunk(file);
+  while (chunk && chunk->is_ancillary()) chunk = take_chunk(file);
+  for (; chunk && chunk->type == "IDAT"; chunk = take_chunk(file)) png.stream += chunk->data;
+  while (chunk && chunk->is_ancillary()) chunk = take_chunk(file);
+  if (!chunk || chunk->type != "IEND") return std::nullopt;
+  return png;
 }
 
 bool inflate(std::string_view stream, std::uint8_t* out, std::size_t size) {
@@ -90,11 +94,12 @@ void convert(const cv::Mat& stored, Image& image) {
 std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
   const auto png = parse(bytes);
   if (!png) return std::nullopt;
-  Image image = Image::blank(png->width, png->height, color);
+  checked_extent(png->width, png->height);
 
   // Each row starts with the number of its filter. A row of zeros stands above the first.
   const std::size_t stride = 1 + png->width * png->channels;
   const std::size_t size = stride * png->height;
+  if (size > best_deflate_ratio * png->stream.size()) return std::nullopt;
   cv::AutoBuffer<std::uint8_t> rows(stride + size + unfilter_slack);  // Unlike a vector, not cleared.
   std::fill_n(rows.data(), stride, 0);
   std::fill_n(&rows[stride + size], unfilter_slack, 0);
@@ -103,6 +108,7 @@ std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
     std::uint8_t* row = &rows[y * stride + 1];
     if (!unfilter(row[-1], row, row - stride, stride - 1, png->channels)) return std::nullopt;
   }
+  Image image = Image::blank(png->width, png->height, color);
   convert({image.height, image.width, CV_8UC(png->channels), &rows[stride + 1], stride}, image);
   return image;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codecs/codecs.hpp"
+#include "mat.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -32,6 +33,10 @@ Image decode_png(std::string_view bytes, Color color) {
   spng_ihdr header{};
   check_read(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()), ends_in_header);
   check_read(spng_get_ihdr(context.get(), &header), ends_in_header);
+  // A few bytes that claim a huge picture must not cost its memory.
+  checked_extent(header.width, header.height);
+  if (std::size_t{header.width} * header.height * header.bit_depth / 8 > best_deflate_ratio * bytes.size())
+    throw Error(ends_in_pixels);
   Image image = Image::blank(header.width, header.height, Color::rgb);
   check_read(spng_decode_image(context.get(), image.pixels.data(), image.bytes(), SPNG_FMT_RGB8, 0),
              ends_in_pixels);

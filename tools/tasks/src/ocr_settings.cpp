@@ -11,6 +11,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, 3> interpolations{"linear", "cubic", "area"};
+constexpr std::array<std::string_view, 3> fits{"stretch", "center", "start"};
 
 }  // namespace
 
@@ -23,7 +24,10 @@ std::string to_json(const OcrSettings& settings) {
       {"image",
        {{"width", settings.image.width},
         {"height", settings.image.height},
-        {"interpolation", interpolations.at(static_cast<std::size_t>(settings.image.interpolation))}}},
+        {"interpolation", interpolations.at(static_cast<std::size_t>(settings.image.interpolation))},
+        {"fit", fits.at(static_cast<std::size_t>(settings.image.fit))},
+        {"fill", settings.image.fill},
+        {"antialias", settings.image.antialias}}},
       {"network",
        {{"filters", settings.architecture.filters},
         {"pooling", pooling},
@@ -39,10 +43,16 @@ OcrSettings parse_ocr_settings(const std::string& text) try {
   const Json& network = json.at("network");
   const auto* interpolation = std::ranges::find(interpolations, image.at("interpolation").get<std::string>());
   require(interpolation != interpolations.end(), "the model's interpolation is not known");
+  const auto* fit = std::ranges::find(fits, image.value("fit", "stretch"));
+  require(fit != fits.end(), "the model's fit is not known");
 
   OcrSettings settings;
-  settings.image = {image.at("width"), image.at("height"),
-                    static_cast<Interpolation>(interpolation - interpolations.begin())};
+  settings.image = {.width = image.at("width"),
+                    .height = image.at("height"),
+                    .interpolation = static_cast<Interpolation>(interpolation - interpolations.begin()),
+                    .fit = static_cast<Fit>(fit - fits.begin()),
+                    .fill = image.value("fill", std::uint8_t{0}),
+                    .antialias = image.value("antialias", false)};
   network.at("filters").get_to(settings.architecture.filters);
   for (const Json& window : network.at("pooling"))
     settings.architecture.pooling.push_back({window.at("width"), window.at("height")});

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string_view>
 
+#include "millstream/readers/detail/plan.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/file.hpp"
 #include "millstream/readers/image.hpp"
@@ -10,6 +13,8 @@ namespace millstream {
 
 struct DecodeOptions {
   Color color = Color::rgb;
+  /// Decode every JPEG whole, even if the next stage is a crop or a resize that needs less of it.
+  bool exact = false;
 };
 
 /// Decodes a JPEG or a PNG, told apart by their first bytes. Alpha is dropped. A file that is cut short
@@ -20,17 +25,51 @@ Image decoded(std::string_view bytes, const DecodeOptions& options = {});
 Image load_image(const File& file, const DecodeOptions& options = {});
 
 namespace detail {
+
 bool starts_like_an_image(const File& file);
+
+Image decode_file(const FileBytes& file, Color color);
+/// Carries out the plan for the stored size, and decodes no more of a JPEG than that needs.
+Image decode_file(const FileBytes& file, Color color, const std::function<Plan(Extent)>& plan_for);
+
+/// What a decode that need not be exact leaves in its node, for the stage that may take its place.
+struct DecodeOffer {
+  Color color;
+};
+
+template <class T>
+auto add_decode(const Reader<T>& files, DecodeOptions options) {
+  const auto decode = [color = options.color](const FileBytes& file) { return decode_file(file, color); };
+  const auto images = map_input(files, {"decode_image", version_of(options.color, options.exact)}, decode);
+  auto node = std::make_shared<Node>(*node_of(images));
+  if (!options.exact) node->offer = DecodeOffer{options.color};
+  return decltype(images)(node);
 }
 
-/// Turns File into Image, alone or as the input of an Example.
+/// `read_file`, but its errors name the stage that the user wrote.
+template <class T>
+auto add_read_for_decode(const Reader<T>& files) {
+  const auto contents = map_input(files, {"decode_image", version_of(), Blocking::sometimes}, &load_file);
+  auto node = std::make_shared<Node>(*node_of(contents));
+  node->name = "read_file";
+  return decltype(contents)(node);
+}
+
+}  // namespace detail
+
+/// Turns File or FileBytes into Image, alone or as the input of an Example. If a resize or a crop comes next,
+/// only the region and the scale of a JPEG that it needs are decoded, unless `exact` is set.
 ///
 ///     list_files("photos") | decode_image({.color = Color::gray})
 inline auto decode_image(DecodeOptions options = {}) {
   return [options]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, File>, "decode_image: the samples must be File or Example<File, Label>");
-    return detail::map_input(reader, {"decode_image", detail::version_of(options.color)},
-                             [options](const File& file) { return load_image(file, options); });
+    static_assert(detail::holds<T, File> || detail::holds<T, FileBytes>,
+                  "decode_image: the samples must be File or FileBytes, or Examples of them");
+    if constexpr (detail::holds<T, File>) {
+      return detail::add_decode(detail::add_read_for_decode(reader), options);
+    } else {
+      return detail::add_decode(reader, options);
+    }
   };
 }
 

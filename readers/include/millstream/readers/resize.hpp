@@ -1,37 +1,53 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
+#include "millstream/readers/detail/planned.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
+#include "millstream/readers/interpolation.hpp"
 
 namespace millstream {
 
-/// As in OpenCV. Only `area` averages when it shrinks.
-enum class Interpolation : std::uint8_t { linear, cubic, area };
+/// How an image comes to a size of another aspect.
+enum class Fit : std::uint8_t {
+  stretch,
+  center,  ///< The aspect is kept, and both sides are padded.
+  start,   ///< The same, but the image lies at the top left, as suits a line of text.
+};
 
 struct ResizeOptions {
   int width = 0;
   int height = 0;
   Interpolation interpolation = Interpolation::linear;
+  /// Instead of a width and a height: the aspect is kept, so the results differ in size.
+  int shorter_side = 0;
+  Fit fit = Fit::stretch;
+  std::uint8_t fill = 0;  ///< Of the padding, in every channel.
+  /// Widens the filter when it shrinks, as Pillow does, so that every pixel counts.
+  bool antialias = false;
 
-  /// Throws std::invalid_argument unless an image can have this size.
+  /// Throws std::invalid_argument unless these give an image one size that it can have.
   void check() const;
 };
 
-/// Stretches the image to the given size.
 Image resized(Image image, const ResizeOptions& options);
 
-/// Stretches each Image, alone or as the input of an Example.
+namespace detail {
+Plan plan(const ResizeOptions& options, Extent stored);
+std::string settings_of(const ResizeOptions& options);
+}  // namespace detail
+
+/// Scales each Image, alone or as the input of an Example.
 ///
-///     images | resize({.width = 173, .height = 46})
+///     images | resize({.width = 173, .height = 46, .fit = Fit::start, .fill = 255})
 inline auto resize(ResizeOptions options) {
   options.check();
   return [options]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>, "resize: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(
-        reader, {"resize", detail::version_of(options.width, options.height, options.interpolation)},
-        [options](Image&& image) { return resized(std::move(image), options); });
+    return detail::add_planned(reader, {.name = "resize", .version = detail::settings_of(options)},
+                               [options](detail::Extent stored) { return detail::plan(options, stored); });
   };
 }
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <any>
+#include <string>
+#include <utility>
+
+#include "millstream/readers/decode_image.hpp"
+#include "millstream/readers/detail/plan.hpp"
+
+namespace millstream::detail {
+
+/// The sample that a decode makes a T of.
+template <class T>
+struct Undecoded {
+  using Type = FileBytes;
+};
+template <class Label>
+struct Undecoded<Example<Image, Label>> {
+  using Type = Example<FileBytes, Label>;
+};
+
+/// The decode that `stage` would follow, if it has left an offer, and otherwise null. Throws
+/// std::invalid_argument if a cache lies between them.
+const Node* offering_decode(const Chain& chain, const std::string& stage);
+
+/// Adds the stage that carries out `plan(image's extent, random...)` on each image, or has the decode before
+/// it do so. `Draws` is Random or nothing.
+template <class... Draws, class T, class MakePlan>
+Reader<T> add_planned(const Reader<T>& images, const StageOptions& stage, MakePlan plan) {
+  const Node* decode = offering_decode(node_of(images), stage.name);
+  if (decode == nullptr) {
+    return map_input(images, stage, [plan](Image&& image, Draws&... random) {
+      const Plan made = plan(extent_of(image), random...);
+      return applied(std::move(image), made);
+    });
+  }
+  const Color color = std::any_cast<DecodeOffer>(decode->offer).color;
+  const Reader<T> fused =
+      map_input(Reader<typename Undecoded<T>::Type>(decode->inputs.front()),
+                {.name = decode->name, .version = version_of(decode->version, stage.name, stage.version)},
+                [plan, color](const FileBytes& file, Draws&... random) {
+                  return decode_file(file, color, [&](Extent stored) { return plan(stored, random...); });
+                });
+  return Reader<T>(rebased(node_of(images), *decode, node_of(fused)));
+}
+
+}  // namespace millstream::detail

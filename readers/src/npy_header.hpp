@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "millstream/pipeline/tensor.hpp"
+
+namespace millstream::detail {
+
+/// One of NumPy's element types, and the least of ours that holds all of its values.
+struct NpyType {
+  std::string_view code;
+  std::size_t size;
+  DType dtype;
+  /// Null if the two are the same.
+  void (*widen)(const std::byte* from, std::size_t count, std::byte* to);
+};
+
+struct NpyHeader {
+  /// NumPy's own headers take a few hundred bytes at most for the types that we read.
+  static constexpr std::size_t largest = std::size_t{1} << 16U;
+
+  NpyType type{};
+  bool big_endian = false;
+  Shape shape;
+  std::size_t size = 0;  ///< Where the values start.
+};
+
+/// `start` is the file's first `largest` bytes, or all that it has. The array's size in bytes, widened or
+/// not, is sure to fit an int64.
+NpyHeader parse_npy_header(std::string_view start);
+
+}  // namespace millstream::detail

@@ -1,0 +1,97 @@
+#include <cmath>
+
+#include "millstream/readers.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string npy_with(const std::string& dictionary, const std::string& values, char version = 1) {
+  const std::string length{static_cast<char>(dictionary.size()), 0, 0, 0};
+  return "\x93NUMPY"s + version + '\0' + length.substr(0, version == 1 ? 2 : 4) + dictionary + values;
+}
+
+std::string npy_of(const std::string& descr, const std::string& shape, const std::string& values) {
+  return npy_with("{'descr': " + descr + ", 'fortran_order': False, 'shape': " + shape + ", }  \n", values);
+}
+
+ms::Tensor load_bytes(const std::string& file) { return ms::load_npy(Folder().write("a.npy", file)); }
+
+template <class E>
+std::vector<E> load_values(const std::string& descr, int count, const std::string& values) {
+  return to_vector(load_bytes(npy_of(descr, "(" + std::to_string(count) + ",)", values)).values<E>());
+}
+
+TEST(LoadNpy, WidensWithoutLossInEitherByteOrder) {
+  EXPECT_THAT(load_values<std::uint8_t>("'|b1'", 2, "\0\1"s), ElementsAre(0, 1));
+  EXPECT_THAT(load_values<std::int32_t>("'|i1'", 2, "\x80\x7F"), ElementsAre(-128, 127));
+  EXPECT_THAT(load_values<std::int32_t>("'<i2'", 1, "\xFE\xFF"), ElementsAre(-2));
+  EXPECT_THAT(load_values<std::int32_t>("'>u2'", 2, "\xFF\xFE\0\1"s), ElementsAre(65534, 1));
+  EXPECT_THAT(load_values<std::int64_t>("'<u4'", 1, "\xFF\xFF\xFF\xFF"), ElementsAre(4294967295));
+  EXPECT_THAT(load_values<double>("'>f8'", 1, "\xBF\xF8\0\0\0\0\0\0"s), ElementsAre(-1.5));
+  EXPECT_THAT(load_values<float>("'>f2'", 5, "\xBE\0\x7B\xFF\0\1\xFC\0\x7E\0"s),
+              ElementsAre(-1.5, 65504, 0x1p-24, -INFINITY, testing::IsNan()));
+}
+
+TEST(LoadNpy, ReadsEveryVersionAndSpelling) {
+  for (const char version : {1, 2, 3}) {
+    const std::string dictionary = R"({"shape":( 1L,2L ),"fortran_order":True,"descr":"u1"})";
+    EXPECT_EQ(load_bytes(npy_with(dictionary, "ab", version)).shape(), ms::Shape({1, 2}));
+  }
+  EXPECT_EQ(load_bytes(npy_of("'|u1'", "()", "a")).shape(), ms::Shape());
+  EXPECT_EQ(load_bytes(npy_of("'<f2'", "(0, 3)", "")).shape(), ms::Shape({0, 3}));
+}
+
+TEST(LoadNpy, SaysWhatIsWrong) {
+  const auto error = [](const std::string& file) { return error_of([&] { load_bytes(file); }); };
+  EXPECT_THAT(error("1,2,3"), HasSubstr("a.npy: not a .npy file"));
+  EXPECT_THAT(error("PK\3\4"), HasSubstr(".npz archive"));
+  EXPECT_THAT(error(npy_with("{}", "", 4)), HasSubstr("version 4"));
+  EXPECT_THAT(error("\x93NUMPY\2\0\xFF\xFF\xFF\xFF"s), HasSubstr("over the limit of 64 KiB"));
+  EXPECT_THAT(error(npy_of("'<u8'", "(0,)", "")), HasSubstr("arrays of uint64 are not supported"));
+  EXPECT_THAT(error(npy_of("'|O'", "(0,)", "")), HasSubstr("Python objects"));
+  EXPECT_THAT(error(npy_of("[('a', '<f4')]", "(0,)", "")), HasSubstr("records"));
+  EXPECT_THAT(error(npy_of("'<f16'", "(0,)", "")), HasSubstr("'<f16'"));
+  EXPECT_THAT(error(npy_with("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 2)}", "abcd")),
+              HasSubstr("Fortran order"));
+  for (const char* shape : {"(-1,)", "(1 1)", "(99999999999999999999,)", "(4294967296, 4294967296, 0)"})
+    EXPECT_THAT(error(npy_of("'|u1'", shape, "")), HasSubstr("the .npy header is damaged")) << shape;
+  EXPECT_THAT(error(npy_of("'<i4'", "(1000000000000,)", "abc")),
+              HasSubstr("an array of [1000000000000] takes 4000000000000 bytes, but 3 follow the header"));
+  EXPECT_THAT(error(npy_of("'|u1'", "(1,)", "ab")), HasSubstr("but 2 follow"));
+
+  const std::string whole = npy_of("'|u1'", "(2,)", "ab");
+  for (std::size_t size = 0; size < whole.size(); ++size)
+    EXPECT_THAT(error(whole.substr(0, size)), HasSubstr("a.npy: "));
+}
+
+TEST(NpyRows, GivesSlicesThatBatchAndShuffle) {
+  const Folder folder;
+  ms::save_npy(folder / "a.npy", ms::Tensor::from<float>({1, 2, 3, 4, 5, 6}, {3, 1, 2}));
+  const auto rows = ms::npy_rows(folder / "a.npy");
+  const ms::Batch batch = collect(rows | ms::batch(3)).at(0);
+  EXPECT_EQ(batch["value"].shape(), ms::Shape({3, 1, 2}));
+  EXPECT_THAT(to_vector(batch["value"].values<float>()), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_EQ(ms::to_string(batch.origins()[2]), folder / "a.npy:3");
+
+  const ms::Batch shuffled = collect(rows | ms::shuffle() | ms::batch(3)).at(0);
+  for (std::size_t row = 0; row < 3; ++row)
+    EXPECT_EQ(shuffled["value"].row<float>(row)[1], 2 * shuffled.origins()[row].line);
+  EXPECT_THAT(error_of([&] { ms::npy_rows(folder.write("b.npy", npy_of("'|u1'", "()", "a"))); }),
+              HasSubstr("no rows"));
+}
+
+TEST(NpyRows, ReadsOnlyTheRowsAskedForAndNoticesAChange) {
+  const Folder folder;
+  const std::string path = folder.write("a.npy", npy_of("'<i4'", "(1000000000, 4)", ""));
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) + 16'000'000'000);  // A sparse file.
+  const auto last = ms::npy_rows(path) | ms::skip(999'999'999);
+  EXPECT_THAT(to_vector(collect(last).at(0).values<std::int32_t>()), ElementsAre(0, 0, 0, 0));
+  std::filesystem::resize_file(path, 1000);
+  EXPECT_THAT(error_of(last), HasSubstr("a.npy: the file has changed since it was opened"));
+}
+
+}  // namespace

@@ -1,0 +1,212 @@
+#include <cstdio>
+
+// jpeglib.h needs <cstdio> before it.
+#include <jpeglib.h>
+
+#include "millstream/readers.hpp"
+#include "support/images.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+
+struct JpegKind {
+  int across = 2;  // Luma samples for each of chroma.
+  int down = 2;
+  ms::Color color = ms::Color::rgb;
+  bool progressive = false;
+  bool arithmetic = false;
+  unsigned restart_interval = 0;
+};
+
+/// Of a picture whose details are about a dozen pixels wide.
+std::string make_jpeg(int width, int height, const JpegKind& kind = {}) {
+  ms::Image image = ms::resized(noise_image(width / 12, height / 12, kind.color), {width, height});
+  jpeg_compress_struct info{};
+  jpeg_error_mgr errors{};
+  info.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&info);
+  std::string file(image.bytes() + 4096, '\0');
+  auto* bytes = reinterpret_cast<unsigned char*>(file.data());
+  unsigned long size = file.size();
+  jpeg_mem_dest(&info, &bytes, &size);
+  info.image_width = width;
+  info.image_height = height;
+  info.input_components = image.channels();
+  info.in_color_space = kind.color == ms::Color::gray ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(&info);
+  info.comp_info[0].h_samp_factor = kind.across;
+  info.comp_info[0].v_samp_factor = kind.down;
+  info.arith_code = kind.arithmetic ? TRUE : FALSE;
+  info.restart_interval = kind.restart_interval;
+  if (kind.progressive) jpeg_simple_progression(&info);
+  jpeg_start_compress(&info, TRUE);
+  for (std::size_t y = 0; y < info.image_height; ++y) {
+    JSAMPROW row = &image.pixels[y * width * image.channels()];
+    jpeg_write_scanlines(&info, &row, 1);
+  }
+  jpeg_finish_compress(&info);
+  jpeg_destroy_compress(&info);
+  return file.substr(0, size);
+}
+
+std::vector<ms::FileBytes> jpegs_of_every_kind(int width, int height) {
+  std::vector<ms::FileBytes> files;
+  for (JpegKind kind : std::initializer_list<JpegKind>{{1, 1},
+                                                       {2, 1},
+                                                       {1, 2},
+                                                       {2, 2},
+                                                       {4, 1},
+                                                       {4, 2},
+                                                       {3, 1},
+                                                       {1, 1, ms::Color::gray},
+                                                       {2, 2, ms::Color::gray}}) {
+    for (int coding = 0; coding < 5; ++coding) {
+      kind.progressive = coding % 2 == 1;
+      kind.arithmetic = coding / 2 == 1;
+      kind.restart_interval = coding == 4 ? 3 : 0;
+      files.push_back({"a.jpg", make_jpeg(width, height, kind)});
+    }
+  }
+  return files;
+}
+
+/// For each file in each colour, how the stage's result differs from that after an exact decode.
+template <class Stage>
+std::vector<ImageDifference> against_exact(const std::vector<ms::FileBytes>& files, const Stage& stage,
+                                           std::uint64_t pass = 0) {
+  std::vector<ImageDifference> differences;
+  for (const auto color : {ms::Color::gray, ms::Color::rgb}) {
+    const auto fast = collect(ms::items(files) | ms::decode_image({color}) | stage, {.pass = pass});
+    const auto exact = collect(ms::items(files) | ms::decode_image({color, true}) | stage, {.pass = pass});
+    for (std::size_t i = 0; i < files.size(); ++i) differences.emplace_back(fast.at(i), exact.at(i));
+  }
+  return differences;
+}
+
+auto all_within(double mean, int largest) {
+  return testing::Each(testing::FieldsAre(testing::Le(mean), testing::Le(largest)));
+}
+
+TEST(PartialDecode, ARegionHasExactlyThePixelsOfTheWhole) {
+  const auto files = jpegs_of_every_kind(101, 75);
+  for (const ms::CenterCropOptions crop :
+       {ms::CenterCropOptions{1, 1}, {37, 43}, {101, 11}, {5, 75}, {120, 90}})
+    EXPECT_THAT(against_exact(files, ms::center_crop(crop)), all_within(0, 0));
+  const auto crop = ms::random_resized_crop({.width = 40, .height = 40, .min_area = 0.0001, .max_area = 0.5});
+  for (std::uint64_t pass = 0; pass < 10; ++pass)
+    EXPECT_THAT(against_exact(files, crop, pass), all_within(0, 0));
+}
+
+TEST(PartialDecode, AReductionStaysWithinTheTolerance) {
+  const auto files = jpegs_of_every_kind(333, 275);
+  EXPECT_THAT(against_exact(files, ms::resize({70, 70})), all_within(0, 0));  // Less than fourfold.
+  for (const int side : {64, 32, 16}) {
+    const auto smooth = against_exact(files, ms::resize({.width = side, .height = side, .antialias = true}));
+    EXPECT_THAT(smooth, all_within(3, 60));
+    EXPECT_GT(smooth.back().mean, 0);
+    EXPECT_THAT(against_exact(files, ms::resize({side, side, ms::Interpolation::area})), all_within(3, 60));
+    EXPECT_THAT(
+        against_exact(files, ms::random_resized_crop({.width = side, .height = side, .antialias = true})),
+        all_within(3, 60));
+  }
+}
+
+TEST(PartialDecode, WithNoAntialiasingAReductionAliasesLessThanTheExactMode) {
+  const auto file = ms::items<ms::FileBytes>({{"a.jpg", make_jpeg(333, 275)}});
+  for (const auto filter : {ms::Interpolation::linear, ms::Interpolation::cubic}) {
+    for (const int side : {64, 32, 16}) {
+      const auto result = [&](bool exact, bool antialias) {
+        const auto resize =
+            ms::resize({.width = side, .height = side, .interpolation = filter, .antialias = antialias});
+        return collect(file | ms::decode_image({.exact = exact}) | resize).at(0);
+      };
+      const ms::Image ideal = result(true, true);
+      EXPECT_LT(ImageDifference(result(false, false), ideal).mean,
+                ImageDifference(result(true, false), ideal).mean);
+    }
+  }
+}
+
+TEST(PartialDecode, RealPhotosStayWithinTheTolerance) {
+  const Folder data;
+  if (!data.unpack("photos/imagenet-80.tar.gz")) GTEST_SKIP() << "no real data";
+  const auto files = collect(ms::list_files(data / "imagenet-80", {{".JPEG"}}) | ms::read_file());
+  ASSERT_EQ(files.size(), 80);
+  EXPECT_THAT(against_exact(files, ms::center_crop({224, 224})), all_within(0, 0));
+  EXPECT_THAT(against_exact(files, ms::random_resized_crop({.width = 64, .height = 64, .antialias = true})),
+              all_within(3, 60));
+}
+
+TEST(PartialDecode, ExactIsDecodingAndThenTransforming) {
+  const std::string jpeg = make_jpeg(333, 275);
+  const auto file = ms::items<ms::FileBytes>({{"a.jpg", jpeg}});
+  const ms::Image expected = ms::resized(ms::decoded(jpeg), {20, 20});
+  EXPECT_EQ(collect(file | ms::decode_image({.exact = true}) | ms::resize({20, 20})).at(0), expected);
+  EXPECT_EQ(collect(file | ms::decode_image() | ms::random_flip(0) | ms::resize({20, 20})).at(0), expected);
+}
+
+TEST(PartialDecode, RefusesAFileCutAnywhere) {
+  for (const JpegKind kind :
+       {JpegKind{}, {.progressive = true}, {.arithmetic = true}, {.restart_interval = 2}}) {
+    const std::string whole = make_jpeg(24, 120, kind);
+    const auto top = [](ms::detail::Extent) { return ms::detail::Plan{{0, 0, 4, 4}, {0, 0, 4, 4}, {4, 4}}; };
+    const auto error = [&top](const std::string& bytes) {
+      return error_of([&] { ms::detail::decode_file({"a.jpg", bytes}, ms::Color::rgb, top); });
+    };
+    EXPECT_EQ(error(whole + "a trailer"), "no error");
+    for (std::size_t size = 2; size < whole.size(); ++size)
+      ASSERT_THAT(error(whole.substr(0, size)), HasSubstr("a.jpg: the file ends inside its")) << size;
+  }
+}
+
+TEST(PartialDecode, LeavesTheRowsBelowUnread) {
+  const std::string jpeg = make_jpeg(60, 240);
+  const auto file = ms::items<ms::FileBytes>({{"a.jpg", jpeg.substr(0, jpeg.size() - 100) + "\xFF\xD9"}});
+  EXPECT_EQ(collect(file | ms::decode_image() | ms::center_crop({8, 8})).at(0),
+            ms::center_cropped(ms::decoded(jpeg), {8, 8}));
+  EXPECT_THAT(error_of(file | ms::decode_image({.exact = true}) | ms::center_crop({8, 8})),
+              HasSubstr("decode_image: a.jpg: the JPEG cannot be decoded"));
+  EXPECT_THAT(error_of(file | ms::decode_image() | ms::resize({8, 8})),
+              HasSubstr("decode_image: a.jpg: the JPEG cannot be decoded"));
+}
+
+TEST(PartialDecode, NeitherAPrefetchNorACacheChangesAByte) {
+  using Labelled = ms::Example<ms::File, std::int32_t>;
+  const Folder folder;
+  ms::save_png(folder / "b.png", noise_image(90, 70));
+  const auto files =
+      ms::items<Labelled>({{{folder.write("a.jpg", make_jpeg(333, 275))}, 1}, {{folder / "b.png"}, 2}});
+  const auto decoded = files | ms::decode_image();
+  const auto crop = ms::random_resized_crop({16, 16});
+  const auto expected = collect(decoded | crop | ms::random_flip());
+  EXPECT_EQ(collect(decoded | ms::prefetch() | crop | ms::random_flip()), expected);
+  EXPECT_EQ(collect(files | ms::read_file() | ms::cache() | ms::decode_image() | crop | ms::random_flip()),
+            expected);
+  EXPECT_EQ(collect(decoded | ms::resize({9, 9}) | ms::cache()), collect(decoded | ms::resize({9, 9})));
+
+  const auto exact = files | ms::decode_image({.exact = true});
+  EXPECT_EQ(collect(exact | ms::cache() | crop | ms::random_flip()).at(1), expected.at(1));
+  EXPECT_THAT([&] { return decoded | ms::cache() | ms::prefetch() | crop; },
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr(".exact = true}), or move the cache")));
+}
+
+TEST(PartialDecode, ADiskCacheTellsEverySettingApart) {
+  const Folder folder;
+  const auto files = ms::items<ms::File>({{folder.write("a.jpg", make_jpeg(333, 275))}});
+  for (const bool exact : {false, true}) {
+    for (const ms::ResizeOptions& size : {ms::ResizeOptions{9, 9},
+                                          {9, 8},
+                                          {9, 9, ms::Interpolation::cubic},
+                                          {.shorter_side = 9},
+                                          {.width = 9, .height = 9, .fit = ms::Fit::start},
+                                          {.width = 9, .height = 9, .fit = ms::Fit::start, .fill = 1},
+                                          {.width = 9, .height = 9, .antialias = true}}) {
+      const auto images = files | ms::decode_image({.exact = exact}) | ms::resize(size);
+      EXPECT_EQ(collect(images | ms::cache(folder / "cache")), collect(images));
+    }
+  }
+}
+
+}  // namespace
