@@ -31,3 +31,13 @@ if(MILLSTREAM_HAS_CUDA)
   add_test(NAME examples/own_kernel COMMAND example_own_kernel)
   set_tests_properties(examples/own_kernel PROPERTIES SKIP_RETURN_CODE 77)
 endif()
+
+# It is not linted, since libtorch's headers alone would take minutes.
+find_package(Torch QUIET)
+if(Torch_FOUND)
+  add_executable(example_libtorch_training libtorch_training.cpp)
+  target_link_libraries(example_libtorch_training PRIVATE millstream::readers ${TORCH_LIBRARIES})
+  set_target_properties(example_libtorch_training PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME examples/libtorch_training
+           COMMAND example_libtorch_training /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf)
+endif()
