@@ -9,6 +9,9 @@ target_include_directories(words_bench PRIVATE ${PROJECT_SOURCE_DIR}/readers/src
 target_link_libraries(words_bench PRIVATE millstream::datasets benchmark::benchmark JPEG::JPEG Threads::Threads
                       external::deflate external::opencv_core external::opencv_imgproc)
 
+add_executable(photos_bench readers/photos.cpp)
+target_link_libraries(photos_bench PRIVATE millstream::readers fmt::fmt)
+
 if(MILLSTREAM_HAS_CUDA)
   add_executable(copy_bench pipeline/copy.cpp)
   target_link_libraries(copy_bench PRIVATE millstream::pipeline benchmark::benchmark_main CUDA::cudart_static)
