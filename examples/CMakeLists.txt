@@ -12,6 +12,14 @@ target_link_libraries(example_readme PRIVATE millstream::datasets)
 add_executable(example_train_and_read train_and_read.cpp)
 target_link_libraries(example_train_and_read PRIVATE millstream::tasks)
 
+foreach(name own_stage own_sample)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE millstream::pipeline)
+  add_test(NAME examples/${name} COMMAND example_${name})
+endforeach()
+set_tests_properties(examples/own_stage PROPERTIES PASS_REGULAR_EXPRESSION "^a to of the mill \na by wheel stream \n$")
+set_tests_properties(examples/own_sample PROPERTIES PASS_REGULAR_EXPRESSION "words .2, 3.*words .1, 6.*resumed with 2 batches")
+
 # Both read words/labels.txt, which is rendered for them.
 add_test(NAME examples/clean COMMAND ${CMAKE_COMMAND} -E rm -rf words)
 add_test(NAME examples/synth COMMAND millstream synth --out words --count 100)

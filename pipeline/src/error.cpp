@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace millstream {
@@ -50,6 +51,11 @@ std::uint64_t Error::line() const noexcept { return parts_->line; }
 const std::string& Error::stage() const noexcept { return parts_->stage; }
 const std::string& Error::cause() const noexcept { return parts_->cause; }
 const std::string& Error::hint() const noexcept { return parts_->hint; }
+
+std::string detail::one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, '?');
+  return text;
+}
 
 std::exception_ptr detail::blame(Origin origin, const std::string& stage) {
   try {

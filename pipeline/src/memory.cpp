@@ -24,7 +24,9 @@ std::size_t machine_memory(const std::string& root) {
 
 std::string size_text(double bytes) {
   const char* unit = "KMGT";
-  for (bytes /= 1024; bytes >= 1024 * 10 && *unit != 'T'; ++unit) bytes /= 1024;
+  // A larger unit is taken only if it is exact, or the rounding is under a tenth.
+  for (bytes /= 1024; (bytes >= 1024 * 10 || std::fmod(bytes, 1024) == 0) && *unit != 'T'; ++unit)
+    bytes /= 1024;
   return fmt::format("{:.0f}{}", std::ceil(bytes), *unit);
 }
 

@@ -1,6 +1,5 @@
 #include "millstream/pipeline/quarantine.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <memory>
@@ -17,9 +16,7 @@ class QuarantineList {
  public:
   explicit QuarantineList(std::string path) : path_(std::move(path)) {}
 
-  void add(std::string line) {
-    // A file's name may hold a line break, or a terminal's escape.
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, '?');
+  void add(const std::string& line) {
     const std::scoped_lock lock(mutex_);
     if (!file_.is_open()) open();
     if (!listed_.insert(std::hash<std::string>()(line)).second) return;
@@ -50,7 +47,7 @@ class QuarantineList {
 
 std::function<void(const Error&)> quarantine(std::string path) {
   return [list = std::make_shared<QuarantineList>(std::move(path))](const Error& error) {
-    list->add(error.what());
+    list->add(detail::one_line(error.what()));
   };
 }
 

@@ -1,13 +1,13 @@
 #include "folder_walk.hpp"
 
-#include <strings.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/error.hpp"
+#include "millstream/readers/list_files.hpp"
 
 namespace millstream::detail {
 
@@ -36,20 +36,13 @@ FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> exten
 
 void FolderWalk::enter(std::string folder) {
   struct stat status{};
-  if (stat(folder.c_str(), &status) != 0) throw_file_error(folder);
+  if (stat(folder.c_str(), &status) != 0) throw Error({folder}, {}, std::generic_category().message(errno));
   const std::pair identity(status.st_dev, status.st_ino);
   if (std::ranges::count(levels_, identity, &Level::identity) > 0) return;
   std::vector<std::string> names = sorted_entries(folder);
   std::ranges::reverse(names);
   if (!folder.ends_with('/')) folder += '/';
   levels_.push_back({std::move(folder), identity, std::move(names)});
-}
-
-bool FolderWalk::is_wanted(const std::string& name) const {
-  return extensions_.empty() || std::ranges::any_of(extensions_, [&](const std::string& extension) {
-           return name.size() > extension.size() &&
-                  strcasecmp(extension.c_str(), &name[name.size() - extension.size()]) == 0;
-         });
 }
 
 std::optional<std::string> FolderWalk::next() {
@@ -63,7 +56,7 @@ std::optional<std::string> FolderWalk::next() {
     level.left.pop_back();
     if (path.ends_with('/')) {
       enter(std::move(path));
-    } else if (is_wanted(path)) {
+    } else if (extensions_.empty() || has_extension(path, extensions_)) {
       return path;
     }
   }

@@ -30,7 +30,6 @@ class FolderWalk {
   };
 
   void enter(std::string folder);
-  bool is_wanted(const std::string& name) const;
 
   std::vector<std::string> extensions_;
   std::vector<Level> levels_;

@@ -1,6 +1,7 @@
 #include "millstream/readers/list_files.hpp"
 
 #include <glob.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <memory>
@@ -26,6 +27,22 @@ SourceOptions folder_source(const char* name, const fs::path& folder, const List
   return {.name = name, .file = folder, .fingerprint = fingerprint, .blocking = Blocking::always};
 }
 
+std::vector<std::string> matches_of(const std::string& pattern) {
+  std::error_code ignored;
+  if (fs::exists(pattern, ignored) && !fs::is_directory(pattern, ignored)) return {pattern};
+
+  glob_t matches{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&matches, globfree);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only GLOB_TILDE makes it so.
+  glob(pattern.c_str(), GLOB_BRACE | GLOB_MARK | GLOB_NOSORT, nullptr, &matches);
+  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
+  if (paths.empty()) throw Error({pattern}, {}, "no file has that name, or matches it");
+  std::ranges::sort(paths);
+  paths.erase(std::ranges::unique(paths).begin(), paths.end());
+  return paths;
+}
+
 }  // namespace
 
 Reader<File> list_files(const fs::path& folder, const ListFilesOptions& options) {
@@ -36,31 +53,29 @@ Reader<File> list_files(const fs::path& folder, const ListFilesOptions& options)
   return source<File>(folder_source("list_files", folder, options), body);
 }
 
-std::vector<std::string> detail::matching_files(const std::string& pattern) {
-  std::error_code ignored;
-  if (fs::exists(pattern, ignored) && !fs::is_directory(pattern, ignored)) return {pattern};
-
-  glob_t matches{};
-  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&matches, globfree);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only GLOB_TILDE makes it so.
-  glob(pattern.c_str(), GLOB_BRACE | GLOB_MARK | GLOB_NOSORT, nullptr, &matches);
-  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
-  if (paths.empty()) throw Error({pattern}, {}, "no file matches");
-  std::ranges::sort(paths);
-  paths.erase(std::ranges::unique(paths).begin(), paths.end());
+std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns)
+    std::ranges::move(matches_of(pattern), std::back_inserter(paths));
   return paths;
 }
 
-Reader<File> glob_files(const std::string& pattern) {
-  const auto body = [pattern](Source<File> source) -> Sequence<File> {
-    const std::vector<std::string> paths = detail::matching_files(pattern);
+Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {
+  const auto body = [patterns](Source<File> source) -> Sequence<File> {
+    const std::vector<std::string> paths = matching_files(patterns);
     for (const std::string& path : paths) co_yield source.file_slot(path, [&path] { return File{path}; });
   };
-  const auto fingerprint = [pattern] { return detail::key_of(detail::matching_files(pattern), 0).low; };
-  return source<File>(
-      {.name = "glob_files", .file = pattern, .fingerprint = fingerprint, .blocking = Blocking::always},
-      body);
+  const auto fingerprint = [patterns] { return key_of(matching_files(patterns), 0).low; };
+  return source<File>({.name = "glob_files", .fingerprint = fingerprint, .blocking = Blocking::always}, body);
+}
+
+Reader<File> glob_files(const std::string& pattern) { return detail::glob_all({pattern}); }
+
+bool detail::has_extension(const std::string& path, const std::vector<std::string>& extensions) {
+  return std::ranges::any_of(extensions, [&](const std::string& extension) {
+    return path.size() > extension.size() &&
+           strcasecmp(extension.c_str(), &path[path.size() - extension.size()]) == 0;
+  });
 }
 
 std::vector<std::string> class_names(const fs::path& folder) {

@@ -77,9 +77,7 @@ FileBytes& TarSample::operator[](std::string_view extension) {
 Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarOptions& options) {
   detail::require(options.at_once > 0 && options.at_once <= 256,
                   "tar_samples: at_once must be from 1 to 256");
-  const auto paths = std::make_shared<std::vector<std::string>>();
-  for (const std::string& pattern : shards)
-    std::ranges::move(detail::matching_files(pattern), std::back_inserter(*paths));
+  const auto paths = std::make_shared<const std::vector<std::string>>(detail::matching_files(shards));
 
   std::vector<Reader<TarSample>> strands;
   for (std::size_t first = 0; first < std::min(options.at_once, paths->size()); ++first) {

@@ -30,8 +30,8 @@ Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots
 
   most.unfinished = (frugal ? 1 : chunks_per_thread) * options.threads + (blocks ? most_io_threads : 0);
   most.bytes = stages.front().context.memory->lane_share();
-  // One more chunk lies in the reader's port. Results may be twice what was expected before they are cut.
-  const std::size_t bytes = std::min(chunk_bytes, most.bytes / (most.unfinished + 1) / 2);
+  // Results may be twice what was expected before they are cut.
+  const std::size_t bytes = std::min(chunk_bytes, most.bytes / (most.unfinished + 2) / 4);
   room_bytes = 2 * bytes;
 
   slots = std::min(slots, bytes / slot_bytes);
@@ -43,8 +43,11 @@ Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots
 }
 
 bool Pace::may_send(const Load& load) const {
+  // Each unfinished chunk may yet outgrow its room by a sample, as may this one and the one in the reader's
+  // port. A map holds its input and its result at once.
+  const std::size_t growth = (load.unfinished + 2) * room_bytes * 3 / 2 + 2 * slots * slot_bytes;
   return load.slots == 0 || (load.unfinished < most.unfinished && load.slots + slots <= most.slots &&
-                             load.bytes + 2 * slots * slot_bytes <= most.bytes);
+                             load.bytes + growth <= most.bytes);
 }
 
 }  // namespace millstream::detail

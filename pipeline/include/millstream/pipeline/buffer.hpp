@@ -32,7 +32,8 @@ class Buffer {
     return slot;
   }
 
-  const Slot<T>& operator[](std::size_t index) const { return slots_[index]; }
+  auto begin() const { return slots_.begin(); }
+  auto end() const { return slots_.end(); }
   std::size_t size() const { return slots_.size(); }
   bool empty() const { return slots_.empty(); }
 

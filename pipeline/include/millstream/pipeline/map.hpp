@@ -77,9 +77,9 @@ auto map(StageOptions options, F function) {
   };
 }
 
-template <class F>
-auto map(std::string name, F function) {
-  return map(StageOptions{.name = std::move(name)}, std::move(function));
+template <detail::Name Name, class F>
+auto map(const Name& name, F function) {
+  return map(StageOptions{.name = std::string(name)}, std::move(function));
 }
 
 template <class F>

@@ -156,9 +156,9 @@ auto sequence(StageOptions options, Body body, const Reader<T>&... readers) {
   return detail::add_sequence(detail::node_for(std::move(options)), std::move(body), readers...);
 }
 
-template <class Body, class... T>
-auto sequence(std::string name, Body body, const Reader<T>&... readers) {
-  return sequence(StageOptions{.name = std::move(name)}, std::move(body), readers...);
+template <detail::Name Name, class Body, class... T>
+auto sequence(const Name& name, Body body, const Reader<T>&... readers) {
+  return sequence(StageOptions{.name = std::string(name)}, std::move(body), readers...);
 }
 
 }  // namespace millstream

@@ -103,9 +103,9 @@ Reader<T> source(const SourceOptions& options, Body body) {
   return detail::add_source<T>({}, options, std::move(body));
 }
 
-template <class T, class Body>
-Reader<T> source(std::string name, Body body) {
-  return source<T>(SourceOptions{.name = std::move(name)}, std::move(body));
+template <class T, detail::Name Name, class Body>
+Reader<T> source(const Name& name, Body body) {
+  return source<T>(SourceOptions{.name = std::string(name)}, std::move(body));
 }
 
 }  // namespace millstream

@@ -27,6 +27,10 @@ struct StageOptions {
 
 namespace detail {
 
+/// Text that stands for options with only a name. As a plain std::string, it would compete for braced lists.
+template <class T>
+concept Name = std::is_convertible_v<const T&, std::string_view>;
+
 /// The fewest digits that give the number back.
 std::string shortest(double number);
 

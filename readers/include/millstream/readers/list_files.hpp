@@ -39,8 +39,13 @@ Reader<Example<File, std::int32_t>> class_folders(const std::filesystem::path& f
                                                   const ListFilesOptions& options = {});
 
 namespace detail {
-/// The files that `glob_files` gives, or the one whose very name is `pattern`.
-std::vector<std::string> matching_files(const std::string& pattern);
+
+/// For each pattern in turn, the files that `glob_files` gives, or the one that has that very name.
+std::vector<std::string> matching_files(const std::vector<std::string>& patterns);
+Reader<File> glob_all(const std::vector<std::string>& patterns);
+/// In any case.
+bool has_extension(const std::string& path, const std::vector<std::string>& extensions);
+
 }  // namespace detail
 
 }  // namespace millstream

@@ -1,0 +1,84 @@
+#include <atomic>
+
+#include "millstream/pipeline.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using std::int64_t;
+using testing::HasSubstr;
+
+template <class T>
+ms::Position position_after(int items, const ms::Reader<T>& reader, const ms::OpenOptions& options = {}) {
+  auto run = reader.open(options);
+  for (auto item = run.begin(); items > 0 && item != run.end(); ++item) --items;
+  return run.position();
+}
+
+TEST(Resume, RunsNoMapOnWhatWasConsumed) {
+  std::atomic<int> calls = 0;
+  const auto batches = ms::range(1000) | ms::shuffle(100) |
+                       ms::map([&calls](int64_t n) { return ++calls, n; }) | ms::group(10) | ms::prefetch();
+  const auto all = collect(batches, {.seed = 3, .pass = 2});
+  const ms::Position position = position_after(90, batches, {.seed = 3, .pass = 2});
+  calls = 0;
+  EXPECT_EQ(collect(batches, {.from = position}), std::vector(all.begin() + 90, all.end()));
+  EXPECT_EQ(calls, 100);
+}
+
+TEST(Resume, IsRefusedForAnotherChainOrOtherData) {
+  const auto chain = [](std::vector<int> data, const char* version, std::size_t size) {
+    return ms::items(std::move(data)) | ms::map({.name = "f", .version = version}, std::negate()) |
+           ms::group(size);
+  };
+  const ms::OpenOptions options{.from = position_after(1, chain({1, 2, 3}, "1", 1), {.seed = 5})};
+  const auto resuming = [&](const auto& reader) { return error_of([&] { collect(reader, options); }); };
+  EXPECT_EQ(resuming(chain({1, 2, 3}, "1", 1) | ms::cache() | ms::prefetch()), "no error");
+  EXPECT_THAT(resuming(chain({1, 2, 4}, "1", 1)), HasSubstr("belongs to other data"));
+  EXPECT_THAT(resuming(chain({1, 2, 3}, "2", 1)), HasSubstr("belongs to another chain"));
+  EXPECT_THAT(resuming(chain({1, 2, 3}, "1", 2)), HasSubstr("belongs to another chain"));
+  EXPECT_EQ(error_of([&] { collect(chain({1, 2, 3}, "1", 1), {.seed = 6, .from = options.from}); }),
+            "the position belongs to seed 5 and pass 0");
+}
+
+TEST(Resume, MeetsTheSampleThatEndedTheRunOnceItIsRepaired) {
+  bool broken = true;
+  const auto reader =
+      ms::range(6) | ms::map([&broken](int64_t n) { return broken && n == 3 ? throw ms::Error("bad") : n; }) |
+      ms::group(2);
+  ms::Position position;
+  {
+    auto run = reader.open();
+    EXPECT_THROW((void)std::ranges::distance(run), ms::Error);
+    position = run.position();
+  }
+  broken = false;
+  EXPECT_EQ(collect(reader, {.from = position}), (std::vector<std::vector<int64_t>>{{2, 3}, {4, 5}}));
+}
+
+// Stored positions must open for ever, so this text may not change.
+TEST(Position, IsPinned) {
+  const auto numbers = ms::range(100) | ms::shuffle(10) | ms::skip(1) | ms::shard(0, 2) | ms::repeat(2);
+  const auto batches =
+      ms::mix({ms::chain(numbers, ms::range(9) | ms::shuffle()), numbers | ms::take(7)}, {1, 0.5}) |
+      ms::batch(4);
+  const std::string text =
+      "millstream-position 1 seed=7 pass=1 items=3 samples=12 skipped=0 chain=8b39dbd58ba98363 "
+      "data=46dcbc5f44eb3458 check=55e8d104";
+  EXPECT_EQ(to_string(position_after(3, batches, {.seed = 7, .pass = 1})), text);
+  EXPECT_THAT(
+      to_vector(collect(batches, {.from = ms::Position::parse(text)}).at(0)["value"].values<int64_t>()),
+      testing::ElementsAre(0, 0, 0, 0));
+}
+
+TEST(Position, SurvivesAnEditorButNoDamage) {
+  const ms::Position position{1, 2, 3, 4, 5, UINT64_MAX, 7};
+  std::string text = to_string(position);
+  EXPECT_EQ(ms::Position::parse("\uFEFF" + text + "\r\n"), position);
+  EXPECT_EQ(error_of([&] { ms::Position::parse(text.substr(0, 60)); }), "the position is damaged");
+  text[text.find("items=3") + 6] = '4';
+  EXPECT_EQ(error_of([&] { ms::Position::parse(text); }), "the position is damaged");
+  EXPECT_EQ(error_of([] { ms::Position::parse(""); }), "not a reader's position");
+}
+
+}  // namespace

@@ -1,0 +1,92 @@
+#include <set>
+
+#include "millstream/readers.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+using testing::EndsWith;
+
+/// Each member holds its own name.
+std::string make_shard(const Folder& folder, const std::string& name, const std::vector<std::string>& members,
+                       const std::string& flags = "") {
+  std::string list;
+  for (const std::string& member : members) {
+    folder.write("members/" + member, member);
+    list += member + '\n';
+  }
+  EXPECT_EQ(run_shell("tar -C " + folder / "members" + " -cf " + folder / name + ' ' + flags + " -T " +
+                      folder.write("list", list)),
+            0);
+  return folder / name;
+}
+
+std::vector<std::string> keys_of(const ms::Reader<ms::TarSample>& samples,
+                                 const ms::OpenOptions& options = {}) {
+  return collect(samples | ms::map(&ms::TarSample::key), options);
+}
+
+TEST(TarSamples, GroupMembersByKeyInEveryDialect) {
+  const Folder folder;
+  const std::string key = "d.1/" + std::string(120, 'k') + "é";
+  for (const char* flags : {"--format=gnu", "--format=pax", "--gzip"}) {
+    const auto shard = make_shard(
+        folder, "a.tar", {key + ".JPG", "d.1/._a.jpg", key + ".seg.png", ".DS_Store", "b.cls"}, flags);
+    auto samples = collect(ms::tar_samples({shard}));
+    ASSERT_EQ(samples.size(), 2);
+    EXPECT_EQ(samples[0].key, key);
+    EXPECT_EQ(samples[0]["jpg"].contents, key + ".JPG");
+    EXPECT_EQ(samples[0]["seg.png"].path, key + ".seg.png");
+    EXPECT_EQ(
+        error_of(ms::tar_samples({shard}) | ms::map([](ms::TarSample& sample) { return sample["jpg"]; })),
+        shard + ":2: map: the sample has no 'jpg', only b.cls");
+  }
+}
+
+TEST(TarSamples, ComeFromSeveralShardsInTurn) {
+  const Folder folder;
+  make_shard(folder, "0.tar", {"a1.x", "a2.x", "a3.x"});
+  make_shard(folder, "1.tar", {"b1.x"});
+  make_shard(folder, "2.tar", {"c1.x", "c2.x"});
+  make_shard(folder, "3.tar", {});
+  const std::string pattern = folder / "*.tar";
+  EXPECT_THAT(keys_of(ms::tar_samples({pattern}, {.at_once = 1})),
+              ElementsAre("a1", "a2", "a3", "b1", "c1", "c2"));
+  EXPECT_THAT(keys_of(ms::tar_samples({pattern})), ElementsAre("a1", "b1", "c1", "a2", "c2", "a3"));
+
+  std::set<std::vector<std::string>> orders;
+  for (std::uint64_t pass = 0; pass < 10; ++pass) {
+    const auto keys =
+        keys_of(ms::tar_samples({pattern}, {.at_once = 2, .shuffle_shards = true}), {.pass = pass});
+    EXPECT_THAT(keys, testing::UnorderedElementsAre("a1", "a2", "a3", "b1", "c1", "c2"));
+    orders.insert(keys);
+  }
+  EXPECT_GT(orders.size(), 2);
+}
+
+TEST(TarSamples, NoticeAShardThatIsCutAnywhere) {
+  const Folder folder;
+  make_shard(folder, "whole.tar", {"a.x", "b.x"});
+  const std::string whole = folder.read("whole.tar");
+  for (const std::size_t size : {0, 100, 512, 514, 1024, 1536, 2048}) {
+    EXPECT_THAT(error_of(ms::tar_samples({folder.write("cut.tar", whole.substr(0, size))})),
+                EndsWith("cut.tar: tar_samples: not a tar file, or one that is cut short or damaged"))
+        << size;
+  }
+}
+
+TEST(TarSamples, RefuseHugeSamplesUnread) {
+  const Folder folder;
+  std::filesystem::resize_file(folder.write("big.x", ""), (std::size_t{1} << 30U) + 1);
+  ASSERT_EQ(run_shell("tar -C " + folder.path() + " -cf - big.x | head -c 2048 > " + folder / "big.tar"), 0);
+  EXPECT_THAT(error_of(ms::tar_samples({folder / "big.tar"})),
+              EndsWith("big.x: the sample is over the limit of 1 GiB"));
+
+  std::vector<std::string> members(1001, "a.");
+  for (std::size_t n = 0; n < members.size(); ++n) members[n] += std::to_string(n);
+  EXPECT_THAT(error_of(ms::tar_samples({make_shard(folder, "many.tar", members)})),
+              EndsWith("a.1000: the sample is over the limit of 1,000 members"));
+}
+
+}  // namespace
