@@ -1,6 +1,6 @@
 millstream_library(datasets
   SOURCES
-    src/label_list.cpp
+    src/images.cpp src/label_list.cpp
     src/list_syntax.cpp
     src/ocr.cpp
   USES millstream::readers)

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "caching.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/readers/decode_image.hpp"
 
@@ -30,7 +31,8 @@ Reader<Batch> from_grey(const Reader<Word>& words, const LabelDictionary& dictio
   const auto encode = [dictionary](Word&& word) {
     return EncodedWord{std::move(word.input), dictionary.encode(word.label), std::move(word.label)};
   };
-  return words | resize(options.image) | map("encode_label", encode) | batch(options.batch_size) |
+  return words | resize(options.image) | detail::cache_as_asked(options.cache) |
+         map({"encode_label", detail::version_of(dictionary.text())}, encode) | batch(options.batch_size) |
          prefetch(options.device);
 }
 

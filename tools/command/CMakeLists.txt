@@ -4,12 +4,14 @@ add_executable(millstream
   dict.cpp
   doctor.cpp
   eval.cpp
+  exports.cpp
   flags.cpp
   infer.cpp
   lists.cpp
   main.cpp
   progress.cpp
   read.cpp
+  reading.cpp
   report.cpp
   synth.cpp
   train.cpp

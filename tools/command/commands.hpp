@@ -16,7 +16,7 @@
 namespace millstream::command {
 
 struct Common {
-  OpenOptions open() const { return {.seed = seed, .threads = threads}; }
+  OpenOptions open() const;
   /// Settles `device`. If CUDA cannot be used, "auto" gives the CPU and "cuda" an Error.
   NetworkOptions network() const;
 
@@ -24,6 +24,12 @@ struct Common {
   int threads = 0;
   std::string device = "auto";
   bool json = false;
+
+  std::size_t memory = 0;
+  std::optional<std::string> cache;  ///< A folder, or empty for memory.
+  std::string on_error;              ///< Empty for a command that has no such flag.
+  double max_skipped = OpenOptions().max_skipped;
+  std::string quarantine;
 };
 
 /// Throws an Error if `folder` already holds `name`.
@@ -44,14 +50,35 @@ struct Dict {
   std::string out;
 };
 
-struct Read {
-  std::string list;
-  std::string dict;
+/// The flags of every kind of `read`.
+struct Reading {
+  Device target() const;
+
   std::string npy;
+  std::string sheet;
+  std::string font = default_fonts().front();
+  std::string position;
   std::string device = "cpu";
-  OcrBatchOptions batches = {.batch_size = 64};
+  std::size_t batch_size = 64;
+  std::size_t shuffle = 1;
   std::uint64_t pass = 0;
   std::uint64_t passes = 1;
+  std::optional<std::uint64_t> max_batches;
+};
+
+struct ReadOcr {
+  std::string list;
+  std::string dict;
+  ResizeOptions image = OcrBatchOptions().image;
+  Reading reading;
+};
+
+struct ReadImages {
+  std::vector<std::string> inputs;
+  ResizeOptions image;
+  bool augment = false;
+  bool exact = false;
+  Reading reading;
 };
 
 struct Synth {
@@ -89,11 +116,12 @@ struct Infer {
 
 struct Doctor {};
 
-using Command = std::variant<Demo, Dict, Read, Synth, Train, Eval, Infer, Doctor>;
+using Command = std::variant<Demo, Dict, ReadOcr, ReadImages, Synth, Train, Eval, Infer, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
-Report run(const Read& flags, const Common& common);
+Report run(const ReadOcr& flags, const Common& common);
+Report run(const ReadImages& flags, const Common& common);
 Report run(const Synth& flags, const Common& common);
 Report run(const Train& flags, const Common& common);
 Report run(const Eval& flags, const Common& common);

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "millstream/pipeline/quarantine.hpp"
 
 namespace millstream::command {
 
@@ -7,6 +8,14 @@ void refuse_to_overwrite(const std::filesystem::path& folder, const char* name) 
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored))
     throw Error(path.native() + " already exists", "choose another folder, or delete it");
+}
+
+OpenOptions Common::open() const {
+  OpenOptions options{.seed = seed, .threads = threads, .memory = memory, .max_skipped = max_skipped};
+  if (on_error == "skip") options.on_error = OnError::skip;
+  if (!quarantine.empty()) options.on_skip = millstream::quarantine(quarantine);
+  options.on_warning = [](const std::string& warning) { log("warning: " + detail::one_line(warning)); };
+  return options;
 }
 
 NetworkOptions Common::network() const {

@@ -8,7 +8,7 @@ namespace millstream::command {
 
 Report run(const Eval& flags, const Common& common) {
   Ocr ocr = Ocr::load(flags.checkpoint, common.network().scope);
-  const SurveyedList list(flags.list);
+  const SurveyedList list(flags.list, common);
   list.warn_of_unknown_symbols(ocr.dictionary());
 
   const auto start = std::chrono::steady_clock::now();

@@ -80,6 +80,37 @@ void add_shuffle(CLI::App& app, std::size_t& size) {
       ->default_str(size == shuffle_all ? "all" : "0");
 }
 
+/// For every command that runs a reader over the user's data.
+void add_input_flags(CLI::App& app, Common& common) {
+  app.add_option(
+         "--memory", common.memory,
+         "Limit on queues, shuffle buffers and caches, such as 512M; by default half of the machine's")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check([](const std::string& bytes) {
+        return to_number(bytes).value_or(0) < 1U << 20U ? "the least is 1M" : "";
+      })
+      ->type_name("SIZE");
+  app.add_option("--on-error", common.on_error, "What a bad sample does")
+      ->check(CLI::IsMember({"fail", "skip"}))
+      ->default_str("fail")
+      ->force_callback();
+  app.add_option("--max-skipped", common.max_skipped, "The share of a pass that may be skipped")
+      ->check(CLI::Range(0.0, 1.0).description(""))
+      ->type_name("X")
+      ->capture_default_str();
+  add_path(app, "--quarantine", common.quarantine, "FILE",
+           "List the skipped samples here, instead of warning of each");
+}
+
+void add_cache(CLI::App& app, Common& common) {
+  const auto set = [&common](const std::string& place) {
+    if (place.empty()) throw CLI::ValidationError("--cache", "the name is empty");
+    common.cache = place == "memory" ? "" : place;
+  };
+  app.add_option_function<std::string>("--cache", set, "Keep decoded images for later passes")
+      ->type_name("memory|DIR");
+}
+
 void add_image(CLI::App& app, ResizeOptions& image) {
   static const std::map<std::string, Interpolation> filters{
       {"linear", Interpolation::linear}, {"cubic", Interpolation::cubic}, {"area", Interpolation::area}};
@@ -132,17 +163,51 @@ void describe(CLI::App& app, Dict& flags, Common& /*common*/) {
   add_path(app, "--out", flags.out, "FILE", "The dictionary; if it exists, its ids are kept")->required();
 }
 
-void describe(CLI::App& app, Read& flags, Common& common) {
-  add_path(app, "list", flags.list, "FILE", "A label list")->required();
-  add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default it is built from the list");
+void describe(CLI::App& app, Reading& flags, Common& common) {
   add_path(app, "--npy", flags.npy, "DIR", "Write each column of each batch here, and sources.txt");
-  add_batch_size(app, flags.batches.batch_size);
-  add_shuffle(app, flags.batches.shuffle);
-  add_image(app, flags.batches.image);
+  add_path(app, "--sheet", flags.sheet, "PNG", "Draw the first 64 samples, with their labels");
+  add_path(app, "--font", flags.font, "FILE", "For those labels; by default DejaVu Sans");
+  add_batch_size(app, flags.batch_size);
+  add_shuffle(app, flags.shuffle);
   add_device(app, flags.device);
   add_seed(app, common);
   add_number(app, "--pass", flags.pass, "Number of the first pass", whole(0));
   add_number(app, "--passes", flags.passes, "Passes to read");
+  add_number(app, "--max-batches", flags.max_batches, "Stop after this many");
+  add_path(app, "--position", flags.position, "FILE",
+           "Save the place here after each batch; if it exists, resume from it");
+  add_input_flags(app, common);
+  add_cache(app, common);
+}
+
+void describe(CLI::App& app, ReadOcr& flags, Common& common) {
+  add_path(app, "list", flags.list, "FILE", "A label list")->required();
+  add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default it is built from the list");
+  add_image(app, flags.image);
+  describe(app, flags.reading, common);
+}
+
+void describe(CLI::App& app, ReadImages& flags, Common& common) {
+  static const std::map<std::string, Fit> fits{
+      {"stretch", Fit::stretch}, {"center", Fit::center}, {"start", Fit::start}};
+  app.add_option("inputs", flags.inputs, "Image files, folders or patterns, or WebDataset tar shards")
+      ->type_name("PATH")
+      ->required();
+  add_image(app, flags.image);
+  CLI::Option* shape = app.get_option("--image-shape")->default_str("as stored");
+  app.get_option("--interpolation")->needs(shape);
+  app.add_flag("--antialias", flags.image.antialias, "Let every pixel count when shrinking")->needs(shape);
+  CLI::Option* augment =
+      app.add_flag("--augment", flags.augment, "Random resized crops and flips")->needs(shape);
+  app.add_option_function<std::string>(
+         "--fit", [&flags](const std::string& name) { flags.image.fit = fits.at(name); },
+         "center and start keep the aspect, and pad with black")
+      ->check(CLI::IsMember(fits))
+      ->default_str("stretch")
+      ->needs(shape)
+      ->excludes(augment);
+  app.add_flag("--exact", flags.exact, "Decode JPEGs whole, also when a region or a smaller scale would do");
+  describe(app, flags.reading, common);
 }
 
 void describe(CLI::App& app, Synth& flags, Common& common) {
@@ -177,6 +242,8 @@ void describe(CLI::App& app, Train& flags, Common& common) {
   add_number(app, "--log-period", flags.log_period, "Batches per line of progress, when not on a terminal");
   add_image(app, flags.model.image);
   add_architecture(app, flags.model.architecture);
+  add_input_flags(app, common);
+  add_cache(app, common);
 }
 
 void describe(CLI::App& app, Eval& flags, Common& common) {
@@ -184,6 +251,7 @@ void describe(CLI::App& app, Eval& flags, Common& common) {
   add_path(app, "checkpoint", flags.checkpoint, "FILE", "A trained model")->required();
   add_path(app, "list", flags.list, "FILE", "A label list")->required();
   add_batch_size(app, flags.batch_size);
+  add_input_flags(app, common);
 }
 
 void describe(CLI::App& app, Infer& flags, Common& common) {
@@ -192,6 +260,7 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
   add_path(app, "input", flags.input, "PATH", "An image, a folder of them, or a list, with or without labels")
       ->required();
   add_batch_size(app, flags.batch_size);
+  add_input_flags(app, common);
 }
 
 void describe(CLI::App& app, Doctor& /*flags*/, Common& common) { add_device(app, common.device); }
@@ -216,8 +285,9 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_command<Demo>(app, "demo", "Render words, train on them, and read new ones", invocation);
   add_command<Dict>(app, "dict", "Build or extend a label dictionary", invocation);
-  add_command<Read>(*app.add_subcommand("read", "Run a reader"), "ocr", "Word images from a label list",
-                    invocation);
+  CLI::App& read = *app.add_subcommand("read", "Run a reader");
+  add_command<ReadOcr>(read, "ocr", "Word images from a label list", invocation);
+  add_command<ReadImages>(read, "images", "Pictures from files, folders or tar shards", invocation);
   add_command<Synth>(app, "synth", "Render labelled word images", invocation);
   add_command<Train>(*app.add_subcommand("train", "Train a model"), "ocr", "The word recogniser", invocation);
   add_command<Eval>(app, "eval", "Score a model on labelled data", invocation);

@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "commands.hpp"
 #include "lists.hpp"
-#include "millstream/readers.hpp"
+#include "millstream/datasets.hpp"
 
 namespace millstream::command {
 namespace {
@@ -16,11 +14,8 @@ using ListedWord = Example<File, std::string>;
 /// A damaged image, or one in another format, is known only by its name. It should get the decoder's
 /// message, and be neither passed over nor read as a list.
 bool is_image(const File& file) {
-  std::string extension = std::filesystem::path(file.path).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  constexpr std::array extensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"};
   std::error_code ignored;
-  return std::ranges::count(extensions, extension) > 0 ||
+  return detail::has_extension(file.path, detail::image_extensions()) ||
          (std::filesystem::is_regular_file(file.path, ignored) && detail::starts_like_an_image(file));
 }
 
@@ -45,13 +40,17 @@ Report run(const Infer& flags, const Common& common) {
   Ocr ocr = Ocr::load(flags.checkpoint, common.network().scope);
   const Reader<ListedWord> words = words_in(flags.input);
   // Batches hold no paths, so a second run keeps step with them.
-  auto entries = words.open({.threads = 1});
+  auto entries = words.open(
+      {.threads = 1, .on_error = common.open().on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
   auto entry = entries.begin();
   if (entry == entries.end()) throw Error({flags.input}, {}, "there is no image to read");
 
   Report::Records readings;
   for (const Batch& batch : ocr.batches(words, flags.batch_size).open(common.open())) {
+    const Origin* origin = batch.origins().data();
     for (const std::string& text : ocr.predict(batch)) {
+      for (const std::string row = to_string(*origin++); to_string(entries.origin()) != row;)
+        ++entry;  // Skipped.
       if (common.json) {
         readings.push_back({{"image", entry->input.path}, {"text", text}});
         if (!entry->label.empty()) readings.back()["label"] = entry->label;

@@ -9,11 +9,14 @@
 
 namespace millstream::command {
 
-SurveyedList::SurveyedList(const std::string& path) : path(path), words(label_list(path)) {
+SurveyedList::SurveyedList(const std::string& path, const Common& common)
+    : path(path), words(label_list(path)) {
   expect_rereadable(path);
   std::uint64_t empty = 0;
   std::string first_empty;
-  auto run = label_list(path, {.unlabelled = Unlabelled::keep_empty}).open();
+  OpenOptions options = common.open();
+  options.on_skip = [](const Error&) {};  // The real pass reports them.
+  auto run = label_list(path, {.unlabelled = Unlabelled::keep_empty}).open(options);
   for (const auto& word : run) {
     if (!word.label.empty()) {
       ++count;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "commands.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/readers/label_dictionary.hpp"
 
@@ -11,7 +12,7 @@ namespace millstream::command {
 /// A label list that has been read through once, so that a bad line stops a command before its real work.
 struct SurveyedList {
   /// Warns of lines whose label is empty, and throws an Error if no line has one.
-  explicit SurveyedList(const std::string& path);
+  SurveyedList(const std::string& path, const Common& common);
 
   void warn_of_unknown_symbols(const LabelDictionary& dictionary) const;
 

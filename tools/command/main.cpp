@@ -33,10 +33,16 @@ void execute(const ms::command::Invocation& invocation) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::optional<ms::command::Invocation> invocation;
   try {
-    if (const auto invocation = ms::command::parse_flags(argc, argv)) execute(*invocation);
+    invocation = ms::command::parse_flags(argc, argv);
+    if (invocation) execute(*invocation);
     return 0;
   } catch (const ms::Error& error) {
+    const bool bad_image = error.stage() == "read_file" || error.stage() == "decode_image";
+    if (bad_image && error.hint().empty() && invocation && invocation->common.on_error == "fail")
+      return fail(1, error.what(), "--on-error skip drops such samples and lists them");
+
     return fail(1, error.what(), error.hint().c_str());
   } catch (const std::invalid_argument& error) {
     return fail(2, error.what(), "add --help to see the commands and their flags");

@@ -30,8 +30,9 @@ TrainerOptions trainer_options(const Train& flags, std::uint64_t samples, const 
 }  // namespace
 
 Report run(const Train& flags, const Common& common) {
-  const SurveyedList training(flags.train);
-  const auto testing = flags.test.empty() ? std::nullopt : std::optional<SurveyedList>(flags.test);
+  const SurveyedList training(flags.train, common);
+  const auto testing =
+      flags.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(flags.test, common);
   const bool building = flags.dict.empty() || !fs::exists(flags.dict);
   Ocr ocr(building ? LabelDictionary(training.symbols) : LabelDictionary::load(flags.dict), flags.model,
           common.network());
@@ -68,13 +69,14 @@ Report run(const Train& flags, const Common& common) {
     if (end->pass == 0 && tested.left_out > 0) progress.say(left_out_warning(tested, ocr));
     progress.say(fmt::format("pass {}/{}, test:  {}", end->pass + 1, flags.passes, describe(tested)));
   };
-  const Profile input = trainer.train(ocr.batches(training.words, flags.batch_size, flags.shuffle),
-                                      flags.passes, common.open(), on_event);
+  const Profile input =
+      trainer.train(ocr.batches(training.words, flags.batch_size, flags.shuffle, common.cache), flags.passes,
+                    common.open(), on_event);
 
   Report report;
   report.add("checkpoint", checkpoint.native()).add_digest("weights_digest", weights_digest(ocr.network()));
   report.add("scored_on", testing ? "test" : "train").add_scores(testing ? tested : trained);
-  report.add("left_out", trained.left_out);
+  report.add("left_out", trained.left_out).add("skipped", input.skipped);
   report_pace(input, progress.samples(), report);
   return report;
 }

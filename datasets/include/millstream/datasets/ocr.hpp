@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "millstream/pipeline/batch.hpp"
@@ -16,6 +17,8 @@ struct OcrBatchOptions {
   /// The size of the shuffle buffer; 1 keeps the order.
   std::size_t shuffle = 1;
   Device device;
+  /// If set, the resized images of files are cached: in that folder or, if it is empty, in memory.
+  std::optional<std::string> cache;
 };
 
 /// The ready-made reader for word images. Training, evaluation and prediction all go through it, so

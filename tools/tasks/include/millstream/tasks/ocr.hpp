@@ -31,8 +31,9 @@ class Ocr {
   /// The `ocr_batches` that this model takes, on its device, from labelled files or images.
   template <class Input>
   Reader<Batch> batches(const Reader<Example<Input, std::string>>& words, std::size_t batch_size,
-                        std::size_t shuffle = 1) const {
-    return ocr_batches(words, dictionary_, {settings_.image, batch_size, shuffle, network_.scope().device()});
+                        std::size_t shuffle = 1, const std::optional<std::string>& cache = {}) const {
+    return ocr_batches(words, dictionary_,
+                       {settings_.image, batch_size, shuffle, network_.scope().device(), cache});
   }
 
   std::string predict(Image image);

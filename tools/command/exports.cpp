@@ -1,0 +1,70 @@
+#include "exports.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "commands.hpp"
+#include "millstream/readers/npy.hpp"
+#include "millstream/readers/sheet.hpp"
+
+namespace millstream::command {
+namespace {
+
+constexpr std::size_t samples_per_sheet = 64;
+
+std::string caption_of(const Batch& batch, std::size_t row) {
+  for (const Column& column : batch.columns()) {
+    if (column.name == "text") return {column.row<char>(row).begin(), column.row<char>(row).end()};
+    if (column.name == "label" && column.layout == Layout::dense)
+      return std::to_string(column.row<std::int32_t>(row).front());
+  }
+  return std::filesystem::path(to_string(batch.origins()[row])).filename();
+}
+
+}  // namespace
+
+NpyExport::NpyExport(std::filesystem::path folder) : folder_(std::move(folder)) {
+  if (!folder_.empty()) refuse_to_overwrite(folder_, "sources.txt");
+}
+
+void NpyExport::add(const Batch& batch, std::uint64_t number) {
+  if (folder_.empty()) return;
+  for (const Column& column : batch.columns()) {
+    const auto save = [&](const char* part, const Tensor& array) {
+      save_npy(folder_ / fmt::format("{:05}.{}{}.npy", number, column.name, part), array);
+    };
+    save("", column);
+    if (column.layout != Layout::dense) save(".offsets", column.offsets);
+    if (column.layout == Layout::nested) save(".inner_offsets", column.inner_offsets);
+    if (column.layout == Layout::sparse) save(".indices", column.indices);
+  }
+  std::string lines;
+  for (const Origin origin : batch.origins()) lines += detail::one_line(to_string(origin)) + '\n';
+  if (!sources_) sources_.emplace((folder_ / "sources.txt").native(), O_WRONLY | O_CREAT | O_EXCL);
+  sources_->write(lines);
+}
+
+SheetExport::SheetExport(std::string path, std::string font)
+    : path_(std::move(path)), font_(std::move(font)) {}
+
+void SheetExport::add(const Batch& batch) {
+  if (path_.empty()) return;
+  const Column& images = batch["image"];
+  const Shape& shape = images.shape();
+  for (std::size_t row = 0; row < batch.size() && samples_.size() < samples_per_sheet; ++row) {
+    Image image = Image::blank(shape.at(2), shape.at(1), shape.at(3) == 1 ? Color::gray : Color::rgb);
+    std::ranges::copy(images.row<std::uint8_t>(row), image.pixels.begin());
+    samples_.push_back({std::move(image), caption_of(batch, row)});
+  }
+  if (samples_.size() == samples_per_sheet) save();
+}
+
+void SheetExport::save() {
+  if (!samples_.empty())
+    save_png(std::exchange(path_, ""), contact_sheet(std::exchange(samples_, {}), font_));
+}
+
+}  // namespace millstream::command

@@ -1,0 +1,76 @@
+#include "reading.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "exports.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace millstream::command {
+namespace {
+
+std::optional<Position> load_position(const Reading& flags, const Common& common) {
+  if (flags.position.empty() || !std::filesystem::exists(flags.position)) return std::nullopt;
+  const std::string text = detail::read_file(flags.position, 1U << 20U);
+  try {
+    const Position position = Position::parse(text);
+    if (position.seed != common.seed)
+      throw Error("the position belongs to --seed " + std::to_string(position.seed));
+    if (position.pass < flags.pass || position.pass >= flags.pass + flags.passes)
+      throw Error("the position is in pass " + std::to_string(position.pass),
+                  "give the --pass and --passes that it was saved with");
+    return position;
+  } catch (const Error& error) {
+    throw Error({flags.position}, {}, error.cause(), error.hint());
+  }
+}
+
+}  // namespace
+
+Device Reading::target() const {
+  if (device == "cpu") return Device::cpu();
+  return device == "cuda" ? Device::cuda() : Device::best();
+}
+
+Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common& common) {
+  OpenOptions open = common.open();
+  open.from = load_position(flags, common);
+  NpyExport npy(flags.npy);
+  SheetExport sheet(flags.sheet, flags.font);
+
+  std::uint64_t samples = 0;
+  std::uint64_t count = 0;
+  std::uint64_t hash = 0;
+  Profile profile;
+  const std::uint64_t most = flags.max_batches.value_or(UINT64_MAX);
+  for (open.pass = open.from ? open.from->pass : flags.pass;
+       open.pass < flags.pass + flags.passes && count < most; ++open.pass) {
+    auto run = batches.open(open);
+    const auto save_position = [&] {
+      if (!flags.position.empty())
+        detail::replace_file(flags.position, to_string(run.position()) + '\n', detail::Sync::no);
+    };
+    for (const Batch& batch : run) {
+      npy.add(batch.host(), count);
+      sheet.add(batch.host());
+      hash = digest(batch, hash);
+      samples += batch.size();
+      save_position();
+      if (++count == most) break;
+    }
+    if (samples == 0 && !open.from) throw Error("the input holds no sample");
+    save_position();
+    profile += run.profile();
+    open.from.reset();
+  }
+  sheet.save();
+  return Report()
+      .add_rate(samples, profile.seconds)
+      .add("batches", count)
+      .add("skipped", profile.skipped)
+      .add("device", to_string(flags.target()))
+      .add_digest("digest", hash);
+}
+
+}  // namespace millstream::command
