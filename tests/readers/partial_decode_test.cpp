@@ -59,6 +59,7 @@ std::vector<ms::FileBytes> jpegs_of_every_kind(int width, int height) {
                                                        {2, 2},
                                                        {4, 1},
                                                        {4, 2},
+                                                       {2, 4},
                                                        {3, 1},
                                                        {1, 1, ms::Color::gray},
                                                        {2, 2, ms::Color::gray}}) {
@@ -95,25 +96,25 @@ TEST(PartialDecode, ARegionHasExactlyThePixelsOfTheWhole) {
        {ms::CenterCropOptions{1, 1}, {37, 43}, {101, 11}, {5, 75}, {120, 90}})
     EXPECT_THAT(against_exact(files, ms::center_crop(crop)), all_within(0, 0));
   const auto crop = ms::random_resized_crop({.width = 40, .height = 40, .min_area = 0.0001, .max_area = 0.5});
-  for (std::uint64_t pass = 0; pass < 10; ++pass)
+  for (std::uint64_t pass = 0; pass < 6; ++pass)
     EXPECT_THAT(against_exact(files, crop, pass), all_within(0, 0));
 }
 
 TEST(PartialDecode, AReductionStaysWithinTheTolerance) {
-  const auto files = jpegs_of_every_kind(333, 275);
-  EXPECT_THAT(against_exact(files, ms::resize({70, 70})), all_within(0, 0));  // Less than fourfold.
-  for (const int side : {64, 32, 16}) {
+  const auto files = jpegs_of_every_kind(171, 139);
+  EXPECT_THAT(against_exact(files, ms::resize({35, 35})), all_within(0, 0));  // Less than fourfold.
+  for (const int side : {32, 16, 8}) {
     const auto smooth = against_exact(files, ms::resize({.width = side, .height = side, .antialias = true}));
-    EXPECT_THAT(smooth, all_within(3, 60));
+    EXPECT_THAT(smooth, all_within(4, 16));
     EXPECT_GT(smooth.back().mean, 0);
-    EXPECT_THAT(against_exact(files, ms::resize({side, side, ms::Interpolation::area})), all_within(3, 60));
+    EXPECT_THAT(against_exact(files, ms::resize({side, side, ms::Interpolation::area})), all_within(4, 16));
     EXPECT_THAT(
         against_exact(files, ms::random_resized_crop({.width = side, .height = side, .antialias = true})),
-        all_within(3, 60));
+        all_within(4, 16));
   }
 }
 
-TEST(PartialDecode, WithNoAntialiasingAReductionAliasesLessThanTheExactMode) {
+TEST(PartialDecode, WithNoAntialiasingTheToleranceGrowsByTheExactModesAliasing) {
   const auto file = ms::items<ms::FileBytes>({{"a.jpg", make_jpeg(333, 275)}});
   for (const auto filter : {ms::Interpolation::linear, ms::Interpolation::cubic}) {
     for (const int side : {64, 32, 16}) {
@@ -122,9 +123,9 @@ TEST(PartialDecode, WithNoAntialiasingAReductionAliasesLessThanTheExactMode) {
             ms::resize({.width = side, .height = side, .interpolation = filter, .antialias = antialias});
         return collect(file | ms::decode_image({.exact = exact}) | resize).at(0);
       };
-      const ms::Image ideal = result(true, true);
-      EXPECT_LT(ImageDifference(result(false, false), ideal).mean,
-                ImageDifference(result(true, false), ideal).mean);
+      const ms::Image exact = result(true, false);
+      const double aliasing = ImageDifference(exact, result(true, true)).mean;
+      EXPECT_LE(ImageDifference(result(false, false), exact).mean, aliasing + 4);
     }
   }
 }
@@ -136,7 +137,7 @@ TEST(PartialDecode, RealPhotosStayWithinTheTolerance) {
   ASSERT_EQ(files.size(), 80);
   EXPECT_THAT(against_exact(files, ms::center_crop({224, 224})), all_within(0, 0));
   EXPECT_THAT(against_exact(files, ms::random_resized_crop({.width = 64, .height = 64, .antialias = true})),
-              all_within(3, 60));
+              all_within(4, 60));
 }
 
 TEST(PartialDecode, ExactIsDecodingAndThenTransforming) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ostream>
 
 #include "millstream/pipeline/random.hpp"
 #include "millstream/readers/image.hpp"
@@ -24,6 +25,10 @@ struct ImageDifference {
       mean += difference / static_cast<double>(a.bytes());
       largest = std::max(largest, difference);
     }
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const ImageDifference& difference) {
+    return out << difference.mean << " (at most " << difference.largest << ")";
   }
 
   double mean = 0;

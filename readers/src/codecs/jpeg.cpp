@@ -2,6 +2,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -42,6 +43,20 @@ class Decompressor {
     return checked_extent(info_.image_width, info_.image_height);
   }
 
+  /// The strongest of libjpeg's fast reductions that leaves two samples, each way, for each pixel wanted.
+  /// With fewer, its own coarse filter would show in the result.
+  int reduction_for(const Plan& plan, Color color) const {
+    // It makes up for subsampled colour only as far as both axes are subsampled alike: 4:2:0, but not 4:2:2.
+    const int across = info_.max_h_samp_factor;
+    const int down = info_.max_v_samp_factor;
+    const int coarseness = color == Color::gray ? 1 : std::max(across, down) / std::gcd(across, down);
+    const double spare =
+        std::min(plan.region.width / plan.place.width, plan.region.height / plan.place.height);
+    int reduction = 8;
+    while (reduction > 1 && spare < 2 * coarseness * reduction) reduction /= 2;
+    return reduction;
+  }
+
   /// Decodes a part that covers `region`, at 1 / `reduction` of the stored size. Returns it, and where the
   /// region lies in it.
   std::pair<Image, Region> read_pixels(Color color, const Region& region, int reduction) {
@@ -53,8 +68,11 @@ class Decompressor {
     const Region scaled{region.x / reduction, region.y / reduction, region.width / reduction,
                         region.height / reduction};
     const Rectangle<int> needed = covering(scaled);
-    JDIMENSION left = std::max(needed.x - column_margin, 0);
-    JDIMENSION width = std::min<JDIMENSION>(needed.x + needed.width + column_margin, info_.output_width) - left;
+    // libjpeg-turbo 2.1 leaves part of a cropped row's colour unset, if it both reduces and samples by four.
+    const bool can_crop = reduction == 1 || std::max(info_.max_h_samp_factor, info_.max_v_samp_factor) < 4;
+    const int margin = can_crop ? column_margin : static_cast<int>(info_.output_width);
+    JDIMENSION left = std::max(needed.x - margin, 0);
+    JDIMENSION width = std::min<JDIMENSION>(needed.x + needed.width + margin, info_.output_width) - left;
     attempt(ends_in_pixels, [&] {
       jpeg_crop_scanline(&info_, &left, &width);  // Widens the part to the left, to the start of a block.
       jpeg_skip_scanlines(&info_, needed.y);
@@ -116,15 +134,6 @@ class Decompressor {
   std::jmp_buf landing_{};
 };
 
-/// The strongest of libjpeg's fast reductions that leaves two pixels, each way, for each one wanted. With
-/// fewer, its own coarse filter would show in the result.
-int reduction_for(const Plan& plan) {
-  const double spare = std::min(plan.region.width / plan.place.width, plan.region.height / plan.place.height);
-  int reduction = 8;
-  while (reduction > 1 && spare < 2 * reduction) reduction /= 2;
-  return reduction;
-}
-
 }  // namespace
 
 Image decode_jpeg(std::string_view bytes, Color color) {
@@ -136,7 +145,7 @@ Image decode_jpeg(std::string_view bytes, Color color) {
 Image decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for) {
   Decompressor decompressor;
   Plan plan = plan_for(decompressor.read_header(bytes));
-  auto [part, region] = decompressor.read_pixels(color, plan.region, reduction_for(plan));
+  auto [part, region] = decompressor.read_pixels(color, plan.region, decompressor.reduction_for(plan, color));
   plan.region = region;
   return applied(std::move(part), plan);
 }
