@@ -44,7 +44,7 @@ if(MILLSTREAM_HAS_CUDA)
 endif()
 
 # A chain that does not fit must fail to compile, with a message that names the stage.
-foreach(stage map filter batch prefetch decode_image resize encode_label)
+foreach(stage map filter batch prefetch decode_image resize random_resized_crop normalize encode_label)
   add_test(NAME misfits/${stage}
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISFIT_${stage}
                    -I${PROJECT_SOURCE_DIR}/pipeline/include -I${PROJECT_SOURCE_DIR}/readers/include

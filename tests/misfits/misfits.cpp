@@ -18,6 +18,10 @@ int main() {
   const auto chain = files | ms::decode_image() | ms::decode_image();
 #elif defined(MISFIT_resize)
   const auto chain = files | ms::resize({.width = 1, .height = 1});
+#elif defined(MISFIT_random_resized_crop)
+  const auto chain = files | ms::random_resized_crop({.width = 1, .height = 1});
+#elif defined(MISFIT_normalize)
+  const auto chain = files | ms::normalize();
 #elif defined(MISFIT_encode_label)
   const auto chain = files | ms::encode_label(ms::LabelDictionary(ms::SymbolCounter()));
 #endif
