@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <ctime>
 
 #include "millstream/readers.hpp"
 #include "timing.hpp"
@@ -13,6 +14,14 @@ namespace {
 
 namespace ms = millstream;
 using Images = ms::Reader<ms::Image>;
+
+/// The passes run on one thread, so this is their time on an idle machine.
+template <class Action>
+double processor_seconds_for(const Action& action) {
+  const std::clock_t start = std::clock();
+  action();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
 
 std::vector<ms::Image> one_pass(const Images& images, std::uint64_t pass) {
   std::vector<ms::Image> results;
@@ -30,8 +39,8 @@ void compare(const char* name, const Images& fast, const Images& exact) {
   for (std::uint64_t pass = 0; pass < 11; ++pass) {
     std::vector<ms::Image> ours;
     std::vector<ms::Image> theirs;
-    const double seconds = seconds_for([&] { ours = one_pass(fast, pass); });
-    gains.push_back(seconds_for([&] { theirs = one_pass(exact, pass); }) / seconds);
+    const double seconds = processor_seconds_for([&] { ours = one_pass(fast, pass); });
+    gains.push_back(processor_seconds_for([&] { theirs = one_pass(exact, pass); }) / seconds);
     rates.push_back(static_cast<double>(ours.size()) / seconds);
     for (std::size_t i = 0; i < ours.size(); ++i, ++count) {
       double mean = 0;

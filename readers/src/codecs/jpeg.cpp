@@ -81,7 +81,7 @@ class Decompressor {
     Image image = Image::blank(width, needed.height, color);
     read_rows(image);
     finish();
-    return {std::move(image), {scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
+    return {std::move(image), Region{scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
   }
 
  private:
