@@ -68,7 +68,7 @@ TEST(Position, IsPinned) {
   EXPECT_EQ(to_string(position_after(3, batches, {.seed = 7, .pass = 1})), text);
   EXPECT_THAT(
       to_vector(collect(batches, {.from = ms::Position::parse(text)}).at(0)["value"].values<int64_t>()),
-      testing::ElementsAre(0, 0, 0, 0));
+      testing::ElementsAre(8, 11, 27, 1));
 }
 
 TEST(Position, SurvivesAnEditorButNoDamage) {

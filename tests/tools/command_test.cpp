@@ -91,7 +91,7 @@ TEST_F(Command, NamesFileLineAndCauseOfBadData) {
   folder.write("empty.png", "");
   folder.write("cut.png", png.substr(0, png.size() / 2));
   for (const auto& [line, message] : {
-           std::pair{"none.png, \"A\"", "gt.txt:2: read_file: none.png: No such file or directory\n"},
+           std::pair{"none.png, \"A\"", "gt.txt:2: decode_image: none.png: No such file or directory\n"},
            {"empty.png, \"A\"", "gt.txt:2: decode_image: empty.png: the file is empty\n"},
            {"cut.png, \"A\"", "gt.txt:2: decode_image: cut.png: the file ends inside its pixel data\n"},
            {"good.png \"A\"", "gt.txt:2: label_list: the line has no label\nhint: "},

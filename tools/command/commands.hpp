@@ -27,7 +27,7 @@ struct Common {
 
   std::size_t memory = 0;
   std::optional<std::string> cache;  ///< A folder, or empty for memory.
-  std::string on_error;              ///< Empty for a command that has no such flag.
+  std::string on_error = "fail";
   double max_skipped = OpenOptions().max_skipped;
   std::string quarantine;
 };

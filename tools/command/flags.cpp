@@ -92,8 +92,7 @@ void add_input_flags(CLI::App& app, Common& common) {
       ->type_name("SIZE");
   app.add_option("--on-error", common.on_error, "What a bad sample does")
       ->check(CLI::IsMember({"fail", "skip"}))
-      ->default_str("fail")
-      ->force_callback();
+      ->capture_default_str();
   app.add_option("--max-skipped", common.max_skipped, "The share of a pass that may be skipped")
       ->check(CLI::Range(0.0, 1.0).description(""))
       ->type_name("X")
