@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/random.hpp"

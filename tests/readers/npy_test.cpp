@@ -37,7 +37,7 @@ TEST(LoadNpy, WidensWithoutLossInEitherByteOrder) {
 }
 
 TEST(LoadNpy, ReadsEveryVersionAndSpelling) {
-  for (const char version : {1, 2, 3}) {
+  for (const char version : {'\1', '\2', '\3'}) {
     const std::string dictionary = R"({"shape":( 1L,2L ),"fortran_order":True,"descr":"u1"})";
     EXPECT_EQ(load_bytes(npy_with(dictionary, "ab", version)).shape(), ms::Shape({1, 2}));
   }
