@@ -15,18 +15,17 @@ using detail::image_extensions;
 
 bool is_shard(const std::string& input) { return has_extension(input, {".tar", ".tar.gz", ".tgz"}); }
 
-FileBytes image_in(TarSample& sample) {
-  const auto image = std::ranges::find_if(
-      sample.members, [](const FileBytes& member) { return has_extension(member.path, image_extensions()); });
-  if (image == sample.members.end()) throw Error("the sample '" + sample.key + "' has no image");
-  return std::move(*image);
+std::vector<FileBytes> images_in(TarSample& sample) {
+  std::erase_if(sample.members,
+                [](const FileBytes& member) { return !has_extension(member.path, image_extensions()); });
+  return std::move(sample.members);
 }
 
 Reader<Image> decoded_images(const std::vector<std::string>& inputs, const ImageBatchOptions& options) {
   if (std::ranges::any_of(inputs, is_shard)) {
     detail::require(std::ranges::all_of(inputs, is_shard), "the inputs must be all tar shards, or none");
     return tar_samples(inputs, {.shuffle_shards = options.shuffle > 1}) |
-           map({"find_image", detail::version_of()}, &image_in) | shuffle(options.shuffle) |
+           flat_map({"find_images", detail::version_of()}, &images_in) | shuffle(options.shuffle) |
            decode_image(options.decode);
   }
   // A shell may have turned one pattern into thousands of names, so neighbouring ones share a source.

@@ -1,6 +1,7 @@
 #include "millstream/pipeline/detail/ledger.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <vector>
@@ -20,10 +21,23 @@ Error as_error(const std::exception_ptr& failure, Origin origin) {
   }
 }
 
+/// Changes when a file that a source reads is written or replaced.
+std::uint64_t state_of_files(const Node& last) {
+  struct stat file{};
+  if (stat(last.file.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) file = {};
+  std::uint64_t state =
+      key_of(std::tuple(file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec), 0).low;
+  for (const Chain& input : last.inputs) state = derived(state, state_of_files(*input));
+  return state;
+}
+
 }  // namespace
 
 Ledger::Ledger(const Node& chain, const OpenOptions& options)
-    : chain_(&chain), options_(&options), position_{.seed = options.seed, .pass = options.pass} {
+    : chain_(&chain),
+      options_(&options),
+      position_{.seed = options.seed, .pass = options.pass},
+      files_at_open_(state_of_files(chain)) {
   if (!options.from) return;
   if (options.from->chain != hash_stages(chain))
     throw Error("the position belongs to another chain: a stage or one of its settings differs");
@@ -36,6 +50,8 @@ const Position& Ledger::position() {
   if (!fingerprinted_) {
     position_.chain = hash_stages(*chain_);
     position_.data = hash_data(*chain_);
+    if (state_of_files(*chain_) != files_at_open_)
+      throw Error("the run has no position, because its source's file has changed since it was opened");
     fingerprinted_ = true;
   }
   return position_;

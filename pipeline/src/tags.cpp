@@ -78,9 +78,27 @@ Tag child_tag(const Tag& parent, std::uint64_t index) {
   const std::uint64_t id = derived(parent.id, index);
   if (!parent.notes || (parent.notes->rows == 0 && parent.notes->skipped.empty()))
     return {id, parent.round, parent.origin, nullptr, parent.notes};
-  Notes notes;
-  if (index == 0) add_skipped(parent, notes);
-  return tag_like(parent, id, nullptr, std::move(notes));
+  return tag_like(parent, id, nullptr, {});
+}
+
+void Salvage::keep(const Tag& tag) {
+  if (tag.notes->skipped.empty()) return;
+  skipped_.insert(skipped_.end(), tag.notes->skipped.begin(), tag.notes->skipped.end());
+  last_ = tag;
+}
+
+void Salvage::hand_over(Tag& tag) {
+  Notes notes{.rows = tag.notes ? tag.notes->rows : 0, .skipped = std::exchange(skipped_, {})};
+  add_skipped(tag, notes);
+  tag = tag_like(tag, tag.id, tag.error, std::move(notes));
+  last_.reset();
+}
+
+std::optional<Tag> Salvage::rest() {
+  if (!last_) return std::nullopt;
+  const std::exception_ptr error = skipped_.back();
+  skipped_.pop_back();
+  return tag_like(*last_, last_->id, error, {.skipped = skipped_});
 }
 
 void expect_aligned(std::span<const Tag* const> next, std::uint64_t count) {

@@ -13,6 +13,8 @@
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/sources.hpp"
+#include "millstream/readers/detail/byte_stream.hpp"
+#include "millstream/readers/file.hpp"
 #include "npy_header.hpp"
 
 namespace millstream {
@@ -42,8 +44,6 @@ class NpyFile {
   }
 
   const Shape& shape() const { return header_.shape; }
-  /// Changes when the file is written.
-  std::uint64_t state() const { return state_in(opened_); }
 
   /// Taking the values as parts of the shape `part`, the one at `index`.
   Tensor read(std::size_t index, Shape part) const {
@@ -92,13 +92,24 @@ class NpyFile {
       bytes = bytes.subspan(count);
     }
     // numpy.save writes over a file in place, and the header may no longer describe what was read.
-    if (!bytes.empty() || state_in(status()) != state()) fail("the file has changed since it was opened");
+    if (!bytes.empty() || state_in(status()) != state_in(opened_))
+      fail("the file has changed since it was opened");
   }
 
   detail::Descriptor file_;
   struct stat opened_{};
   detail::NpyHeader header_;
 };
+
+/// Like a File, it tells a cache which file it is of, and in what state.
+struct NpyRow {
+  std::uint64_t file = 0;
+  std::uint64_t index = 0;
+  std::uint64_t state = 0;
+};
+
+auto fields(NpyRow& row) { return std::tie(row.file, row.index); }
+std::uint64_t state_of(const NpyRow& row) { return row.state; }
 
 }  // namespace
 
@@ -123,18 +134,19 @@ Tensor load_npy(const std::filesystem::path& path) {
 }
 
 Reader<Tensor> npy_rows(const std::filesystem::path& path) {
+  const NpyRow first{detail::key_of(path.native(), 0).low, 0, state_of(File{path})};
   const auto file = std::make_shared<const NpyFile>(path);
   const Shape& shape = file->shape();
   if (shape.empty()) file->fail("the array is a single number, and has no rows");
-  const auto read_row = [file, row = Shape(shape.begin() + 1, shape.end())](std::int64_t index) {
-    return file->read(index, row);
+
+  const SourceOptions options{
+      .name = "npy_index", .file = path, .fingerprint = [path] { return detail::hash_contents(path); }};
+  const auto row_at = [first](std::uint64_t index) { return NpyRow{first.file, index, first.state}; };
+  const auto read_row = [file, part = Shape(shape.begin() + 1, shape.end())](const NpyRow& row) {
+    return file->read(row.index, part);
   };
-  return indexed(shape[0], read_row,
-                 {.name = "npy_rows",
-                  .version = detail::version_of(),
-                  .file = path,
-                  .fingerprint = [file] { return file->state(); },
-                  .blocking = Blocking::sometimes});
+  return detail::indexable<NpyRow>(shape[0], options, row_at) |
+         map({"npy_rows", detail::version_of(), Blocking::sometimes}, read_row);
 }
 
 }  // namespace millstream

@@ -77,6 +77,24 @@ inline Item sealed(const Items& rows, Items aside, bool skipping) {
   return group;
 }
 
+/// Replaces each sound item by the values that `expand` gives, and keeps every report of a skipped sample.
+inline void expand_each(Items& items, const std::function<Items(const Item&)>& expand) {
+  Items results;
+  Item salvage;
+  for (Item& item : items) {
+    if (!item.skipped.empty()) salvage = {item.id, item.round, 0, "", false, salvage.skipped};
+    append(salvage.skipped, item.skipped);
+    for (const Item& result : item.error.empty() ? expand(item) : Items{item})
+      results.emplace_back(result).skipped = std::exchange(salvage.skipped, {});
+  }
+  if (!salvage.skipped.empty()) {
+    salvage.error = salvage.skipped.back();
+    salvage.skipped.pop_back();
+    results.push_back(salvage);
+  }
+  items = results;
+}
+
 class Case {
  public:
   /// A source and up to `stages` stages.
@@ -148,7 +166,7 @@ class Case {
     const int64_t divisor = pick(random, 1, 9);
     reader = reader | ms::filter([divisor](int64_t n) { return n % divisor != 0; });
     then([divisor](Items& items, const Pass&) {
-      std::erase_if(items, [&](const Item& item) { return item.error.empty() && item.value % divisor == 0; });
+      expand_each(items, [&](const Item& item) { return item.value % divisor == 0 ? Items() : Items{item}; });
     });
   }
 
@@ -180,7 +198,7 @@ class Case {
       for (const Item& item : items) {
         if (sets_aside && !item.error.empty()) {
           aside.push_back(item);
-          if (!pass.skipping) seal({});
+
         } else if (Items& rows = open[item.value % bins]; rows.push_back(item), rows.size() == size) {
           seal(std::exchange(rows, {}));
         }
@@ -219,14 +237,12 @@ class Case {
   void flat_map(ms::Random& /*random*/) {
     reader = reader | ms::flat_map([](int64_t n) { return std::vector<int64_t>(n % 3, n + 1); });
     then([](Items& items, const Pass&) {
-      Items children;
-      for (Item& item : items) {
-        if (!item.error.empty()) children.push_back(item);
-        for (int64_t child = 0; item.error.empty() && child < item.value % 3; ++child)
-          children.push_back(
-              {hash(item.id, child), item.round, item.value + 1, "", false, std::exchange(item.skipped, {})});
-      }
-      items = children;
+      expand_each(items, [](const Item& item) {
+        Items children(item.value % 3, {0, item.round, item.value + 1});
+        for (std::size_t child = 0; child < children.size(); ++child)
+          children[child].id = hash(item.id, child);
+        return children;
+      });
     });
   }
 

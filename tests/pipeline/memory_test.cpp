@@ -61,6 +61,12 @@ TEST(Memory, HoldsWhenSamplesSuddenlyGrow) {
   EXPECT_LE(peak_of(blobs | ms::prefetch(100'000), census, 64 * mebibyte), 64 * mebibyte);
 }
 
+TEST(Memory, HoldsBeforeTheSizeOfASampleIsKnown) {
+  Blob::Census census;
+  const auto blobs = ms::range(50) | ms::map([&census](int64_t) { return Blob(census, 20 * mebibyte); });
+  EXPECT_LE(peak_of(blobs, census, 100 * mebibyte), 100 * mebibyte);
+}
+
 TEST(Memory, AShuffleThatCannotFitNamesALimitThatDoes) {
   Blob::Census census;
   const auto blobs =

@@ -43,6 +43,23 @@ TEST(Skipping, FailsPastTheStatedShare) {
             "1000 of 1000 samples have failed, which is over the limit of 10%");
 }
 
+TEST(Skipping, IsReportedThoughTheShortBatchIsDropped) {
+  const auto groups = with_bad(12, [](int64_t n) { return n == 1 || n > 9; }) | ms::group(4);
+  auto run =
+      (groups | ms::filter([](const auto& group) { return group.size() == 4; })).open(skipping_quietly());
+  EXPECT_EQ(std::ranges::distance(run), 1);
+  EXPECT_EQ(run.profile().skipped, 3);
+}
+
+TEST(Skipping, AndFailingCountPositionsAlike) {
+  const auto groups =
+      with_bad(9, [](int64_t n) { return n == 1 || n == 2; }) | ms::group(2, {.refill = true});
+  auto run = groups.open(skipping_quietly());
+  EXPECT_THAT(*run.begin(), ElementsAre(0, 3));
+  EXPECT_THAT(collect(groups, {.from = run.position()}),
+              ElementsAre(ElementsAre(4, 5), ElementsAre(6, 7), ElementsAre(8)));
+}
+
 TEST(Skipping, DoesNotPassOverAWholeBatch) {
   const auto broken = ms::range(8) | ms::batch(4) |
                       ms::map("upload", [](const ms::Batch&) -> int { throw ms::Error("no room"); });

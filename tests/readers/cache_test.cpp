@@ -78,6 +78,16 @@ TEST_F(Cache, OfIndicesFollowsTheirSourcesFingerprint) {
   EXPECT_EQ(collect(cached).at(0), 2);
 }
 
+TEST_F(Cache, TellsArraysOfOneSizeAndTimeApart) {
+  const auto first = ms::map({.version = "1"}, [](const ms::Tensor& row) { return row.values<float>()[0]; });
+  for (const auto& [name, value] : {std::pair{"x.npy", 1.F}, {"y.npy", 2.F}, {"x.npy", 3.F}}) {
+    ms::save_npy(folder / name, ms::Tensor::from<float>({value}, {1, 1}));
+    std::filesystem::last_write_time(folder / name, std::filesystem::last_write_time(folder / "data/10"));
+    EXPECT_EQ(collect(ms::npy_rows(folder / name) | first | ms::cache(folder / "cache")).at(0), value);
+  }
+  EXPECT_EQ(entries().size(), 2);
+}
+
 TEST_F(Cache, OnDiskServesLaterProgramsButNotOtherVersions) {
   misses(on_disk());
   EXPECT_EQ(misses(on_disk()), 0);

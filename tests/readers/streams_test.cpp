@@ -80,6 +80,14 @@ TEST(TextLines, KnowTheirFileByItsContents) {
   EXPECT_NE(ms::text_lines(folder.write("a.txt", "1\n3\n")).open().position(), position);
 }
 
+TEST(TextLines, GiveNoPositionInAFileThatWasReplaced) {
+  const Folder folder;
+  auto run = ms::text_lines(folder.write("a.txt", "1\n2\n")).open();
+  EXPECT_EQ(*run.begin(), "1");
+  std::filesystem::rename(folder.write("new.txt", "0\n1\n2\n"), folder / "a.txt");
+  EXPECT_THAT(error_of([&] { run.position(); }), EndsWith("has changed since it was opened"));
+}
+
 TEST(TextLines, OfAPipeThatNobodyWritesCanBeLeft) {
   const Folder folder;
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);

@@ -23,6 +23,8 @@ TEST_F(Read, TakesImagesFromAFolderFilesAPatternOrShardsAlike) {
   EXPECT_EQ(digest("'words/*/*.png'"), digest("words"));
   EXPECT_EQ(digest("a.tar"), digest("words/images/word_00000*"));
   EXPECT_EQ(result("read images a.tar b.tgz --shuffle 10 --batch-size 1")["samples"], 40);
+  ASSERT_EQ(shell("tar cf c.tar --transform 's/word_/word./' words").status, 0);
+  EXPECT_EQ(result("read images c.tar --batch-size 1")["samples"], 40);
   EXPECT_NE(digest("words --augment"), digest("words"));
   EXPECT_NE(digest("words --fit start"), digest("words"));
 

@@ -89,7 +89,7 @@ Node lookup_node(const Chain& head, const std::shared_ptr<Store>& store) {
       if (chunk->tags[i].error) continue;
       Ticket& ticket = chunk->tickets[i];
       ticket.key = key_at(*chunk, i);
-      ticket.key.state ^= call.context.prepared;
+      ticket.key.low ^= call.context.prepared;
       ticket.found = store->find(ticket.key, call.context);
       if (ticket.found.data) chunk->drop(i);
       chunk->bytes += ticket.found.bytes + chunk->bytes_at(i);

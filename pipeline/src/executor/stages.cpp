@@ -19,6 +19,7 @@ Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots
   double seconds_per_slot = 0;
   bool frugal = false;
   bool blocks = false;
+  bool always_blocks = false;
   for (const Stage& stage : stages) {
     seconds_per_slot += stage.meter.seconds_per_slot;
     slot_bytes = std::max(slot_bytes, stage.meter.bytes_per_slot + slot_overhead);
@@ -26,9 +27,13 @@ Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots
     most.slots += stage.node->read_ahead;
     frugal = frugal || stage.node->frugal;
     blocks = blocks || (stage.node->apply && stage.blocks());
+    always_blocks = always_blocks || (stage.node->apply && stage.node->blocking == Blocking::always);
   }
 
-  most.unfinished = (frugal ? 1 : chunks_per_thread) * options.threads + (blocks ? most_io_threads : 0);
+  // Until a sample has been through every stage, its size is unknown, and none may wait in a queue.
+  const bool measured = slots > 0;
+  most.unfinished = (frugal || !measured ? 1 : chunks_per_thread) * options.threads;
+  if (measured ? blocks : always_blocks) most.unfinished += most_io_threads;
   most.bytes = stages.front().context.memory->lane_share();
   // Results may be twice what was expected before they are cut.
   const std::size_t bytes = std::min(chunk_bytes, most.bytes / (most.unfinished + 2) / 4);
@@ -47,7 +52,7 @@ bool Pace::may_send(const Load& load) const {
   // port. A map holds its input and its result at once.
   const std::size_t growth = (load.unfinished + 2) * room_bytes * 3 / 2 + 2 * slots * slot_bytes;
   return load.slots == 0 || (load.unfinished < most.unfinished && load.slots + slots <= most.slots &&
-                             load.bytes + growth <= most.bytes);
+                             std::max(load.bytes, load.unfinished * slot_bytes) + growth <= most.bytes);
 }
 
 }  // namespace millstream::detail

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "millstream/pipeline/detail/tags.hpp"
 #include "millstream/pipeline/sequence.hpp"
 
 namespace millstream {
@@ -20,15 +21,21 @@ auto filter(StageOptions options, F keep) {
     static_assert(std::predicate<const F&, const T&>,
                   "filter: the function must take the reader's sample as const and return bool");
     auto body = [keep, name = options.name](Input<T> input) -> Sequence<T> {
+      detail::Salvage salvage;
       while (auto slot = co_await input) {
         try {
-          if (slot->value && !std::invoke(*keep, std::as_const(slot->get()))) continue;
+          if (slot->value && !std::invoke(*keep, std::as_const(slot->get()))) {
+            salvage.take_from(slot->tag);
+            continue;
+          }
         } catch (...) {
           slot->value.reset();
           slot->tag.error = detail::blame(slot->tag.origin, name);
         }
+        salvage.give_to(slot->tag);
         co_yield std::move(*slot);
       }
+      if (auto tag = salvage.rest()) co_yield Slot<T>(std::move(*tag), std::nullopt);
     };
     detail::Node node = detail::node_for(options);
     node.keeps_samples = true;

@@ -16,17 +16,22 @@ auto flatten(const Reader<List>& lists) {
   static_assert(requires(List& list) { std::begin(list); }, "flat_map: the function must return a container");
   using T = std::iter_value_t<decltype(std::begin(std::declval<List&>()))>;
   auto body = [](Input<List> input) -> Sequence<T> {
+    Salvage salvage;
     while (auto slot = co_await input) {
       if (!slot->value) {
+        salvage.give_to(slot->tag);
         co_yield Slot<T>(std::move(slot->tag), std::nullopt);
         continue;
       }
+      salvage.take_from(slot->tag);
       std::uint64_t index = 0;
       for (auto&& child : slot->get()) {
         Slot<T> next(child_tag(slot->tag, index++), std::move(child));
+        salvage.give_to(next.tag);
         co_yield std::move(next);
       }
     }
+    if (auto tag = salvage.rest()) co_yield Slot<T>(std::move(*tag), std::nullopt);
   };
   return add_sequence({.name = "flatten", .keeps_samples = true}, body, lists);
 }

@@ -86,6 +86,7 @@ Reader<T> add_source(Node node, const SourceOptions& options, Body body) {
   node.version = options.version;
   node.blocking = options.blocking;
   node.fingerprint = options.fingerprint;
+  node.file = options.file;
   return make_sequence(std::move(node), std::move(body),
                        [options](Context& context, std::span<Port>) { return Source<T>(context, options); });
 }

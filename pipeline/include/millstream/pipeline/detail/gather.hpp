@@ -53,7 +53,7 @@ class Bins {
   /// Tells whether to report those set aside without waiting for a group, which might never come.
   bool set_aside(Tag tag) {
     aside_.push_back(std::move(tag));
-    return !skipping_ || aside_.size() == 1000;
+    return aside_.size() == 1000;
   }
 
   /// Takes the group out of a bin, or with no bin, only what was set aside.
@@ -81,6 +81,7 @@ class Bins {
   /// A sample that failed before its stream did comes first.
   void throw_first_error() {
     if (skipping_) return;
+    if (!aside_.empty()) std::rethrow_exception(aside_.front().error);
     for (Slot<T>& row : bins_.front()) row.get();
   }
 

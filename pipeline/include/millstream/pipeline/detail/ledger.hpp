@@ -36,6 +36,7 @@ class Ledger {
   const Node* chain_;
   const OpenOptions* options_;
   Position position_;
+  std::uint64_t files_at_open_;
   bool fingerprinted_ = false;
   std::atomic<std::uint64_t> skipped_ = 0;
   std::optional<Error> latest_;

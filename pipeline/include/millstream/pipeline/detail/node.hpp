@@ -36,7 +36,7 @@ struct Node;
 using Chain = std::shared_ptr<const Node>;
 
 /// One stage of a chain, with its sample types erased. It is a map or a sequence.
-struct Node {
+struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): its fields are ordered by meaning.
   using Start = std::function<Machine(Context&, std::span<Port>)>;
 
   std::string name;
@@ -61,8 +61,9 @@ struct Node {
   bool keeps_samples = false;
   /// For an indexable source: starts it in the order that `shuffle()` would give.
   Start start_shuffled;
-  /// For a source: a hash of what it lists.
+  /// For a source: a hash of what it lists, and the file that it reads, if it has one.
   std::function<std::uint64_t()> fingerprint;
+  std::string file;
 
   /// For a sequence, and a map whose results refer to files: what a cache files its results under.
   Key (*key)(const Chunk&, std::size_t index) = nullptr;

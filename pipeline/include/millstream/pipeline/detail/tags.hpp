@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "millstream/pipeline/slot.hpp"
 
@@ -14,7 +16,28 @@ namespace millstream::detail {
 Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, bool skipping);
 /// For one sample made of `parts`. It fails if any of them has.
 Tag joined_tag(std::span<const Tag* const> parts);
+/// For one of the samples that `parent` is split into. Its skipped errors are left to a Salvage.
 Tag child_tag(const Tag& parent, std::uint64_t index);
+
+/// Takes the skipped errors out of slots that are dropped, and puts them into the next that is not.
+class Salvage {
+ public:
+  void take_from(const Tag& tag) {
+    if (tag.notes) keep(tag);
+  }
+  void give_to(Tag& tag) {
+    if (last_) hand_over(tag);
+  }
+  /// If there was no next one, the tag of a failed slot that reports them.
+  std::optional<Tag> rest();
+
+ private:
+  void keep(const Tag& tag);
+  void hand_over(Tag& tag);
+
+  std::optional<Tag> last_;
+  std::vector<std::exception_ptr> skipped_;
+};
 
 /// Throws the error of a slot that skipping cannot pass over: a whole batch has failed, not one sample.
 void expect_skippable(const Tag& tag);
