@@ -44,7 +44,8 @@ Font load_font(const std::string& path, std::u32string_view symbols, int size, M
   Font font;
   for (const char32_t symbol : symbols) {
     const FT_UInt index = FT_Get_Char_Index(face, symbol);
-    const bool drawn = FT_Load_Glyph(face, index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP) == 0;
+    const bool drawn =
+        FT_Load_Glyph(face, index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP) == 0;
     if (missing == Missing::refuse && (index == 0 || !drawn || face->glyph->bitmap.rows == 0)) {
       throw Error(fmt::format("{}: the font draws nothing for '{}'", path, to_utf8(symbol)));
     }

@@ -138,7 +138,8 @@ class Literal {
 
 /// The dictionary follows the magic, a version of two bytes, and its own length in two bytes or four.
 std::string_view dictionary_of(std::string_view start) {
-  if (start.starts_with("PK")) throw Error("this is a .npz archive", "unzip it, and read the .npy files in it");
+  if (start.starts_with("PK"))
+    throw Error("this is a .npz archive", "unzip it, and read the .npy files in it");
   if (!start.starts_with("\x93NUMPY")) throw Error("not a .npy file");
   const auto bytes_at = [start](std::size_t offset, std::size_t count) {
     if (offset + count > NpyHeader::largest) throw Error("the header is over the limit of 64 KiB");

@@ -33,7 +33,8 @@ Image applied(Image image, const Plan& plan) {
     resample(source, plan, target);
   } else {
     constexpr std::array filters{cv::INTER_LINEAR, cv::INTER_CUBIC, cv::INTER_AREA};
-    cv::resize(source(from), target, to.size(), 0, 0, filters.at(static_cast<std::size_t>(plan.interpolation)));
+    cv::resize(source(from), target, to.size(), 0, 0,
+               filters.at(static_cast<std::size_t>(plan.interpolation)));
   }
   return result;
 }

@@ -91,7 +91,8 @@ class Lettering {
 
 }  // namespace
 
-Image contact_sheet(const std::vector<Example<Image, std::string>>& samples, const std::filesystem::path& font) {
+Image contact_sheet(const std::vector<Example<Image, std::string>>& samples,
+                    const std::filesystem::path& font) {
   std::vector<Example<Image, std::u32string>> cells;
   cells.reserve(samples.size());
   std::set<char32_t> symbols{ellipsis};

@@ -14,6 +14,7 @@ namespace millstream {
 /// shows as a box.
 ///
 ///     save_png("sheet.png", contact_sheet(samples, "DejaVuSans.ttf"));
-Image contact_sheet(const std::vector<Example<Image, std::string>>& samples, const std::filesystem::path& font);
+Image contact_sheet(const std::vector<Example<Image, std::string>>& samples,
+                    const std::filesystem::path& font);
 
 }  // namespace millstream
