@@ -35,7 +35,7 @@ ms::Reader<Delivery> make_reader(const std::string& list, const Workload& worklo
     return delivery;
   };
   const auto words = ms::label_list(list);
-  return words | ms::shuffle(1000) | ms::decode_image({.color = ms::Color::gray}) |
+  return words | ms::shuffle(1000) | ms::decode_image({.color = ms::Color::gray, .exact = true}) |
          ms::resize({.width = Workload::width, .height = Workload::height}) |
          ms::encode_label(ms::LabelDictionary::build(words)) | ms::batch(Workload::batch_size) |
          ms::map("to_float", convert) | ms::prefetch();

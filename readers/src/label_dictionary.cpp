@@ -42,10 +42,15 @@ SymbolCount parse_entry(std::string_view line) {
 }  // namespace
 
 void SymbolCounter::add(std::string_view label) {
-  for (const char32_t symbol : detail::symbols_of(label)) {
+  const auto count = [this](char32_t symbol) {
     if (symbol == '\n' || symbol == '\r') throw Error("a label may not hold a line break");
     if (symbol >= counts_.size()) counts_.resize(symbol + 1);
     ++counts_[symbol];
+  };
+  if (detail::is_ascii(label)) {
+    std::ranges::for_each(label, count);
+  } else {
+    std::ranges::for_each(detail::symbols_of(label), count);
   }
 }
 

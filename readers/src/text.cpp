@@ -14,13 +14,6 @@ namespace {
 constexpr auto nfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
 constexpr auto folded_nfc = static_cast<utf8proc_option_t>(nfc | UTF8PROC_CASEFOLD);
 
-/// With no early exit, so that it is vectorised.
-bool is_ascii(std::string_view text) {
-  std::uint8_t highest = 0;
-  for (const char c : text) highest = std::max(highest, static_cast<std::uint8_t>(c - 1));
-  return highest < 0x7f;
-}
-
 [[noreturn]] void throw_not_utf8() {
   throw Error("the text is not UTF-8", "save the file with the encoding UTF-8");
 }
@@ -39,6 +32,13 @@ std::u32string normalized(std::string_view text, utf8proc_option_t options) {
 }
 
 }  // namespace
+
+// With no early exit, so that it is vectorised.
+bool is_ascii(std::string_view text) {
+  std::uint8_t highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<std::uint8_t>(c - 1));
+  return highest < 0x7f;
+}
 
 void check_text(std::string_view text) {
   if (is_ascii(text)) return;

@@ -14,17 +14,15 @@ SurveyedList::SurveyedList(const std::string& path, const Common& common)
   expect_rereadable(path);
   std::uint64_t empty = 0;
   std::string first_empty;
-  OpenOptions options = common.open();
-  options.on_skip = [](const Error&) {};  // The real pass reports them.
-  auto run = label_list(path, {.unlabelled = Unlabelled::keep_empty}).open(options);
-  for (const auto& word : run) {
-    if (!word.label.empty()) {
+  // Lines that are skipped are left for the real pass to report.
+  detail::for_each_label(path, common.open().on_error, [&](std::string_view label, Origin origin) {
+    if (!label.empty()) {
       ++count;
-      symbols.add(word.label);
+      symbols.add(label);
     } else if (empty++ == 0) {
-      first_empty = to_string(run.origin());
+      first_empty = to_string(origin);
     }
-  }
+  });
   if (count == 0) throw Error({path}, {}, "the list has no labelled image");
   if (empty > 0)
     log(fmt::format("{}: warning: the label is empty; lines dropped for that: {}", first_empty, empty));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "millstream/readers/example.hpp"
@@ -28,5 +29,12 @@ struct LabelListOptions {
 /// Paths start from the list's folder. A line that cannot be read becomes a failed sample.
 Reader<Example<File, std::string>> label_list(const std::filesystem::path& path,
                                               const LabelListOptions& options = {});
+
+namespace detail {
+/// Every label of the list, empty ones too. With no samples to make, this is a few times as fast as the
+/// reader.
+void for_each_label(const std::filesystem::path& list, OnError on_error,
+                    const std::function<void(std::string_view, Origin)>& visit);
+}  // namespace detail
 
 }  // namespace millstream

@@ -5,6 +5,9 @@
 
 namespace millstream::detail {
 
+/// NUL does not count as ASCII.
+bool is_ascii(std::string_view text);
+
 /// Throws an Error unless `text` is UTF-8 with no NUL, which would betray UTF-16 or a binary file.
 void check_text(std::string_view text);
 
