@@ -5,7 +5,9 @@ millstream_library(model
     src/cpu/convolution.cpp
     src/cpu/matrix_product.cpp
     src/ctc_decode.cpp
+    src/ctr_network.cpp
     src/layers.cpp
+    src/mlp_network.cpp
     src/network.cpp
     src/ocr_network.cpp
     src/operation.cpp
@@ -17,9 +19,12 @@ millstream_library(model
     src/operators/elementwise.cpp
     src/operators/gru.cpp
     src/operators/linear.cpp
+    src/operators/losses.cpp
+    src/operators/sparse.cpp
     src/operators/spatial.cpp
     src/operators/update.cpp
     src/scope.cpp
+    src/sparse.cpp
   USES millstream::pipeline
   PRIVATE TBB::tbb)
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <utility>
 
 #include "millstream/model/operators.hpp"
@@ -12,18 +11,26 @@
 namespace millstream {
 namespace {
 
-/// The operators that gradients flow through, in order. The results of the others join `constants`.
-std::vector<Operator> differentiated(const Net& net, std::set<std::string>& constants) {
-  std::vector<Operator> operators;
-  for (const Operator& op : net.operators()) {
-    if (std::ranges::all_of(op.inputs(),
-                            [&](const Binding& in) { return constants.contains(in.variable); })) {
-      for (const Binding& output : op.outputs()) constants.insert(output.variable);
-    } else {
-      operators.push_back(op);
-    }
+/// Whether a gradient flows through each operator: to a variable that needs one, and from the loss. Results
+/// that are made of constants alone join `constants`.
+std::vector<bool> differentiated(std::span<const Operator> operators, const std::string& loss,
+                                 std::set<std::string>& constants) {
+  const auto is_constant = [&](const Binding& binding) { return constants.contains(binding.variable); };
+  for (const Operator& op : operators) {
+    if (!std::ranges::all_of(op.inputs(), is_constant)) continue;
+    for (const Binding& output : op.outputs()) constants.insert(output.variable);
   }
-  return operators;
+
+  std::vector<bool> flows(operators.size());
+  std::set<std::string> reached{loss};
+  for (std::size_t i = operators.size(); i-- > 0;) {
+    flows[i] = std::ranges::any_of(operators[i].outputs(), [&](const Binding& out) {
+      return reached.contains(out.variable) && !is_constant(out);
+    });
+    if (!flows[i]) continue;
+    for (const Binding& input : operators[i].inputs()) reached.insert(input.variable);
+  }
+  return flows;
 }
 
 /// Each use of a variable writes a term of its gradient. One term is the gradient; several are summed.
@@ -52,33 +59,42 @@ class Terms {
   std::map<std::string, std::vector<std::string>> written_;
 };
 
+void add_gradient(const Operator& op, const std::string& loss, Terms& terms, Net& backward) {
+  std::vector<std::string> of_outputs;
+  for (const auto& [slot, variable] : op.outputs()) {
+    const bool has_gradient = variable == loss || terms.any(variable);
+    of_outputs.push_back(has_gradient ? gradient_name(variable) : variable + "@ZERO");
+    if (!has_gradient) backward.add(ops::fill_zeros_like(variable, of_outputs.back()));
+  }
+  std::vector<std::string> of_inputs;
+  for (const auto& [slot, variable] : op.inputs()) {
+    of_inputs.push_back(terms.any(variable) ? terms.next(variable) : Operator::unwanted);
+  }
+  backward.add(op.gradient(of_outputs, of_inputs));
+  terms.add_complete_sums(backward);
+}
+
 }  // namespace
 
 std::string gradient_name(const std::string& variable) { return variable + "@GRAD"; }
 
 Net backward_net(const Net& forward, const std::string& loss, std::set<std::string> no_gradient) {
-  const std::vector<Operator> operators = differentiated(forward.leading_to(loss), no_gradient);
+  const std::span<const Operator> operators = forward.operators();
+  const std::vector<bool> flows = differentiated(operators, loss, no_gradient);
   Terms terms;
-  for (const Operator& op : operators) {
-    for (const Binding& input : op.inputs()) {
-      if (!no_gradient.contains(input.variable)) terms.expect(input.variable);
+  for (std::size_t i = 0; i < operators.size(); ++i) {
+    for (const Binding& input : operators[i].inputs()) {
+      if (flows[i] && !no_gradient.contains(input.variable)) terms.expect(input.variable);
     }
   }
 
-  Net backward;
-  for (const Operator& op : std::views::reverse(operators)) {
-    std::vector<std::string> of_outputs;
-    for (const auto& [slot, variable] : op.outputs()) {
-      const bool has_gradient = variable == loss || terms.any(variable);
-      of_outputs.push_back(has_gradient ? gradient_name(variable) : variable + "@ZERO");
-      if (!has_gradient) backward.add(ops::fill_zeros_like(variable, of_outputs.back()));
+  Net backward("@GENERATED_BACKWARD@");
+  for (std::size_t i = operators.size(); i-- > 0;) {
+    if (flows[i]) {
+      add_gradient(operators[i], loss, terms, backward);
+    } else {
+      backward.add(Operator::nothing());
     }
-    std::vector<std::string> of_inputs;
-    for (const auto& [slot, variable] : op.inputs()) {
-      of_inputs.push_back(terms.any(variable) ? terms.next(variable) : Operator::unwanted);
-    }
-    backward.add(op.gradient(of_outputs, of_inputs));
-    terms.add_complete_sums(backward);
   }
   return backward;
 }

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+
+#include "millstream/model/sparse.hpp"
 
 namespace millstream::layers {
 namespace {
@@ -24,6 +27,19 @@ std::string matrix(Network& network, std::string name, std::int64_t rows, std::i
 
 std::string bias(Network& network, const std::string& layer, Shape shape) {
   return network.parameter({.name = parameter_name(layer, "wbias"), .shape = std::move(shape)});
+}
+
+std::string weighted(Network& network, const std::string& x, const std::string& layer, std::size_t index,
+                     int size, bool start_at_zero) {
+  const auto input = std::ranges::find(network.inputs(), x, &NetworkInput::name);
+  const bool sparse = input != network.inputs().end() && input->layout == Layout::sparse;
+  const std::int64_t rows = sparse ? input->shape[0] : features(network, x);
+  const std::string weight = network.parameter({.name = parameter_name(layer, fmt::format("w{}", index)),
+                                                .shape = {rows, size},
+                                                .deviation = start_at_zero ? 0 : 1 / std::sqrt(rows),
+                                                .rows = sparse ? touched_name(x) : ""});
+  const std::string out = fmt::format("{}.mul{}.out", layer, index);
+  return network.add(sparse ? ops::sparse_mul(x, weight, out) : ops::mul(x, weight, out));
 }
 
 }  // namespace
@@ -61,6 +77,22 @@ std::string relu(Network& network, const std::string& x) {
   return network.add(ops::relu(x, network.next_layer("relu")));
 }
 
+std::string sigmoid(Network& network, const std::string& x) {
+  return network.add(ops::sigmoid(x, network.next_layer("sigmoid")));
+}
+
+std::string tanh(Network& network, const std::string& x) {
+  return network.add(ops::tanh(x, network.next_layer("tanh")));
+}
+
+std::string softmax(Network& network, const std::string& x) {
+  return network.add(ops::softmax(x, network.next_layer("softmax")));
+}
+
+std::string concat(Network& network, const std::vector<std::string>& parts) {
+  return network.add(ops::concat(parts, network.next_layer("concat")));
+}
+
 std::string max_pool(Network& network, const std::string& x, ops::Window window) {
   return network.add(ops::max_pool(x, network.next_layer("pool"), window));
 }
@@ -84,15 +116,14 @@ std::string gru(Network& network, const std::string& x, const GruOptions& option
       ops::gru(transform, weight, bias(network, recurrence, {1, gates}), layer, options.reverse));
 }
 
-std::string dense(Network& network, const std::vector<std::string>& inputs, int size) {
+std::string dense(Network& network, const std::vector<std::string>& inputs, int size,
+                  const DenseOptions& options) {
   detail::require(!inputs.empty() && size > 0, "dense: it needs an input, and a size of at least 1");
-  const std::string layer = network.next_layer("fc_layer");
+  const std::string layer = options.name.empty() ? network.next_layer("fc_layer") : options.name;
   std::vector<std::string> products;
-  for (const std::string& x : inputs) {
-    const std::string part = fmt::format("w{}", products.size());
-    const std::string weight = matrix(network, parameter_name(layer, part), features(network, x), size);
-    products.push_back(network.add(ops::mul(x, weight, fmt::format("{}.mul{}.out", layer, products.size()))));
-  }
+  products.reserve(inputs.size());
+  for (const std::string& x : inputs)
+    products.push_back(weighted(network, x, layer, products.size(), size, options.start_at_zero));
   const std::string sum =
       products.size() == 1 ? products[0] : network.add(ops::add(products, layer + ".add.out"));
   return network.add(ops::rowwise_add(sum, bias(network, layer, {1, size}), layer));
@@ -105,6 +136,22 @@ Loss ctc(Network& network, const std::string& logits, const std::string& labels)
   Loss loss{layer, layer + ".counted"};
   network.add(ops::ctc(logits, labels, offsets_name(labels), loss.values, loss.counted, /*per_frame=*/true));
   return loss;
+}
+
+Loss cross_entropy(Network& network, const std::string& probabilities, const std::string& labels) {
+  const auto classes = static_cast<std::int32_t>(features(network, probabilities));
+  network.input({.name = labels, .dtype = DType::int32, .ids = classes});
+  return {network.add(ops::onehot_cross_entropy(probabilities, labels, network.next_layer("cost")))};
+}
+
+Loss logistic_loss(Network& network, const std::string& logits, const std::string& targets) {
+  network.input({.name = targets});
+  return {network.add(ops::logistic_loss(logits, targets, network.next_layer("cost")))};
+}
+
+Loss squared_error(Network& network, const std::string& x, const std::string& targets) {
+  network.input({.name = targets});
+  return {network.add(ops::squared_error(x, targets, network.next_layer("cost")))};
 }
 
 }  // namespace millstream::layers

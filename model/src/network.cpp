@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <stdexcept>
 #include <utility>
 
 #include "millstream/model/backward.hpp"
+#include "millstream/model/sparse.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/random.hpp"
 
@@ -14,15 +16,17 @@ namespace millstream {
 namespace {
 
 /// Kernels use ids as addresses, so none may go unchecked.
-void check_ids(const NetworkInput& input, const Batch& batch) {
-  const Column& column = batch[input.name];
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    for (const std::int32_t id : column.row<std::int32_t>(row)) {
-      if (id >= 0 && id < input.ids) continue;
-      throw Error(batch.origins()[row], "feed",
-                  fmt::format("column '{}' has the id {}, outside 0 to {}", input.name, id, input.ids - 1));
-    }
+void check_ids(const Column& column, const Tensor& ids, std::int64_t count, const Batch& batch) {
+  const auto all = ids.values<std::int32_t>();
+  const auto bad = std::ranges::find_if(all, [count](std::int32_t id) { return id < 0 || id >= count; });
+  if (bad == all.end()) return;
+  std::size_t row = (bad - all.begin()) * batch.size() / all.size();
+  if (column.layout != Layout::dense) {
+    const auto ends = column.offsets.values<std::int32_t>().subspan(1);
+    row = std::ranges::upper_bound(ends, bad - all.begin()) - ends.begin();
   }
+  throw Error(batch.origins()[row], "feed",
+              fmt::format("column '{}' has the id {}, outside 0 to {}", column.name, *bad, count - 1));
 }
 
 Shape with_rows(std::size_t rows, Shape sample) {
@@ -30,16 +34,41 @@ Shape with_rows(std::size_t rows, Shape sample) {
   return sample;
 }
 
+std::string describe_column(DType dtype, Layout layout, const Shape& shape) {
+  if (layout == Layout::dense) return fmt::format("{} {}", to_string(dtype), to_string(shape));
+  if (layout == Layout::sparse) return fmt::format("sparse {} {}", to_string(dtype), to_string(shape));
+  return fmt::format("{} lists{}", to_string(dtype), layout == Layout::nested ? " of lists" : "");
+}
+
 void check_column(const NetworkInput& input, const Batch& batch) {
-  const Column& column = batch[input.name];
-  const bool dense = input.layout == Layout::dense;
-  const Shape shape = with_rows(batch.size(), input.shape);
-  if (column.layout != input.layout || column.dtype() != input.dtype || (dense && column.shape() != shape)) {
-    throw std::invalid_argument(fmt::format(
-        "the network takes column '{}' as {} {}, but it is {} {}", input.name, to_string(input.dtype),
-        dense ? to_string(shape) : "lists", to_string(column.dtype()), to_string(column.shape())));
+  const Column& column = batch[input.column];
+  const bool sparse = column.layout == Layout::sparse;
+  const std::string wanted = describe_column(input.dtype, input.layout, with_rows(batch.size(), input.shape));
+  const std::string given = describe_column(
+      column.dtype(), column.layout, sparse ? with_rows(batch.size(), {column.width}) : column.shape());
+  if (given != wanted)
+    throw std::invalid_argument(
+        fmt::format("the network takes column '{}' as {}, but it is {}", column.name, wanted, given));
+  if (sparse) check_ids(column, column.indices, column.width, batch);
+  if (input.ids > 0) check_ids(column, column, input.ids, batch);
+}
+
+template <class Named>
+Named& named(std::vector<Named>& all, const std::string& name, const char* kind) {
+  const auto found = std::ranges::find(all, name, &Named::name);
+  if (found == all.end()) throw std::invalid_argument(fmt::format("the network has no {} '{}'", kind, name));
+  return *found;
+}
+
+Tensor initial_values(const Parameter& parameter, Random random) {
+  std::vector<float> values(size_of(parameter.shape), static_cast<float>(parameter.mean));
+  if (parameter.deviation != 0) {
+    for (float& value : values)
+      value =
+          static_cast<float>(parameter.mean + parameter.deviation * (parameter.uniform ? random.uniform(-1, 1)
+                                                                                       : random.normal()));
   }
-  if (input.ids > 0) check_ids(input, batch);
+  return Tensor::from(std::move(values), parameter.shape);
 }
 
 }  // namespace
@@ -53,20 +82,29 @@ Variable& Network::create(const std::string& name) {
 }
 
 std::string Network::input(NetworkInput input) {
-  detail::require(input.layout == Layout::dense || input.layout == Layout::ragged,
-                  "a network's input must be dense or ragged");
+  detail::require(input.layout != Layout::nested, "a network's input must be dense, ragged or sparse");
+  const bool sparse = input.layout == Layout::sparse;
+  detail::require(!sparse || (input.shape.size() == 1 && input.shape[0] > 0 && input.dtype == DType::float32),
+                  "a sparse input must be float32, and its shape its width");
+  if (input.column.empty()) input.column = input.name;
+
   // Layers are shaped for a batch of one until a real one is fed.
-  create(input.name).resize(with_rows(1, input.shape), input.dtype);
-  if (input.layout == Layout::ragged) create(offsets_name(input.name)).resize({2}, DType::int32);
+  if (sparse) {
+    for (const SparseNames& names : {SparseNames(input.name), transposed_names(input.name)}) {
+      create(names.values).resize({1});
+      create(names.indices).resize({1}, DType::int32);
+      create(names.offsets).resize({2}, DType::int32);
+    }
+    create(touched_name(input.name)).resize({1}, DType::int32);
+  } else {
+    create(input.name).resize(with_rows(1, input.shape), input.dtype);
+    if (input.layout == Layout::ragged) create(offsets_name(input.name)).resize({2}, DType::int32);
+  }
   return inputs_.emplace_back(std::move(input)).name;
 }
 
 std::string Network::parameter(Parameter parameter) {
-  Random random({seed_, parameters_.size()});
-  std::vector<float> values(size_of(parameter.shape));
-  for (float& value : values)
-    value = static_cast<float>(parameter.mean + parameter.deviation * random.normal());
-  create(parameter.name).assign(Tensor::from(std::move(values), parameter.shape));
+  create(parameter.name).assign(initial_values(parameter, Random({seed_, parameters_.size()})));
   return parameters_.emplace_back(std::move(parameter)).name;
 }
 
@@ -82,15 +120,40 @@ std::string Network::next_layer(const std::string& kind) {
 }
 
 void Network::set_loss(Loss loss) {
-  std::set<std::string> constants;
-  for (const NetworkInput& input : inputs_) constants.insert({input.name, offsets_name(input.name)});
+  std::set<std::string> constants = forward_.inputs();
   for (const Parameter& parameter : parameters_) {
-    if (!parameter.trainable) constants.insert(parameter.name);
+    if (parameter.trainable) constants.erase(parameter.name);
   }
   create(gradient_name(loss.values)).resize(scope_[loss.values].shape());
   backward_ = millstream::backward_net(forward_, loss.values, std::move(constants));
-  for (const Operator& op : backward_.operators()) op.infer_shapes(scope_);
+  for (const Parameter& parameter : parameters_) {
+    detail::require(parameter.rows.empty() || !backward_.reads(gradient_name(parameter.name) + "@RENAME@0"),
+                    "a parameter with a partial gradient may be used only once");
+  }
+  backward_.infer_shapes(scope_);
   loss_ = std::move(loss);
+}
+
+void Network::feed_from(const std::string& input, std::string column) {
+  named(inputs_, input, "input").column = std::move(column);
+}
+
+void Network::tune(const std::string& parameter, double rate, double clip) {
+  Parameter& found = named(parameters_, parameter, "parameter");
+  found.rate = rate;
+  found.clip = clip;
+}
+
+void Network::feed(const NetworkInput& input, const Batch& source, const Batch& host, bool training) {
+  check_column(input, host);
+  const Column& column = source[input.column];
+  scope_[input.name].assign(column);
+  if (input.layout != Layout::dense) scope_[offsets_name(input.name)].assign(column.offsets);
+  if (input.layout != Layout::sparse) return;
+  scope_[SparseNames(input.name).indices].assign(column.indices);
+  if (!training) return;
+  for (const auto& [name, tensor] : transpose_sparse(input.name, host[input.column]))
+    scope_[name].assign(tensor);
 }
 
 void Network::run(const Net& net, const Batch& batch, const Step& step) {
@@ -100,10 +163,7 @@ void Network::run(const Net& net, const Batch& batch, const Step& step) {
   const Batch& source = batch.device() == scope_.device() && batch.stream() == nullptr ? batch : host;
   detail::with_batch_size(batch.size(), [&] {
     for (const NetworkInput& input : inputs_) {
-      if (!net.reads(input.name)) continue;
-      check_column(input, host);
-      scope_[input.name].assign(source[input.name]);
-      if (input.layout == Layout::ragged) scope_[offsets_name(input.name)].assign(source[input.name].offsets);
+      if (net.reads(input.name)) feed(input, source, host, step.training);
     }
     net.run(scope_, step);
   });

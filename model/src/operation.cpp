@@ -6,8 +6,13 @@
 
 namespace millstream::detail {
 
-Call::Call(const Operator& op, bool is_gradient, Scope& scope, const Step& step)
-    : op_(&op), scope_(&scope), step_(&step), inputs_(op.inputs()), outputs_(op.outputs()) {
+Call::Call(const Operator& op, const Operation& operation, bool is_gradient, Scope& scope, const Step& step)
+    : op_(&op),
+      operation_(&operation),
+      scope_(&scope),
+      step_(&step),
+      inputs_(op.inputs()),
+      outputs_(op.outputs()) {
   if (!is_gradient) return;
   // A gradient reads the forward inputs, then the forward outputs, then the gradients of those.
   in_gradients_ = op.outputs();
@@ -27,10 +32,10 @@ bool Call::wants_gradient(std::size_t input) const {
 }
 
 Variable& Call::in_gradient(std::size_t index) const {
-  if (!wants_gradient(index))
-    return scratch_variable(in_gradients_[index].slot, in(index).shape(), DType::float32);
+  const Shape shape = operation_->gradient_shape(*this, index);
+  if (!wants_gradient(index)) return scratch_variable(in_gradients_[index].slot, shape, DType::float32);
   Variable& gradient = scope_->create(in_gradients_[index].variable);
-  gradient.resize(in(index).shape());
+  gradient.resize(shape);
   return gradient;
 }
 
@@ -55,6 +60,14 @@ void Call::expect_inputs_of_one_shape(const char* requirement) const {
 }
 
 void Operation::backward(const Call& call) const { call.expect(false, "there is no such gradient"); }
+
+std::vector<Binding> numbered(const std::vector<std::string>& variables) {
+  std::vector<Binding> bindings;
+  bindings.reserve(variables.size());
+  for (const std::string& variable : variables)
+    bindings.push_back({fmt::format("X{}", bindings.size()), variable});
+  return bindings;
+}
 
 Matrix as_matrix(const Variable& variable) {
   const Index columns = variable.shape().empty() ? 1 : variable.shape().back();

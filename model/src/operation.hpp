@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend.hpp"
 #include "millstream/model/operator.hpp"
@@ -13,7 +14,7 @@ namespace millstream::detail {
 /// The variables of one run of an operator or of its gradient, by position.
 class Call {
  public:
-  Call(const Operator& op, bool is_gradient, Scope& scope, const Step& step);
+  Call(const Operator& op, const Operation& operation, bool is_gradient, Scope& scope, const Step& step);
 
   std::size_t input_count() const { return inputs_.size(); }
   Variable& in(std::size_t index) const { return (*scope_)[inputs_[index].variable]; }
@@ -21,7 +22,7 @@ class Call {
 
   const Variable& out_gradient(std::size_t index = 0) const;
   bool wants_gradient(std::size_t input) const;
-  /// Shaped like the input. An unwanted one may still be written, for the operator's own use.
+  /// An unwanted one may still be written, for the operator's own use.
   Variable& in_gradient(std::size_t index) const;
 
   /// Working memory of this operator alone. Its gradient finds there what the forward run left.
@@ -41,6 +42,7 @@ class Call {
   Variable& scratch_variable(const std::string& name, const Shape& shape, DType dtype) const;
 
   const Operator* op_;
+  const Operation* operation_;
   Scope* scope_;
   const Step* step_;
   std::span<const Binding> inputs_;
@@ -59,7 +61,11 @@ class Operation {
   virtual void forward(const Call& call) const = 0;
   /// Writes, never adds to, each wanted gradient. By default there is none, and this throws.
   virtual void backward(const Call& call) const;
+  virtual Shape gradient_shape(const Call& call, std::size_t input) const { return call.in(input).shape(); }
 };
+
+/// Binds the variables to the slots X0, X1 and so on.
+std::vector<Binding> numbered(const std::vector<std::string>& variables);
 
 /// A variable, read as the matrix whose rows run along its last axis.
 Matrix as_matrix(const Variable& variable);

@@ -22,7 +22,20 @@ std::string describe(std::span<const Binding> bindings) {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
+std::string describe_net(std::string_view type, const std::set<std::string>& inputs,
+                         const std::set<std::string>& outputs) {
+  return fmt::format("Op({}), inputs:{{all[{}]}}, outputs:{{all[{}]}}.", type, fmt::join(inputs, ", "),
+                     fmt::join(outputs, ", "));
+}
+
+class Nothing final : public detail::Operation {
+  void infer(const detail::Call& /*call*/) const override {}
+  void forward(const detail::Call& /*call*/) const override {}
+};
+
 }  // namespace
+
+Operator Operator::nothing() { return {"@NOP@", {}, {}, std::make_shared<Nothing>()}; }
 
 Operator::Operator(std::string type, std::vector<Binding> inputs, std::vector<Binding> outputs,
                    std::shared_ptr<const detail::Operation> operation)
@@ -33,7 +46,7 @@ Operator::Operator(std::string type, std::vector<Binding> inputs, std::vector<Bi
 
 void Operator::infer_shapes(Scope& scope) const {
   const Step step;
-  const detail::Call call(*this, is_gradient_, scope, step);
+  const detail::Call call(*this, *operation_, is_gradient_, scope, step);
   if (!is_gradient_) return operation_->infer(call);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     if (call.wants_gradient(i)) call.in_gradient(i);
@@ -43,7 +56,7 @@ void Operator::infer_shapes(Scope& scope) const {
 void Operator::run(Scope& scope, const Step& step) const {
   const detail::TraceRange range(type_);
   infer_shapes(scope);
-  const detail::Call call(*this, is_gradient_, scope, step);
+  const detail::Call call(*this, *operation_, is_gradient_, scope, step);
   is_gradient_ ? operation_->backward(call) : operation_->forward(call);
 }
 
@@ -63,8 +76,13 @@ Operator Operator::gradient(const std::vector<std::string>& of_outputs,
 }
 
 std::string to_string(const Operator& op) {
+  if (op.outputs().empty()) return describe_net(op.type(), {}, {});
   return fmt::format("Op({}), inputs:{}, outputs:{}.", op.type(), describe(op.inputs()),
                      describe(op.outputs()));
+}
+
+void Net::infer_shapes(Scope& scope) const {
+  for (const Operator& op : operators_) op.infer_shapes(scope);
 }
 
 void Net::run(Scope& scope, const Step& step) const {
@@ -84,10 +102,44 @@ Net Net::leading_to(const std::string& variable) const {
   return part;
 }
 
+std::set<std::string> Net::inputs() const {
+  std::set<std::string> read;
+  for (const Operator& op : std::views::reverse(operators_)) {
+    for (const Binding& output : op.outputs()) read.erase(output.variable);
+    for (const Binding& input : op.inputs()) read.insert(input.variable);
+  }
+  return read;
+}
+
+std::set<std::string> Net::outputs() const {
+  std::set<std::string> written;
+  for (const Operator& op : operators_) {
+    for (const Binding& output : op.outputs()) written.insert(output.variable);
+  }
+  written.erase(Operator::unwanted);
+  return written;
+}
+
 bool Net::reads(const std::string& variable) const {
   return std::ranges::any_of(operators_, [&](const Operator& op) {
     return std::ranges::count(op.inputs(), variable, &Binding::variable) > 0;
   });
+}
+
+std::string to_string(const Net& net) {
+  std::string text = describe_net(net.type(), net.inputs(), net.outputs()) + '\n';
+  for (const Operator& op : net.operators()) text += fmt::format("    {}\n", to_string(op));
+  return text;
+}
+
+std::string describe_variables(const Net& net, const Scope& scope) {
+  std::string text = fmt::format("=============== {} ===============\n", net.type());
+  for (const auto& [title, names] : {std::pair{"inputs", net.inputs()}, {"outputs", net.outputs()}}) {
+    text += fmt::format("{}:\n", title);
+    for (const std::string& name : names)
+      text += fmt::format("    {} {}\n", name, to_string(scope[name].shape()));
+  }
+  return text;
 }
 
 }  // namespace millstream

@@ -8,6 +8,7 @@
 #include "backend.hpp"
 #include "millstream/model/backward.hpp"
 #include "millstream/model/operators.hpp"
+#include "millstream/model/sparse.hpp"
 #include "millstream/pipeline/random.hpp"
 
 namespace millstream::detail {
@@ -28,6 +29,21 @@ Tensor uniform(const Shape& shape, double low = -1, double high = 1) {
   return Tensor::from(std::move(values), shape);
 }
 
+/// Three rows: one with an index twice, one with none.
+std::map<std::string, Tensor> sparse_inputs(const Tensor& weight) {
+  const Column x{uniform({5}),
+                 "x",
+                 Layout::sparse,
+                 Tensor::from<std::int32_t>({0, 3, 3, 5}, {4}),
+                 {},
+                 Tensor::from<std::int32_t>({6, 2, 6, 0, 2}, {5})};
+  const SparseNames names(x.name);
+  std::map<std::string, Tensor> inputs = transpose_sparse(x.name, x);
+  inputs.insert(
+      {{names.values, uniform({5})}, {names.indices, x.indices}, {names.offsets, x.offsets}, {"w", weight}});
+  return inputs;
+}
+
 /// Sizes are odd, and some rows are wider than a block of GPU threads, so that every edge is reached.
 std::vector<Case> cases() {
   const Tensor images = uniform({3, 11, 23, 5});
@@ -40,12 +56,22 @@ std::vector<Case> cases() {
                                            {"shift", uniform({5}, -2, 2)}};
   const std::map<std::string, Tensor> recurrent{
       {"x", uniform({3, 6, 57})}, {"w", uniform({19, 57}, -0.3, 0.3)}, {"b", uniform({57})}};
+  const Tensor positive = uniform({7, 300}, 0.1, 1);
+  const Tensor rows = Tensor::from<std::int32_t>({1, 4, 6}, {3});
+  const std::map<std::string, Tensor> targets{{"x", uniform({300, 1}, -9, 9)}, {"t", uniform({300}, 0, 1)}};
+  const ops::Restraints restraints{.l2 = 0.1, .clip = 0.7};
   const Operator convolution = ops::conv2d("x", "w", "b", "y");
   return {
       {ops::to_float("x", "y", 0.5), {{"x", Tensor::from<std::uint8_t>({0, 7, 255}, {3})}}, false},
       {ops::fill_zeros_like("x", "y"), {{"x", wide}}},
       {ops::add({"a", "b", "c"}, "y"), {{"a", wide}, {"b", other}, {"c", wide}}},
       {ops::relu("x", "y"), {{"x", wide}}},
+      {ops::sigmoid("x", "y"), {{"x", wide}}},
+      {ops::tanh("x", "y"), {{"x", wide}}},
+      {ops::softmax("x", "y"), {{"x", wide}}},
+      {ops::concat({"a", "b"}, "y"), {{"a", uniform({7, 3})}, {"b", wide}}},
+      {ops::sparse_mul("x", "w", "y"), sparse_inputs(wide)},
+      {ops::scatter_rows("x", "rows", "y", 7), {{"x", uniform({3, 300})}, {"rows", rows}}, false},
       {ops::mul("x", "w", "y"), {{"x", wide}, {"w", uniform({300, 37})}}},
       {ops::mul("x", "w", "y"), {{"x", uniform({9, 1})}, {"w", uniform({1, 4})}}},
       {ops::mul("x", "w", "y"), {{"x", uniform({1, 9})}, {"w", uniform({9, 1}, 0, 1)}}},
@@ -66,9 +92,18 @@ std::vector<Case> cases() {
        {{"x", uniform({3, 5, 300}, -3, 3)},
         {"labels", Tensor::from<std::int32_t>({4, 4, 270, 1, 1, 1, 1}, {7})},
         {"offsets", Tensor::from<std::int32_t>({0, 3, 3, 7}, {4})}}},
-      {ops::momentum("w", "g", "v", {.rate = 0.5}), {{"w", wide}, {"g", other}, {"v", wide}}, false},
+      {ops::onehot_cross_entropy("x", "labels", "y"), {{"x", uniform({3, 300}, 0.1, 1)}, {"labels", rows}}},
+      {ops::logistic_loss("x", "t", "y"), targets},
+      {ops::squared_error("x", "t", "y"), targets},
+      {ops::sgd("w", "g", {.rate = 0.5}, restraints), {{"w", wide}, {"g", other}}, false},
+      {ops::adagrad("w", "g", "s", {.rate = 0.5}, {}, "rows"),
+       {{"w", wide}, {"g", uniform({3, 300})}, {"s", positive}, {"rows", rows}},
+       false},
+      {ops::momentum("w", "g", "v", {.rate = 0.5}, restraints),
+       {{"w", wide}, {"g", other}, {"v", wide}},
+       false},
       {ops::adam("w", "g", "m", "v", {.rate = 0.5}),
-       {{"w", wide}, {"g", other}, {"m", wide}, {"v", uniform({7, 300}, 0.1, 1)}},
+       {{"w", wide}, {"g", other}, {"m", wide}, {"v", positive}},
        false},
   };
 }
@@ -88,9 +123,11 @@ std::vector<Tensor> results_of(const Case& test, Scope& scope) {
   }
   for (const auto& [slot, variable] : test.op.inputs()) {
     const bool is_float = scope[variable].dtype() == DType::float32;
-    of_inputs.push_back(is_float ? gradient_name(variable) : Operator::unwanted);
+    const bool is_sparse = test.inputs.contains(SparseNames(variable).indices);
+    const bool has_gradient = test.has_gradient && is_float && !is_sparse;
+    of_inputs.push_back(has_gradient ? gradient_name(variable) : Operator::unwanted);
     if (is_float) written.push_back(variable);
-    if (is_float && test.has_gradient) written.push_back(of_inputs.back());
+    if (has_gradient) written.push_back(of_inputs.back());
   }
   if (test.has_gradient) test.op.gradient(of_outputs, of_inputs).run(scope, test.step);
 

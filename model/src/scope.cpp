@@ -13,10 +13,11 @@ namespace millstream {
 namespace {
 
 template <class Variables>
-auto& find(Variables& variables, std::string_view name) {
+auto& find(Variables& variables, Scope* parent, std::string_view name) {
   const auto found = variables.find(name);
-  if (found == variables.end()) throw std::invalid_argument(fmt::format("there is no variable '{}'", name));
-  return found->second;
+  if (found == variables.end() && parent == nullptr)
+    throw std::invalid_argument(fmt::format("there is no variable '{}'", name));
+  return found != variables.end() ? found->second : (*parent)[name];
 }
 
 std::shared_ptr<detail::Backend> make_backend(const ScopeOptions& options) {
@@ -72,13 +73,21 @@ void* Variable::data(DType expected) const {
 
 Scope::Scope(const ScopeOptions& options) : Scope(make_backend(options)) {}
 
+Scope Scope::child() {
+  Scope scope(backend_);
+  scope.parent_ = this;
+  return scope;
+}
+
 Device Scope::device() const { return backend_->device(); }
 
 Variable& Scope::create(const std::string& name) {
   return variables_.try_emplace(name, backend_).first->second;
 }
-bool Scope::contains(std::string_view name) const { return variables_.contains(name); }
-Variable& Scope::operator[](std::string_view name) { return find(variables_, name); }
-const Variable& Scope::operator[](std::string_view name) const { return find(variables_, name); }
+bool Scope::contains(std::string_view name) const {
+  return variables_.contains(name) || (parent_ != nullptr && parent_->contains(name));
+}
+Variable& Scope::operator[](std::string_view name) { return find(variables_, parent_, name); }
+const Variable& Scope::operator[](std::string_view name) const { return find(variables_, parent_, name); }
 
 }  // namespace millstream

@@ -72,6 +72,26 @@ TEST_F(Gradient, Relu) {
   check({ops::relu("x", "y")}, {"x"});
 }
 
+TEST_F(Gradient, SmoothActivations) {
+  randomize("x", {4, 5});
+  for (const auto activation : {ops::sigmoid, ops::tanh, ops::softmax}) check({activation("x", "y")}, {"x"});
+}
+
+TEST_F(Gradient, Concat) {
+  randomize("a", {2, 3, 1});
+  randomize("b", {2, 3, 4});
+  check({ops::concat({"a", "b", "a"}, "y")}, {"a", "b"});
+}
+
+TEST_F(Gradient, Losses) {
+  randomize("x", {3, 4});
+  set<std::int32_t>("labels", {3}, {3, 0, 3});
+  check({ops::softmax("x", "p"), ops::onehot_cross_entropy("p", "labels", "y")}, {"x"}, {"labels"});
+  randomize("x", {3, 1});
+  set<float>("t", {3}, {1.0F, 0.0F, 0.3F});
+  for (const auto loss : {ops::logistic_loss, ops::squared_error}) check({loss("x", "t", "y")}, {"x"}, {"t"});
+}
+
 TEST_F(Gradient, Convolution) {
   for (const auto& [size, channels, filters] : {std::tuple{3, 2, 17}, {5, 1, 2}, {1, 17, 3}}) {
     randomize("x", {2, 3, 4, channels});
@@ -129,10 +149,12 @@ TEST_F(Gradient, BackwardNetSkipsWhatNobodyNeeds) {
   net.add(ops::mul("x", "w", "y"));
   net.add(ops::relu("y", "unused"));
   const ms::Net backward = ms::backward_net(net, "y", {"data"});
-  ASSERT_EQ(backward.operators().size(), 1);
-  EXPECT_EQ(to_string(backward.operators()[0]),
-            "Op(mul_grad), inputs:{Out[y], Out@GRAD[y@GRAD], X[x], Y[w]}, outputs:{X@GRAD[@EMPTY@], "
-            "Y@GRAD[w@GRAD]}.");
+  EXPECT_EQ(to_string(backward),
+            "Op(@GENERATED_BACKWARD@), inputs:{all[w, x, y, y@GRAD]}, outputs:{all[w@GRAD]}.\n"
+            "    Op(@NOP@), inputs:{all[]}, outputs:{all[]}.\n"
+            "    Op(mul_grad), inputs:{Out[y], Out@GRAD[y@GRAD], X[x], Y[w]}, outputs:{X@GRAD[@EMPTY@], "
+            "Y@GRAD[w@GRAD]}.\n"
+            "    Op(@NOP@), inputs:{all[]}, outputs:{all[]}.\n");
 }
 
 }  // namespace

@@ -153,6 +153,56 @@ TEST_F(Forward, UpdatesFollowTheirFormulas) {
   EXPECT_NEAR(get("w")[0], 0.5 - 0.1 * std::sqrt(0.001999) / 0.19 * 0.08 / std::sqrt(0.004996), 1e-6);
 }
 
+TEST_F(Forward, UpdatesClipTheGradientAndThenAddL2) {
+  // The gradients 3, -3 and 0.5 become 1, -1 and 0.5, and then 1.2, -0.8 and 0.7.
+  const ops::Restraints restraints{.l2 = 0.1, .clip = 1};
+  const auto after = [&](const ms::Operator& update) {
+    set<float>("w", {3}, {2, 2, 2});
+    set<float>("g", {3}, {3, -3, 0.5});
+    set<float>("a", {3}, {3, 3, 0});
+    set<float>("b", {3}, {0, 0, 0});
+    update.run(scope);
+    return get("w");
+  };
+  EXPECT_THAT(after(ops::sgd("w", "g", {0.5}, restraints)), near({1.4, 2.4, 1.65}, 1e-6F));
+  EXPECT_THAT(after(ops::momentum("w", "g", "a", {0.5, 0.5}, restraints)), near({2.9, 3.9, 1.65}, 1e-6F));
+  // The sums of squares, which leave L2 out, are 4, 4 and 0.25. Epsilon is inside the root.
+  EXPECT_THAT(after(ops::adagrad("w", "g", "a", {.rate = 0.5, .epsilon = 12}, restraints)),
+              near({1.85, 2.1, 1.9}, 1e-6F));
+  EXPECT_THAT(get("a"), near({4, 4, 0.25}, 0));
+  // m is 2.82, 2.62 and 0.07, and the corrected root of v is the size of the gradient.
+  EXPECT_THAT(after(ops::adam("w", "g", "a", "b", {.rate = 0.01}, restraints)),
+              near({1.765, 1.6725, 1.99}, 1e-6F));
+}
+
+TEST_F(Forward, ActivationsAndLossesHoldAtTheExtremes) {
+  set<float>("x", {2, 2}, {1000, 0, 0, std::log(3.0F)});
+  ops::sigmoid("x", "y").run(scope);
+  EXPECT_THAT(get("y"), near({1, 0.5, 0.5, 0.75}, 1e-6F));
+  ops::tanh("x", "y").run(scope);
+  EXPECT_THAT(get("y"), near({1, 0, 0, 0.8}, 1e-6F));
+  ops::softmax("x", "y").run(scope);
+  EXPECT_THAT(get("y"), near({1, 0, 0.25, 0.75}, 1e-6F));
+  set<std::int32_t>("labels", {2}, {1, 0});
+  ops::onehot_cross_entropy("y", "labels", "loss").run(scope);
+  EXPECT_THAT(get("loss"), near({1e20, std::log(4.0F)}, 1e-6F));
+
+  set<float>("x", {3, 1}, {1000, 1000, std::log(3.0F)});
+  set<float>("t", {3}, {0, 1, 0.6});
+  ops::logistic_loss("x", "t", "loss").run(scope);
+  EXPECT_THAT(get("loss"), near({1000, 0, -std::log(0.75F)}, 1e-6F));
+}
+
+TEST_F(Forward, AChildScopeReadsItsParentAndWritesToItself) {
+  set<float>("x", {1}, {-2});
+  ms::Scope child = scope.child();
+  ops::relu("x", "y").run(child);
+  EXPECT_EQ(&child["x"], &scope["x"]);
+  EXPECT_TRUE(child.contains("x") && child.contains("y") && !scope.contains("y"));
+  EXPECT_NE(&child.create("x"), &scope["x"]);
+  EXPECT_THROW(child["z"], std::invalid_argument);
+}
+
 TEST_F(Forward, MisfitShapesAreNamed) {
   randomize("x", {2, 3});
   randomize("w", {4, 5});

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <cmath>
+
 #include "kernels/lanes.hpp"
 
 namespace millstream::kernels {
 
 /// NaN stays NaN, so that a diverged run shows in its loss.
 MILLSTREAM_SHARED inline float rectify(float x) { return x < 0 ? 0 : x; }
+MILLSTREAM_SHARED inline float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
+
+/// To within `limit` of 0. Here too, NaN stays NaN.
+MILLSTREAM_SHARED inline float clamp(float x, float limit) {
+  const float below = x > limit ? limit : x;
+  return below < -limit ? -limit : below;
+}
 
 struct Fill {
   float* out;
@@ -46,6 +55,36 @@ struct ReluGradient {
     const float gradient = dy[i];
     dx[i] = y[i] > 0 ? gradient : 0;
   }
+};
+
+struct Sigmoid {
+  const float* x;
+  float* y;
+
+  MILLSTREAM_SHARED void operator()(Index i) const { y[i] = sigmoid(x[i]); }
+};
+
+struct SigmoidGradient {
+  const float* y;
+  const float* dy;
+  float* dx;
+
+  MILLSTREAM_SHARED void operator()(Index i) const { dx[i] = dy[i] * y[i] * (1 - y[i]); }
+};
+
+struct Tanh {
+  const float* x;
+  float* y;
+
+  MILLSTREAM_SHARED void operator()(Index i) const { y[i] = 2 * sigmoid(2 * x[i]) - 1; }
+};
+
+struct TanhGradient {
+  const float* y;
+  const float* dy;
+  float* dx;
+
+  MILLSTREAM_SHARED void operator()(Index i) const { dx[i] = dy[i] * (1 - y[i] * y[i]); }
 };
 
 }  // namespace millstream::kernels

@@ -10,8 +10,6 @@
 //     c = relu(x_c + (r h) U_c)   h' = h + u (c - h)
 namespace millstream::kernels {
 
-MILLSTREAM_SHARED inline float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
-
 /// Arrays hold every frame: `gates` is [batch, frames, 3H], and the others are [batch, frames, H].
 struct GruFrame {
   Index frames;

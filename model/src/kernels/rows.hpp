@@ -15,6 +15,18 @@ struct AddToRows {
   }
 };
 
+/// Copies the first columns of each row of one matrix to another.
+struct CopyColumns {
+  const float* from;
+  Index from_stride;
+  float* to;
+  Index to_stride;
+
+  MILLSTREAM_SHARED void operator()(Index row, Lanes lanes) const {
+    for (const Index c : lanes) to[row * to_stride + c] = from[row * from_stride + c];
+  }
+};
+
 // Columns are summed in two steps: within parts of a fixed number of rows, then across the parts. The
 // result is the same for any number of threads.
 constexpr Index rows_per_part = 256;

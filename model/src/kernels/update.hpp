@@ -2,26 +2,65 @@
 
 #include <cmath>
 
-#include "kernels/lanes.hpp"
+#include "kernels/elementwise.hpp"
 
+// One call per element of the gradient.
 namespace millstream::kernels {
 
-struct MomentumUpdate {
-  float* weight;
+/// A parameter and its gradient.
+struct Weights {
+  /// The weight that an element of the gradient belongs to.
+  MILLSTREAM_SHARED Index place(Index i) const {
+    return rows == nullptr ? i : rows[i / width] * width + i % width;
+  }
+  MILLSTREAM_SHARED float clipped(Index i) const { return clamp(gradient[i], clip); }
+  MILLSTREAM_SHARED float slope(Index i, Index at) const { return clipped(i) + l2 * values[at]; }
+
+  float* values;
   const float* gradient;
+  const std::int32_t* rows;  // Those that the gradient covers, or null for all.
+  Index width;
+  float clip;
+  float l2;
+};
+
+struct SgdUpdate {
+  Weights weights;
+  float rate;
+
+  MILLSTREAM_SHARED void operator()(Index i) const {
+    const Index at = weights.place(i);
+    weights.values[at] -= rate * weights.slope(i, at);
+  }
+};
+
+struct AdaGradUpdate {
+  Weights weights;
+  float* square;
+  float rate;
+  float epsilon;
+
+  MILLSTREAM_SHARED void operator()(Index i) const {
+    const Index at = weights.place(i);
+    square[at] += weights.clipped(i) * weights.clipped(i);
+    weights.values[at] -= rate * weights.slope(i, at) / std::sqrt(square[at] + epsilon);
+  }
+};
+
+struct MomentumUpdate {
+  Weights weights;
   float* velocity;
   float rate;
   float momentum;
 
   MILLSTREAM_SHARED void operator()(Index i) const {
-    velocity[i] = momentum * velocity[i] - rate * gradient[i];
-    weight[i] += velocity[i];
+    velocity[i] = momentum * velocity[i] - rate * weights.slope(i, i);
+    weights.values[i] += velocity[i];
   }
 };
 
 struct AdamUpdate {
-  float* weight;
-  const float* gradient;
+  Weights weights;
   float* mean;
   float* square;
   float rate;       // With both bias corrections folded in.
@@ -30,9 +69,10 @@ struct AdamUpdate {
   float epsilon;
 
   MILLSTREAM_SHARED void operator()(Index i) const {
-    mean[i] += mean_gain * (gradient[i] - mean[i]);
-    square[i] += square_gain * (gradient[i] * gradient[i] - square[i]);
-    weight[i] -= rate * mean[i] / (std::sqrt(square[i]) + epsilon);
+    const float slope = weights.slope(i, i);
+    mean[i] += mean_gain * (slope - mean[i]);
+    square[i] += square_gain * (slope * slope - square[i]);
+    weights.values[i] -= rate * mean[i] / (std::sqrt(square[i]) + epsilon);
   }
 };
 

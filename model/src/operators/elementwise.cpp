@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "operation.hpp"
@@ -51,15 +49,16 @@ class Add final : public Elementwise {
   }
 };
 
-class Relu final : public Elementwise {
+/// Its gradient is found from its output.
+template <class Forward, class Backward>
+class Activation final : public Elementwise {
   void forward(const Call& call) const override {
-    call.backend().launch(kernels::Relu{call.in(0).data(), call.out().data()}, call.out().size());
+    call.backend().launch(Forward{call.in(0).data(), call.out().data()}, call.out().size());
   }
 
   void backward(const Call& call) const override {
-    call.backend().launch(
-        kernels::ReluGradient{call.out().data(), call.out_gradient().data(), call.in_gradient(0).data()},
-        call.out().size());
+    call.backend().launch(Backward{call.out().data(), call.out_gradient().data(), call.in_gradient(0).data()},
+                          call.out().size());
   }
 };
 
@@ -75,12 +74,24 @@ Operator fill_zeros_like(Name x, Name out) {
 
 Operator add(const std::vector<std::string>& terms, Name out) {
   detail::require(terms.size() >= 2, "add: it needs at least two terms");
-  std::vector<Binding> inputs;
-  inputs.reserve(terms.size());
-  for (const std::string& term : terms) inputs.push_back({'X' + std::to_string(inputs.size()), term});
-  return {"add", std::move(inputs), {{"Out", out}}, std::make_shared<Add>()};
+  return {"add", detail::numbered(terms), {{"Out", out}}, std::make_shared<Add>()};
 }
 
-Operator relu(Name x, Name out) { return {"relu", {{"X", x}}, {{"Y", out}}, std::make_shared<Relu>()}; }
+Operator relu(Name x, Name out) {
+  return {
+      "relu", {{"X", x}}, {{"Y", out}}, std::make_shared<Activation<kernels::Relu, kernels::ReluGradient>>()};
+}
+
+Operator sigmoid(Name x, Name out) {
+  return {"sigmoid",
+          {{"X", x}},
+          {{"Y", out}},
+          std::make_shared<Activation<kernels::Sigmoid, kernels::SigmoidGradient>>()};
+}
+
+Operator tanh(Name x, Name out) {
+  return {
+      "tanh", {{"X", x}}, {{"Y", out}}, std::make_shared<Activation<kernels::Tanh, kernels::TanhGradient>>()};
+}
 
 }  // namespace millstream::ops

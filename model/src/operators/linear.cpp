@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "millstream/model/operators.hpp"
+#include "millstream/pipeline/error.hpp"
 #include "operation.hpp"
 
 namespace millstream::ops {
@@ -52,6 +55,41 @@ class RowwiseAdd final : public detail::Operation {
   }
 };
 
+class Concat final : public detail::Operation {
+  void infer(const Call& call) const override {
+    Shape shape = call.in(0).shape();
+    call.expect(!shape.empty(), "the inputs need an axis");
+    for (std::size_t i = 1; i < call.input_count(); ++i) {
+      const Shape& part = call.in(i).shape();
+      call.expect(part.size() == shape.size() && std::equal(part.begin(), part.end() - 1, shape.begin()),
+                  "the shapes may differ in their last axis only");
+      shape.back() += part.back();
+    }
+    call.out().resize(shape);
+  }
+
+  void forward(const Call& call) const override {
+    float* to = call.out().data();
+    for (std::size_t i = 0; i < call.input_count(); ++i) {
+      const Matrix x = as_matrix(call.in(i));
+      call.backend().launch(kernels::CopyColumns{x.data, x.columns, to, call.out().shape().back()}, x.rows,
+                            x.columns);
+      to += x.columns;
+    }
+  }
+
+  void backward(const Call& call) const override {
+    const float* from = call.out_gradient().data();
+    for (std::size_t i = 0; i < call.input_count(); ++i) {
+      const Matrix x = as_matrix(call.in(i));
+      call.backend().launch(
+          kernels::CopyColumns{from, call.out().shape().back(), call.in_gradient(i).data(), x.columns},
+          x.rows, x.columns);
+      from += x.columns;
+    }
+  }
+};
+
 }  // namespace
 
 Operator mul(Name x, Name y, Name out) {
@@ -60,6 +98,11 @@ Operator mul(Name x, Name y, Name out) {
 
 Operator rowwise_add(Name x, Name bias, Name out) {
   return {"rowwise_add", {{"X", x}, {"b", bias}}, {{"Out", out}}, std::make_shared<RowwiseAdd>()};
+}
+
+Operator concat(const std::vector<std::string>& parts, Name out) {
+  detail::require(!parts.empty(), "concat: it needs a part");
+  return {"concat", detail::numbered(parts), {{"Out", out}}, std::make_shared<Concat>()};
 }
 
 }  // namespace millstream::ops

@@ -15,6 +15,10 @@ std::string unit_range(Network& network, const std::string& pixels);
 std::string convolution(Network& network, const std::string& x, int filters, int size = 3);
 std::string batch_norm(Network& network, const std::string& x);
 std::string relu(Network& network, const std::string& x);
+std::string sigmoid(Network& network, const std::string& x);
+std::string tanh(Network& network, const std::string& x);
+std::string softmax(Network& network, const std::string& x);
+std::string concat(Network& network, const std::vector<std::string>& parts);
 std::string max_pool(Network& network, const std::string& x, ops::Window window = {});
 std::string columns_to_frames(Network& network, const std::string& x);
 
@@ -25,9 +29,22 @@ struct GruOptions {
 
 /// With its input projection.
 std::string gru(Network& network, const std::string& x, const GruOptions& options);
-/// Each input times a matrix of its own, summed, plus a bias.
-std::string dense(Network& network, const std::vector<std::string>& inputs, int size);
+
+struct DenseOptions {
+  std::string name;  ///< By default "__fc_layer_0__", and so on.
+  bool start_at_zero = false;
+};
+
+/// Each input times a matrix of its own, summed, plus a bias. A network's sparse input may be among them.
+std::string dense(Network& network, const std::vector<std::string>& inputs, int size,
+                  const DenseOptions& options = {});
+
 /// Declares the ragged input `labels` and scores `logits` against it.
 Loss ctc(Network& network, const std::string& logits, const std::string& labels);
+/// Declares the int32 input `labels`, and scores `probabilities` against it.
+Loss cross_entropy(Network& network, const std::string& probabilities, const std::string& labels);
+// These declare the float input `targets`, of one number per sample.
+Loss logistic_loss(Network& network, const std::string& logits, const std::string& targets);
+Loss squared_error(Network& network, const std::string& x, const std::string& targets);
 
 }  // namespace millstream::layers

@@ -11,13 +11,15 @@
 
 namespace millstream {
 
-/// A variable that is fed from the batch column of the same name.
+/// A variable that is fed from a batch's column.
 struct NetworkInput {
   std::string name;
   DType dtype = DType::float32;
-  Layout layout = Layout::dense;  ///< A ragged column also feeds `offsets_name(name)`.
-  Shape shape;                    ///< Of one dense sample.
-  std::int32_t ids = 0;           ///< If not 0, every int32 value must lie from 0 to ids - 1.
+  /// A ragged column also feeds `offsets_name(name)`, and a sparse one the variables of sparse.hpp.
+  Layout layout = Layout::dense;
+  Shape shape;           ///< Of one dense sample, or the width of a sparse one.
+  std::int32_t ids = 0;  ///< If not 0, every int32 value must lie from 0 to ids - 1.
+  std::string column;    ///< By default, the one of the same name.
 };
 
 std::string offsets_name(const std::string& input);
@@ -25,9 +27,14 @@ std::string offsets_name(const std::string& input);
 struct Parameter {
   std::string name;
   Shape shape;
-  double mean = 0;  ///< Initial values are normal, with this mean and deviation.
+  double mean = 0;  ///< Initial values are normal, with this mean and deviation,
   double deviation = 0;
+  bool uniform = false;  ///< or else uniform, within the deviation of the mean.
   bool trainable = true;
+  double rate = 1;  ///< Multiplies the optimizer's learning rate.
+  double clip = 0;  ///< If not 0, overrides the optimizer's clipping threshold.
+  /// If its gradient covers only some of its rows, the int32 variable that lists them.
+  std::string rows;
 };
 
 /// Two variables with one value per sample.
@@ -58,6 +65,11 @@ class Network {
   /// Completes the network.
   void set_loss(Loss loss);
 
+  /// Feeds an input from a column of another name.
+  void feed_from(const std::string& input, std::string column);
+  /// Sets a parameter's own `rate` and `clip`, for the trainers that are made afterwards.
+  void tune(const std::string& parameter, double rate, double clip = 0);
+
   /// Runs the whole forward net.
   void forward(const Batch& batch, const Step& step = {});
   /// After a training `forward`, computes the parameters' gradients, summed over the batch.
@@ -65,6 +77,7 @@ class Network {
   /// Computes one variable for inference. The batch needs only the columns that it depends on.
   Tensor predict(const Batch& batch, const std::string& variable);
 
+  std::span<const NetworkInput> inputs() const { return inputs_; }
   std::span<const Parameter> parameters() const { return parameters_; }
   const Loss& loss() const { return loss_; }
   const Net& forward_net() const { return forward_; }
@@ -74,6 +87,7 @@ class Network {
 
  private:
   Variable& create(const std::string& name);
+  void feed(const NetworkInput& input, const Batch& source, const Batch& host, bool training);
   void run(const Net& net, const Batch& batch, const Step& step);
 
   std::uint64_t seed_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ class Operator {
   Operator(std::string type, std::vector<Binding> inputs, std::vector<Binding> outputs,
            std::shared_ptr<const detail::Operation> operation);
 
+  /// "@NOP@", which stands in a backward net for an operator that no gradient flows through.
+  static Operator nothing();
+
   const std::string& type() const { return type_; }
   std::span<const Binding> inputs() const { return inputs_; }
   std::span<const Binding> outputs() const { return outputs_; }
@@ -61,16 +65,30 @@ std::string to_string(const Operator& op);
 /// Operators that run in order.
 class Net {
  public:
+  Net() = default;
+  explicit Net(std::string type) : type_(std::move(type)) {}
+
   void add(Operator op) { operators_.push_back(std::move(op)); }
   std::span<const Operator> operators() const { return operators_; }
+  const std::string& type() const { return type_; }
+  /// The variables that are read before any of its operators writes them.
+  std::set<std::string> inputs() const;
+  std::set<std::string> outputs() const;
 
+  void infer_shapes(Scope& scope) const;
   void run(Scope& scope, const Step& step = {}) const;
   /// Only the operators that `variable` depends on.
   Net leading_to(const std::string& variable) const;
   bool reads(const std::string& variable) const;
 
  private:
+  std::string type_ = "plain_net";
   std::vector<Operator> operators_;
 };
+
+/// A line for the net, as if it were an operator, and an indented one for each of its operators.
+std::string to_string(const Net& net);
+/// The net's inputs and outputs, each with its shape in `scope`.
+std::string describe_variables(const Net& net, const Scope& scope);
 
 }  // namespace millstream

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,23 @@ Operator fill_zeros_like(Name x, Name out);
 /// The sum of two or more variables of one shape.
 Operator add(const std::vector<std::string>& terms, Name out);
 Operator relu(Name x, Name out);
+Operator sigmoid(Name x, Name out);
+Operator tanh(Name x, Name out);
+/// Along the last axis.
+Operator softmax(Name x, Name out);
+/// Along the last axis.
+Operator concat(const std::vector<std::string>& parts, Name out);
 
 /// [..., k] times [k, m].
 Operator mul(Name x, Name y, Name out);
 /// Adds the m values of `bias` to each row of [..., m].
 Operator rowwise_add(Name x, Name bias, Name out);
+
+/// The sparse matrix `x`, [n, k], in the variables that sparse.hpp names, times [k, m]. The weight's
+/// gradient has only the rows in `touched_name(x)`.
+Operator sparse_mul(Name x, Name weight, Name out);
+/// A matrix of `height` rows that is zero but for those of `x`, at the distinct int32 places in `rows`.
+Operator scatter_rows(Name x, Name rows, Name out, std::int64_t height);
 
 /// Cross-correlates with `filter`, [filters, channels, k, k] for an odd k, and adds `bias`. The stride is
 /// 1, and zeros around the image keep its size.
@@ -53,6 +66,23 @@ Operator gru(Name x, Name weight, Name bias, Name out, bool reverse);
 /// by the number of frames.
 Operator ctc(Name logits, Name labels, Name offsets, Name loss, Name counted, bool per_frame);
 
+/// -ln x[i, labels[i]] for probabilities [n, classes] and int32 labels. Here and in the gradient, 1e20
+/// stands for infinity.
+Operator onehot_cross_entropy(Name x, Name labels, Name loss);
+/// -ln p if the target is over a half, or else -ln (1 - p), where p is the sigmoid of the logit.
+Operator logistic_loss(Name logits, Name targets, Name loss);
+/// (x - target)^2. As in `logistic_loss`, the targets are constants.
+Operator squared_error(Name x, Name targets, Name loss);
+
+struct Sgd {
+  double rate = 5e-3;
+};
+
+struct AdaGrad {
+  double rate = 1e-3;
+  double epsilon = 1e-6;
+};
+
 struct Momentum {
   double rate = 1e-3;
   double momentum = 0.9;
@@ -65,8 +95,21 @@ struct Adam {
   double epsilon = 1e-8;
 };
 
-// These update `parameter` and their own state in place.
-Operator momentum(Name parameter, Name gradient, Name velocity, const Momentum& settings);
-Operator adam(Name parameter, Name gradient, Name mean, Name square, const Adam& settings);
+/// What any update may do to the gradient first. 0 turns either off.
+struct Restraints {
+  double l2 = 0;    ///< This much of each weight is added to its gradient,
+  double clip = 0;  ///< after each element of that has been clamped to within this of 0.
+};
+
+// These update `parameter` and their own state in place. Given `rows`, an int32 variable, the first two take
+// a gradient of those rows alone, and leave the others as a gradient of 0 would.
+Operator sgd(Name parameter, Name gradient, const Sgd& rule, const Restraints& restraints = {},
+             Name rows = {});
+Operator adagrad(Name parameter, Name gradient, Name square, const AdaGrad& rule,
+                 const Restraints& restraints = {}, Name rows = {});
+Operator momentum(Name parameter, Name gradient, Name velocity, const Momentum& rule,
+                  const Restraints& restraints = {});
+Operator adam(Name parameter, Name gradient, Name mean, Name square, const Adam& rule,
+              const Restraints& restraints = {});
 
 }  // namespace millstream::ops

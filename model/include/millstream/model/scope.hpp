@@ -63,9 +63,13 @@ class Scope {
   explicit Scope(const ScopeOptions& options = {});
   explicit Scope(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
 
+  /// An empty scope on the same device, which looks here for the names that it lacks. This one must
+  /// outlive it, and stay where it is.
+  Scope child();
+
   Device device() const;
 
-  /// The variable of that name, which is made if there is none.
+  /// This scope's own variable of that name, which is made if there is none.
   Variable& create(const std::string& name);
   bool contains(std::string_view name) const;
   /// Throws std::invalid_argument if there is no such variable.
@@ -77,6 +81,7 @@ class Scope {
  private:
   std::shared_ptr<detail::Backend> backend_;
   std::map<std::string, Variable, std::less<>> variables_;
+  Scope* parent_ = nullptr;
 };
 
 }  // namespace millstream
