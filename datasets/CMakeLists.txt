@@ -1,6 +1,8 @@
 millstream_library(datasets
   SOURCES
-    src/images.cpp src/label_list.cpp
+    src/idx.cpp
+    src/images.cpp
+    src/label_list.cpp
     src/list_syntax.cpp
     src/ocr.cpp
   USES millstream::readers)
