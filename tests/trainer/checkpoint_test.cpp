@@ -18,8 +18,8 @@ TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {
   const ms::Network original = dense_network(4, 3, 1);
   const std::string long_name(150, 'n');
   ms::Checkpoint checkpoint(original);
-  checkpoint.add(long_name, "notes");
-  checkpoint.add("empty", "");
+  checkpoint.set(long_name, "notes");
+  checkpoint.set("empty", "");
   checkpoint.save(folder / "new/a");
 
   const auto loaded = ms::Checkpoint::load(folder / "new/a");
@@ -38,14 +38,19 @@ TEST(Checkpoint, WritesPaddlePaddlesMembers) {
   EXPECT_EQ(checkpoint["___fc_layer_0__.wbias"], "\0\0\0\0\4\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0"s);
   EXPECT_EQ(
       checkpoint["___fc_layer_0__.w0.protobuf"],
-      "\x0A\x12___fc_layer_0__.w0\x10\x04\x29\0\0\0\0\0\0\0\0\x31\0\0\0\0\0\0\xE0\x3F\x48\x04\x48\x01"s);
+      "\x0A\x12___fc_layer_0__.w0\x10\x04\x29\0\0\0\0\0\0\0\0\x31\0\0\0\0\0\0\xE0\x3F\x48\x04\x48\x01\x58\0\x60\x01"s);
 }
 
 TEST(Checkpoint, ReadsARealPaddlePaddleFile) {
   const std::string path = real_data("checkpoints/fit_a_line.tar");
   if (!std::filesystem::exists(path)) GTEST_SKIP() << "no real data";
   ms::Network network = dense_network(13, 1);
-  ms::Checkpoint::load(path).restore(network);
+  const auto real = ms::Checkpoint::load(path);
+  real.restore(network);
+  EXPECT_EQ(ms::weights_digest(real), ms::weights_digest(network));
+  const ms::Checkpoint ours(network);
+  for (const std::string& name : real.names()) EXPECT_EQ(ours[name], real[name]) << name;
+  EXPECT_NEAR(network.scope()["___fc_layer_0__.w0"].data()[0], -0.817040, 1e-6);
   EXPECT_NEAR(network.scope()["___fc_layer_0__.w0"].data()[12], -10.864289, 1e-5);
   EXPECT_NEAR(network.scope()["___fc_layer_0__.wbias"].data()[0], 22.632673, 1e-5);
 }
@@ -54,13 +59,34 @@ TEST(Checkpoint, ChangesNothingIfItDoesNotFit) {
   const ms::Checkpoint checkpoint(dense_network(4, 3, 1));
   ms::Network turned = dense_network(3, 4);
   EXPECT_EQ(error_of([&] { checkpoint.restore(turned); }),
-            "'___fc_layer_0__.w0' is [4, 3], but the network needs [3, 4]");
+            "'___fc_layer_0__.w0' is [4, 3], but the network needs [3, 4]\n"
+            "  and '___fc_layer_0__.wbias' is [1, 3], but the network needs [1, 4]");
 
   ms::Network deeper = dense_network(4, 3);
   ms::layers::dense(deeper, {"x"}, 2);
   const std::uint64_t before = ms::weights_digest(deeper);
-  EXPECT_EQ(error_of([&] { checkpoint.restore(deeper); }), "the checkpoint has no '___fc_layer_1__.w0'");
+  EXPECT_THAT(error_of([&] { checkpoint.restore(deeper); }),
+              HasSubstr("the checkpoint has no '___fc_layer_1__.w0'"));
   EXPECT_EQ(ms::weights_digest(deeper), before);
+
+  const std::vector<std::string> second{"___fc_layer_1__.w0", "___fc_layer_1__.wbias"};
+  EXPECT_EQ(checkpoint.restore_matching(deeper).missing, second);
+  ms::Network shallow = dense_network(4, 3);
+  EXPECT_EQ(ms::Checkpoint(deeper).restore_matching(shallow).unused, second);
+  EXPECT_EQ(ms::weights_digest(shallow), ms::weights_digest(checkpoint));
+}
+
+TEST(Checkpoint, ChecksEachHeaderAgainstItsDescription) {
+  ms::Network network = dense_network(4, 1);
+  const std::string name = "___fc_layer_0__.w0";
+  const auto error = [&](const std::string& member, std::size_t at, char byte) {
+    ms::Checkpoint checkpoint(network);
+    checkpoint.set(member, std::string(checkpoint[member]).replace(at, 1, 1, byte));
+    return error_of([&] { checkpoint.restore(network); });
+  };
+  for (const std::size_t at : {0, 4, 8, 32})
+    EXPECT_THAT(error(name, at, 1), HasSubstr("does not hold 4 plain float32"));
+  EXPECT_THAT(error(name + ".protobuf", 21, 5), HasSubstr("description of '" + name + "' is damaged"));
 }
 
 TEST(Checkpoint, NeverGivesOtherWeightsFromACutOrDamagedFile) {

@@ -38,9 +38,10 @@ ms::Reader<ms::Batch> easy_batches(std::size_t size) {
   return batches_of({{{0, 1}}, {{1}}, {{1, 0, 1}}}, size);
 }
 
-TEST(Trainer, LearnsWithEitherOptimizer) {
+TEST(Trainer, LearnsWithEveryOptimizer) {
   for (const ms::Optimizer& optimizer :
-       {ms::Optimizer(ms::Adam{.rate = 0.1}), ms::Optimizer(ms::Momentum{.rate = 0.1})}) {
+       {ms::Optimizer(ms::Adam{.rate = 0.1}), ms::Optimizer(ms::Momentum{.rate = 0.1}),
+        ms::Optimizer(ms::AdaGrad{.rate = 1}), ms::Optimizer(ms::Sgd{.rate = 1})}) {
     ms::Network network = make_network();
     EXPECT_THAT(ms::test(network, easy_batches(2)).cost(), testing::Optional(testing::Gt(1)));
     const ms::Profile profile = ms::Trainer(network, {optimizer}).train(easy_batches(2), 100);
@@ -130,11 +131,41 @@ TEST(Scores, EditDistanceCountsTheFewestEdits) {
 
 TEST(Schedule, RisesThenFallsButNeverReachesZero) {
   const ms::Schedule schedule = ms::cosine_schedule(199);
-  EXPECT_DOUBLE_EQ(schedule(1), 0.1);
-  EXPECT_DOUBLE_EQ(schedule(10), 1);
-  EXPECT_DOUBLE_EQ(schedule(105), 0.5);
-  EXPECT_THAT(schedule(199), testing::AllOf(testing::Gt(0), testing::Lt(1e-3)));
-  EXPECT_DOUBLE_EQ(ms::cosine_schedule(1)(1), 1);
+  EXPECT_DOUBLE_EQ(schedule(1, 0), 0.1);
+  EXPECT_DOUBLE_EQ(schedule(10, 0), 1);
+  EXPECT_DOUBLE_EQ(schedule(105, 0), 0.5);
+  EXPECT_THAT(schedule(199, 0), testing::AllOf(testing::Gt(0), testing::Lt(1e-3)));
+  EXPECT_DOUBLE_EQ(ms::cosine_schedule(1)(1, 0), 1);
+}
+
+TEST(Schedule, PaddlePaddlesFollowTheSamples) {
+  EXPECT_DOUBLE_EQ(ms::poly_schedule(0.01, 0.5)(1, 300), 0.5);
+  EXPECT_DOUBLE_EQ(ms::poly_schedule(0, 0)(1, 300), 1);
+  EXPECT_DOUBLE_EQ(ms::exp_schedule(0.25, 200)(1, 300), 0.125);
+  EXPECT_DOUBLE_EQ(ms::discexp_schedule(0.25, 200)(1, 300), 0.25);
+  EXPECT_DOUBLE_EQ(ms::linear_schedule(4, 0.01, 0.5)(1, 300), 0.25);
+  EXPECT_DOUBLE_EQ(ms::linear_schedule(4, 0.01, 0.5)(1, 3000), 0.125);
+}
+
+TEST(Scores, AucIsTheShareOfPairsInOrder) {
+  ms::Random random({5});
+  std::array<std::vector<float>, 2> logits;
+  ms::Metrics total;
+  for (int i = 0; i < 200; ++i) {
+    const bool positive = i % 3 == 0;
+    const float logit = logits.at(positive ? 1 : 0)
+                            .emplace_back(static_cast<float>(random.below(20) + (positive ? 3 : 0)) / 8 - 2);
+    ms::Metrics one;
+    one.rank("auc", logit, positive);
+    EXPECT_THAT(one.values(), testing::IsEmpty());
+    total += one;
+  }
+  double in_order = 0;
+  for (const float low : logits[0]) {
+    for (const float high : logits[1]) in_order += (low < high ? 0.5 : 0) + (low <= high ? 0.5 : 0);
+  }
+  EXPECT_DOUBLE_EQ(total.values()["auc"],
+                   in_order / static_cast<double>(logits[0].size() * logits[1].size()));
 }
 
 }  // namespace

@@ -1,53 +1,74 @@
 #include "millstream/trainer/optimizer.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
-
 #include "millstream/model/backward.hpp"
 
 namespace millstream {
 namespace {
 
-std::string zero_state(Scope& scope, const Parameter& parameter, const char* kind) {
-  std::string name = parameter.name + kind;
-  Variable& state = scope.create(name);
-  state.resize(parameter.shape);
-  state.fill(0);
-  return name;
-}
+/// Adds the update of one parameter to a net.
+class UpdateBuilder {
+ public:
+  UpdateBuilder(Net& net, Scope& scope, const Parameter& parameter, const Restraints& restraints)
+      : net_(&net),
+        scope_(&scope),
+        parameter_(&parameter),
+        restraints_{restraints.l2, parameter.clip != 0 ? parameter.clip : restraints.clip},
+        gradient_(gradient_name(parameter.name)),
+        rows_(parameter.rows) {}
 
-Operator update(Scope& scope, const Parameter& parameter, const Momentum& settings) {
-  return ops::momentum(parameter.name, gradient_name(parameter.name),
-                       zero_state(scope, parameter, "@VELOCITY"), settings);
-}
+  template <class Rule>
+  void operator()(Rule rule) {
+    constexpr bool rests_without_gradient = std::same_as<Rule, Sgd> || std::same_as<Rule, AdaGrad>;
+    if (!rows_.empty() && (!rests_without_gradient || restraints_.l2 != 0)) complete_gradient();
+    rule.rate *= parameter_->rate;
+    net_->add(update(parameter_->name, rule));
+  }
 
-Operator update(Scope& scope, const Parameter& parameter, const Adam& settings) {
-  return ops::adam(parameter.name, gradient_name(parameter.name), zero_state(scope, parameter, "@MEAN"),
-                   zero_state(scope, parameter, "@SQUARE"), settings);
-}
+ private:
+  void complete_gradient() {
+    net_->add(ops::scatter_rows(gradient_, rows_, gradient_ + "@WHOLE", parameter_->shape[0]));
+    gradient_ += "@WHOLE";
+    rows_.clear();
+  }
+
+  std::string zeros(const std::string& name) {
+    Variable& state = scope_->create(name);
+    state.resize(parameter_->shape);
+    state.fill(0);
+    return name;
+  }
+
+  Operator update(ops::Name name, const Sgd& rule) {
+    return ops::sgd(name, gradient_, rule, restraints_, rows_);
+  }
+  Operator update(ops::Name name, const AdaGrad& rule) {
+    return ops::adagrad(name, gradient_, zeros(name + "@SQUARE"), rule, restraints_, rows_);
+  }
+  Operator update(ops::Name name, const Momentum& rule) {
+    return ops::momentum(name, gradient_, zeros(name + "@VELOCITY"), rule, restraints_);
+  }
+  Operator update(ops::Name name, const Adam& rule) {
+    return ops::adam(name, gradient_, zeros(name + "@MEAN"), zeros(name + "@SQUARE"), rule, restraints_);
+  }
+
+  Net* net_;
+  Scope* scope_;
+  const Parameter* parameter_;
+  Restraints restraints_;
+  std::string gradient_;
+  std::string rows_;
+};
 
 }  // namespace
 
-Net optimizer_net(Network& network, const Optimizer& optimizer) {
+Net optimizer_net(Network& network, const Optimizer& optimizer, const Restraints& restraints) {
   detail::require(!network.loss().values.empty(), "a network needs a loss to be trained");
   Net net;
   for (const Parameter& parameter : network.parameters()) {
-    if (!network.scope().contains(gradient_name(parameter.name))) continue;
-    net.add(std::visit([&](const auto& settings) { return update(network.scope(), parameter, settings); },
-                       optimizer));
+    if (parameter.rate != 0 && network.scope().contains(gradient_name(parameter.name)))
+      std::visit(UpdateBuilder(net, network.scope(), parameter, restraints), optimizer);
   }
   return net;
-}
-
-Schedule cosine_schedule(std::int64_t updates) {
-  detail::require(updates > 0, "cosine_schedule: there must be at least one update");
-  return [total = static_cast<double>(updates)](std::int64_t update) {
-    const double now = std::min(static_cast<double>(update), total);
-    const double peak = std::ceil(total / 20);
-    return now <= peak ? now / peak
-                       : (1 + std::cos(std::numbers::pi * (now - peak) / (total + 1 - peak))) / 2;
-  };
 }
 
 }  // namespace millstream

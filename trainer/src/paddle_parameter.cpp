@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
@@ -17,69 +18,121 @@ struct ValueHeader {
   bool operator==(const ValueHeader&) const = default;
 };
 
-enum Field : std::uint8_t { name = 1, size = 2, initial_mean = 5, initial_std = 6, dims = 9, is_static = 18 };
+struct Field {
+  enum : std::uint8_t {
+    name = 1,
+    size = 2,
+    learning_rate = 3,
+    initial_mean = 5,
+    initial_std = 6,
+    dims = 9,
+    initial_strategy = 11,
+    initial_smart = 12,
+    clipping_threshold = 17,
+    is_static = 18,
+  };
+};
 
-/// PaddlePaddle declares the dimensions of matrices only. It reads all else as one row.
-Shape declared_shape(const Shape& shape) { return shape.size() == 2 ? shape : Shape{1, size_of(shape)}; }
+constexpr std::uint32_t whole_field(std::uint8_t number) {
+  return protozero::tag_and_type(number, protozero::pbf_wire_type::varint);
+}
+constexpr std::uint32_t real_field(std::uint8_t number) {
+  return protozero::tag_and_type(number, protozero::pbf_wire_type::fixed64);
+}
 
-Shape stored_shape(std::string_view description) try {
-  using protozero::pbf_wire_type;
-  using protozero::tag_and_type;
-  Shape shape;
-  std::int64_t count = 0;
-  for (protozero::pbf_reader message(description.data(), description.size()); message.next();) {
-    if (message.tag_and_type() == tag_and_type(Field::size, pbf_wire_type::varint)) {
-      count = message.get_int64();
-    } else if (message.tag_and_type() == tag_and_type(Field::dims, pbf_wire_type::varint)) {
-      shape.push_back(message.get_int64());
-    } else {
-      message.skip();
-    }
+/// Without overflow, whatever the file says.
+bool multiplies_to(const Shape& shape, std::int64_t count) {
+  for (const std::int64_t extent : shape) {
+    if (extent <= 0 || count % extent != 0) return false;
+    count /= extent;
   }
-  return shape.empty() ? Shape{1, count} : shape;
-} catch (const protozero::exception&) {
-  return {};
+  return count == 1;
+}
+
+[[noreturn]] void throw_damaged_description(const std::string& name) {
+  throw Error(fmt::format("the description of '{}' is damaged", name));
 }
 
 }  // namespace
 
+Shape declared_shape(const Shape& shape) { return shape.size() == 2 ? shape : Shape{1, size_of(shape)}; }
+
 std::string encode_values(const Tensor& values) {
   const ValueHeader header{.count = values.size()};
   std::string member(reinterpret_cast<const char*>(&header), sizeof header);
-  return member.append(static_cast<const char*>(values.data()), values.bytes());
+  member.append(static_cast<const char*>(values.data()), values.bytes());
+  return member;
+}
+
+Tensor decode_values(const std::string& name, std::string_view member, const Shape& shape) {
+  const auto count = static_cast<std::uint64_t>(size_of(shape));
+  ValueHeader header;
+  if (member.size() >= sizeof header) std::memcpy(&header, member.data(), sizeof header);
+  if (header != ValueHeader{.count = count} || count > member.size() ||
+      member.size() != sizeof header + count * sizeof(float))
+    throw Error(fmt::format("'{}' does not hold {} plain float32 values", name, count));
+  std::vector<float> floats(count);
+  member.copy(reinterpret_cast<char*>(floats.data()), member.size(), sizeof header);
+  return Tensor::from(std::move(floats), shape);
 }
 
 std::string encode_description(const Parameter& parameter) {
+  const bool matrix = parameter.shape.size() == 2;
   std::string member;
   protozero::pbf_writer message(member);
   message.add_string(Field::name, parameter.name);
   message.add_int64(Field::size, size_of(parameter.shape));
+  if (parameter.rate != 1) message.add_double(Field::learning_rate, parameter.rate);
   message.add_double(Field::initial_mean, parameter.mean);
   message.add_double(Field::initial_std, parameter.deviation);
-  if (parameter.shape.size() == 2) {
+  if (matrix) {
     for (const std::int64_t extent : parameter.shape) message.add_int64(Field::dims, extent);
   }
+  message.add_bool(Field::initial_strategy, parameter.uniform);
+  message.add_bool(Field::initial_smart, matrix && parameter.deviation == 1 / std::sqrt(parameter.shape[0]));
+  if (parameter.clip != 0) message.add_double(Field::clipping_threshold, parameter.clip);
   if (!parameter.trainable) message.add_bool(Field::is_static, true);
   return member;
 }
 
-Tensor decode_parameter(const Parameter& parameter, std::string_view values, std::string_view description) {
-  const Shape stored = stored_shape(description);
-  if (stored.empty()) throw Error(fmt::format("the description of '{}' is damaged", parameter.name));
-  if (stored != declared_shape(parameter.shape)) {
-    throw Error(fmt::format("'{}' is {}, but the network needs {}", parameter.name, to_string(stored),
-                            to_string(declared_shape(parameter.shape))));
+Parameter decode_description(const std::string& name, std::string_view member) try {
+  Parameter parameter{.name = name, .deviation = 0.01};
+  std::int64_t count = 0;
+  for (protozero::pbf_reader message(member.data(), member.size()); message.next();) {
+    switch (message.tag_and_type()) {
+      case whole_field(Field::size):
+        count = message.get_int64();
+        break;
+      case whole_field(Field::dims):
+        parameter.shape.push_back(message.get_int64());
+        break;
+      case whole_field(Field::initial_strategy):
+        parameter.uniform = message.get_int64() == 1;
+        break;
+      case whole_field(Field::is_static):
+        parameter.trainable = message.get_int64() == 0;
+        break;
+      case real_field(Field::learning_rate):
+        parameter.rate = message.get_double();
+        break;
+      case real_field(Field::initial_mean):
+        parameter.mean = message.get_double();
+        break;
+      case real_field(Field::initial_std):
+        parameter.deviation = message.get_double();
+        break;
+      case real_field(Field::clipping_threshold):
+        parameter.clip = message.get_double();
+        break;
+      default:
+        message.skip();
+    }
   }
-
-  std::vector<float> floats(size_of(parameter.shape));
-  const std::size_t bytes = floats.size() * sizeof(float);
-  ValueHeader header;
-  if (values.size() == sizeof header + bytes) std::memcpy(&header, values.data(), sizeof header);
-  if (header != ValueHeader{.count = floats.size()}) {
-    throw Error(fmt::format("'{}' does not hold {} plain float32 values", parameter.name, floats.size()));
-  }
-  values.copy(reinterpret_cast<char*>(floats.data()), bytes, sizeof header);
-  return Tensor::from(std::move(floats), parameter.shape);
+  if (parameter.shape.empty()) parameter.shape = {1, count};
+  if (!multiplies_to(parameter.shape, count)) throw_damaged_description(name);
+  return parameter;
+} catch (const protozero::exception&) {
+  throw_damaged_description(name);
 }
 
 }  // namespace millstream::detail

@@ -5,13 +5,17 @@
 
 #include "millstream/model/network.hpp"
 
-// PaddlePaddle v2 stores a parameter as two members: its values, and a ParameterConfig protobuf.
+// PaddlePaddle v2 stores a parameter as two members: its values, and a ParameterConfig protobuf. Decoding
+// throws an Error if either is not sound.
 namespace millstream::detail {
 
 std::string encode_values(const Tensor& values);
-std::string encode_description(const Parameter& parameter);
+Tensor decode_values(const std::string& name, std::string_view member, const Shape& shape);
 
-/// Throws an Error unless the two members are sound and fit `parameter`.
-Tensor decode_parameter(const Parameter& parameter, std::string_view values, std::string_view description);
+std::string encode_description(const Parameter& parameter);
+Parameter decode_description(const std::string& name, std::string_view member);
+
+/// PaddlePaddle declares the dimensions of matrices only. It reads all else as one row.
+Shape declared_shape(const Shape& shape);
 
 }  // namespace millstream::detail

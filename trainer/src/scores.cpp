@@ -1,27 +1,52 @@
 #include "millstream/trainer/scores.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 namespace millstream {
+namespace {
+
+void add_to(std::array<double, 2>& sums, const std::array<double, 2>& terms) {
+  sums[0] += terms[0];
+  sums[1] += terms[1];
+}
+
+}  // namespace
 
 void Metrics::add(const std::string& name, double numerator, double denominator) {
-  Ratio& ratio = ratios_[name];
-  ratio.numerator += numerator;
-  ratio.denominator += denominator;
+  add_to(ratios_[name], {numerator, denominator});
+}
+
+void Metrics::rank(const std::string& name, float logit, bool positive) {
+  const float bounded = std::fmax(-32.0F, std::fmin(logit, 32.0F));  // Also if it is NaN.
+  ++rankings_[name][static_cast<int>(std::lround(bounded * 1024))][positive ? 1 : 0];
 }
 
 Metrics& Metrics::operator+=(const Metrics& other) {
-  for (const auto& [name, ratio] : other.ratios_) add(name, ratio.numerator, ratio.denominator);
+  for (const auto& [name, ratio] : other.ratios_) add_to(ratios_[name], ratio);
+  for (const auto& [name, levels] : other.rankings_) {
+    auto& ours = rankings_[name];
+    for (const auto& [level, counts] : levels) add_to(ours[level], counts);
+  }
   return *this;
 }
 
 std::map<std::string, double> Metrics::values() const {
   std::map<std::string, double> values;
   for (const auto& [name, ratio] : ratios_) {
-    if (ratio.denominator != 0) values[name] = ratio.numerator / ratio.denominator;
+    if (ratio[1] != 0) values[name] = ratio[0] / ratio[1];
+  }
+  for (const auto& [name, levels] : rankings_) {
+    Sums below{};
+    double ordered_pairs = 0;
+    for (const auto& [level, counts] : levels) {
+      ordered_pairs += counts[1] * (below[0] + counts[0] / 2);
+      add_to(below, counts);
+    }
+    if (below[0] > 0 && below[1] > 0) values[name] = ordered_pairs / (below[0] * below[1]);
   }
   return values;
 }

@@ -6,8 +6,15 @@
 #include <cmath>
 #include <utility>
 
+#include "paddle_parameter.hpp"
+#include "trainer_state.hpp"
+
 namespace millstream {
 namespace {
+
+constexpr const char* state_member = "millstream.trainer.json";
+
+std::string member_of(const std::string& variable) { return "millstream.state." + variable; }
 
 void expect_samples(const Scores& scores) {
   if (scores.samples == 0) throw Error("the reader gave no samples");
@@ -17,7 +24,7 @@ void expect_samples(const Scores& scores) {
   throw Error(fmt::format("training has diverged: {} is not finite", what), "try a lower learning rate");
 }
 
-/// A pass's last update has no later cost to betray it, and handlers save at the end of a pass.
+/// The last update before a checkpoint or the end of a pass has no later cost to betray it.
 void expect_finite_weights(const Network& network) {
   for (const Parameter& parameter : network.parameters()) {
     const Tensor weights = network.scope()[parameter.name].read();
@@ -26,57 +33,157 @@ void expect_finite_weights(const Network& network) {
   }
 }
 
+void swap_values(Scope& scope, std::map<std::string, Tensor>& others) {
+  for (auto& [name, values] : others) scope[name].assign(std::exchange(values, scope[name].read()));
+}
+
 }  // namespace
 
 Trainer::Trainer(Network& network, TrainerOptions options)
-    : network_(&network), options_(std::move(options)), update_(optimizer_net(network, options_.optimizer)) {}
+    : network_(&network),
+      options_(std::move(options)),
+      update_(millstream::optimizer_net(network, options_.optimizer, options_.restraints)),
+      state_(std::make_unique<detail::TrainerState>()) {
+  if (options_.average)
+    averager_ = std::make_unique<detail::Averager>(network, *options_.average, state_->window);
+}
+
+Trainer::~Trainer() = default;
+
+std::int64_t Trainer::updates() const { return state_->updates; }
+std::uint64_t Trainer::samples() const { return state_->samples; }
+const Scores& Trainer::last_pass() const { return state_->last_pass; }
 
 Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open,
                        const EventHandler& handler) {
   detail::require(passes > 0, "train: there must be at least one pass");
   const EventHandler notify = handler ? handler : [](const Event&) {};
-  Profile profile;
-  for (OpenOptions options = open; passes > 0 && !stopping_; --passes, ++options.pass) {
-    const auto pass = static_cast<std::int64_t>(options.pass);
-    notify(BeginPass{pass});
-    Scores scores;
-    std::int64_t index = 0;
-    auto run = batches.open(options);
-    for (const Batch& batch : run) {
-      scores += learn(batch, pass, index++, notify);
-      if (stopping_) break;
-    }
-    profile += run.profile();
-    if (stopping_) break;
+  const auto first = static_cast<std::int64_t>(open.pass);
+  if (!std::exchange(continuing_, false)) state_->pass = {.number = first};
 
-    expect_samples(scores);
-    if (!scores.cost()) {
-      throw Error(
-          fmt::format("all {} samples were left out, the first at {}: no label fits the network's output",
-                      scores.samples, scores.first_left_out));
+  Profile profile;
+  while (state_->pass.number < first + passes && !stopping_) {
+    notify(BeginPass{state_->pass.number});
+    OpenOptions options = open;
+    options.pass = state_->pass.number;
+    options.from = state_->pass.position;
+    {
+      auto run = batches.open(options);
+      train_pass(run, notify);
+      profile += run.profile();
     }
-    expect_finite_weights(*network_);
-    notify(EndPass{pass, std::move(scores)});
+    if (!stopping_) end_pass(notify);
   }
-  stopping_ = false;
+  continuing_ = stopping_.exchange(false);
   return profile;
 }
 
-Scores Trainer::learn(const Batch& batch, std::int64_t pass, std::int64_t index, const EventHandler& notify) {
-  notify(BeginIteration{pass, index});
-  const std::int64_t number = ++updates_;
-  const Step step{
-      .training = true, .number = number, .rate_factor = options_.schedule ? options_.schedule(number) : 1};
+void Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
+  detail::TrainerState::Pass& pass = state_->pass;
+  for (const Batch& batch : run) {
+    notify(BeginIteration{pass.number, pass.batches});
+    Scores scores = learn(batch, notify);
+    pass.position = run.position();
+    pass.scores += scores;
+    notify(EndIteration{pass.number, pass.batches++, std::move(scores)});
+    if (stopping_) return;
+  }
+}
+
+Scores Trainer::learn(const Batch& batch, const EventHandler& notify) {
+  in_step_ = true;
+  const std::int64_t number = ++state_->updates;
+  state_->samples += batch.size();
+  const Step step{.training = true,
+                  .number = number,
+                  .rate_factor = options_.schedule ? options_.schedule(number, state_->samples) : 1};
   network_->forward(batch, step);
   network_->backward();
-  notify(EndForwardBackward{pass, index});
-  update_.run(network_->scope(), step);
 
-  // Scoring waits for the device, so it comes after all of the step has been queued.
+  // Scoring waits for the device, so it comes after the backward net has been queued.
   Scores scores = score(*network_, batch, options_.evaluator);
   if (!std::isfinite(scores.loss)) throw_diverged(fmt::format("the cost of update {}", number));
-  notify(EndIteration{pass, index, scores});
+  notify(EndForwardBackward{state_->pass.number, state_->pass.batches});
+  update_.run(network_->scope(), step);
+  if (averager_) averager_->after_update(number);
+  in_step_ = false;
   return scores;
+}
+
+void Trainer::end_pass(const EventHandler& notify) {
+  const Scores& scores = state_->pass.scores;
+  expect_samples(scores);
+  if (!scores.cost()) {
+    throw Error(
+        fmt::format("all {} samples were left out, the first at {}: no label fits the network's output",
+                    scores.samples, scores.first_left_out));
+  }
+  expect_finite_weights(*network_);
+  if (averager_) averager_->after_pass(state_->updates, state_->pass.batches);
+
+  const std::int64_t number = state_->pass.number;
+  state_->last_pass = scores;
+  state_->pass = {.number = number + 1};
+  notify(EndPass{number, state_->last_pass});
+}
+
+Scores Trainer::test(const Reader<Batch>& batches, const OpenOptions& open) {
+  std::map<std::string, Tensor> others;
+  if (averager_) others = averager_->means();
+  swap_values(network_->scope(), others);
+  try {
+    Scores scores = millstream::test(*network_, batches, options_.evaluator, open);
+    swap_values(network_->scope(), others);
+    return scores;
+  } catch (...) {
+    swap_values(network_->scope(), others);
+    throw;
+  }
+}
+
+/// The variables that training carries from step to step, and that a checkpoint's parameters do not give.
+std::set<std::string> Trainer::private_state() const {
+  std::set<std::string> names;
+  std::ranges::set_intersection(update_.inputs(), update_.outputs(), std::inserter(names, names.end()));
+  for (const Parameter& parameter : network_->parameters()) names.erase(parameter.name);
+  if (averager_) std::ranges::copy(averager_->variables(), std::inserter(names, names.end()));
+  return names;
+}
+
+Checkpoint Trainer::checkpoint() const {
+  detail::require(!in_step_, "a checkpoint cannot be taken in the middle of a step, or after one has failed");
+  expect_finite_weights(*network_);
+  Checkpoint checkpoint(*network_);
+  if (averager_) {
+    for (const auto& [name, mean] : averager_->means()) checkpoint.set(name, detail::encode_values(mean));
+  }
+  checkpoint.set(state_member, state_->json());
+  for (const std::string& name : private_state())
+    checkpoint.set(member_of(name), detail::encode_values(network_->scope()[name].read()));
+  return checkpoint;
+}
+
+void Trainer::resume(const Checkpoint& checkpoint) try {
+  if (!checkpoint.contains(state_member))
+    throw Error("the checkpoint holds no trainer's state, so it cannot be resumed",
+                "its weights can start a new run");
+  detail::TrainerState state = detail::TrainerState::parse(checkpoint[state_member]);
+  std::map<std::string, Tensor> values;
+  for (const std::string& name : private_state())
+    values[name] = detail::decode_values(name, checkpoint[member_of(name)], network_->scope()[name].shape());
+  for (const std::string& name : checkpoint.names()) {
+    if (name.starts_with(member_of("")) && !values.contains(name.substr(member_of("").size())))
+      throw Error(fmt::format("this trainer has no use for '{}'", name),
+                  "resume with the options of the first run");
+  }
+
+  checkpoint.restore(*network_);
+  for (const auto& [name, tensor] : values) network_->scope()[name].assign(tensor);
+  *state_ = std::move(state);
+  continuing_ = true;
+  in_step_ = false;
+} catch (const Error& error) {
+  throw Error({checkpoint.file()}, {}, error.cause(), error.hint());
 }
 
 Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,

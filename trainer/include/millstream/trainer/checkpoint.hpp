@@ -15,7 +15,7 @@ namespace millstream {
 /// whatever else a model needs to stand alone.
 ///
 ///     Checkpoint checkpoint(network);
-///     checkpoint.add("notes.txt", "first try");
+///     checkpoint.set("notes.txt", "first try");
 ///     checkpoint.save("run/latest.tar.gz");
 class Checkpoint {
  public:
@@ -25,24 +25,44 @@ class Checkpoint {
   static Checkpoint load(const std::filesystem::path& path);
   /// An older file at `path` stays whole until the new one is.
   void save(const std::filesystem::path& path) const;
+  /// What `save` writes.
+  std::string bytes() const;
+  /// The file that it was loaded from, if any.
+  const std::string& file() const { return file_; }
 
-  void add(std::string name, std::string contents);
+  /// Adds a member, or replaces the one of that name.
+  void set(std::string name, std::string contents);
   bool contains(std::string_view name) const;
   /// Throws an Error if there is no such member.
   const std::string& operator[](std::string_view name) const;
+  /// Of every member, in order.
+  std::vector<std::string> names() const;
 
-  /// Sets every parameter of `network`. If one is missing or has another shape, it throws an Error and
-  /// sets none.
+  /// As described in the file, where all but a matrix is one row.
+  std::vector<Parameter> parameters() const;
+  /// Throws an Error unless it holds sound values for this parameter, in this shape.
+  Tensor values(const Parameter& parameter) const;
+
+  /// Sets every parameter of `network`. If any is missing or has another shape, it throws an Error that
+  /// lists them, and sets none.
   void restore(Network& network) const;
+
+  struct Unmatched {
+    std::vector<std::string> missing;  ///< The network's parameters that kept their values.
+    std::vector<std::string> unused;   ///< The checkpoint's.
+  };
+  /// Like `restore`, but only one name needs to match.
+  Unmatched restore_matching(Network& network) const;
 
  private:
   Checkpoint() = default;
 
-  std::string file_;  // For errors.
+  std::string file_;
   std::vector<std::pair<std::string, std::string>> members_;
 };
 
-/// A hash of the values of every parameter.
+/// A hash of the values of every parameter. A network and its checkpoint have the same one.
 std::uint64_t weights_digest(const Network& network);
+std::uint64_t weights_digest(const Checkpoint& checkpoint);
 
 }  // namespace millstream

@@ -10,7 +10,7 @@ namespace millstream {
 
 // Passes and batches count from 0, and batches start again with each pass.
 
-/// Before the reader is opened.
+/// Before the reader is opened, also when a pass is resumed.
 struct BeginPass {
   std::int64_t pass;
 };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <variant>
 
 #include "millstream/model/network.hpp"
@@ -9,19 +7,17 @@
 
 namespace millstream {
 
+using ops::AdaGrad;
 using ops::Adam;
 using ops::Momentum;
+using ops::Restraints;
+using ops::Sgd;
 
-/// Gradients are summed over the batch, not averaged, so Momentum's rate is a rate per sample.
-using Optimizer = std::variant<Adam, Momentum>;
+/// Gradients are summed over the batch, not averaged, so the rates of Sgd and Momentum are per sample.
+using Optimizer = std::variant<Adam, Momentum, AdaGrad, Sgd>;
 
-/// One update operator for each parameter that has a gradient. Their state starts at zero.
-Net optimizer_net(Network& network, const Optimizer& optimizer);
-
-/// The factor on the learning rate at each update, counted from 1.
-using Schedule = std::function<double(std::int64_t update)>;
-
-/// Rises over the first twentieth of `updates`, and then falls to nearly 0 along half a cosine.
-Schedule cosine_schedule(std::int64_t updates);
+/// One update operator for each parameter that has a gradient. Their state starts at zero. Without L2, Sgd
+/// and AdaGrad visit only the rows that a sparse input touched; otherwise every row must move.
+Net optimizer_net(Network& network, const Optimizer& optimizer, const Restraints& restraints = {});
 
 }  // namespace millstream

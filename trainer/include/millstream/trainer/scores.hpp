@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -11,22 +12,29 @@
 #include "millstream/model/network.hpp"
 
 namespace millstream {
+namespace detail {
+struct StoredScores;
+}
 
-/// Named ratios. They are kept as sums, so that the figures of many batches weigh every sample alike.
+/// Named figures. They are kept as sums, so that those of many batches weigh every sample alike.
 class Metrics {
  public:
+  /// For a ratio.
   void add(const std::string& name, double numerator, double denominator = 1);
+  /// For the area under the ROC curve. Logits are rounded to 1/1024, so that memory stays bounded, and
+  /// ties count half.
+  void rank(const std::string& name, float logit, bool positive);
   Metrics& operator+=(const Metrics& other);
 
-  /// Those whose denominator is not 0.
+  /// Those that are defined: a ratio needs a denominator, and an area needs both classes.
   std::map<std::string, double> values() const;
 
  private:
-  struct Ratio {
-    double numerator = 0;
-    double denominator = 0;
-  };
-  std::map<std::string, Ratio> ratios_;
+  friend detail::StoredScores;
+  using Sums = std::array<double, 2>;
+
+  std::map<std::string, Sums> ratios_;                   // The numerator and the denominator.
+  std::map<std::string, std::map<int, Sums>> rankings_;  // The negatives and positives at each logit.
 };
 
 /// Measures the batch that the network has just run on, which it is given on the CPU.

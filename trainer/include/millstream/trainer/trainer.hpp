@@ -2,45 +2,86 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
 
 #include "millstream/pipeline/reader.hpp"
+#include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/events.hpp"
 #include "millstream/trainer/optimizer.hpp"
+#include "millstream/trainer/schedule.hpp"
 
 namespace millstream {
+namespace detail {
+struct TrainerState;
+class Averager;
+}  // namespace detail
+
+/// Tests and checkpoints use the mean of the recent weights, while training goes on from the newest.
+struct ModelAverage {
+  double share = 0.5;  ///< The mean covers one to two windows, each about this share of the updates so far,
+  std::optional<std::int64_t> most_updates;  ///< but no longer than this; by default, than a pass.
+};
 
 struct TrainerOptions {
   Optimizer optimizer;
   Schedule schedule;    ///< If empty, the rate is constant.
   Evaluator evaluator;  ///< If empty, there are no metrics.
+  Restraints restraints;
+  std::optional<ModelAverage> average;
 };
 
 /// Trains a network, which must outlive it, on any reader of batches.
 ///
 ///     Trainer trainer(network, {.optimizer = Adam{.rate = 1e-3}});
 ///     trainer.train(batches, 10, {.seed = 7}, [&](const Event& event) {
-///       if (const auto* end = std::get_if<EndPass>(&event)) std::cout << *end->scores.cost() << '\n';
+///       if (std::holds_alternative<EndPass>(event)) trainer.checkpoint().save("latest.tar.gz");
 ///     });
 class Trainer {
  public:
   explicit Trainer(Network& network, TrainerOptions options = {});
+  ~Trainer();
 
-  /// Opens the reader once per pass, from `open.pass` on, and calls `handler` on this thread. Throws an
-  /// Error if a cost is not finite, or if a pass has nothing to learn from. Returns the reader's profile,
-  /// summed over the passes.
+  /// Opens the reader once per pass, from `open.pass` on, and calls `handler` on this thread. After `stop` or
+  /// `resume`, it skips what has been done. Throws an Error if a cost is not finite, or if a pass has
+  /// nothing to learn from. Returns the reader's profile, summed over the passes.
   Profile train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open = {},
                 const EventHandler& handler = {});
-
   /// Makes `train` return after the current batch, with no EndPass. Safe on any thread.
   void stop() { stopping_ = true; }
 
+  /// Scores the weights that a checkpoint would hold. A handler may call it.
+  Scores test(const Reader<Batch>& batches, const OpenOptions& open = {});
+
+  /// The weights, and all that `resume` needs. A handler may call it, except for EndForwardBackward. Throws
+  /// an Error if a weight is not finite.
+  Checkpoint checkpoint() const;
+  /// With the same options, and the same arguments to `train`, the run ends as it would have. If the
+  /// checkpoint does not fit, it throws an Error and changes nothing.
+  void resume(const Checkpoint& checkpoint);
+
+  std::int64_t updates() const;
+  /// Those learnt from, in all passes.
+  std::uint64_t samples() const;
+  /// The training scores of the last whole pass.
+  const Scores& last_pass() const;
+  const Net& optimizer_net() const { return update_; }
+
  private:
-  Scores learn(const Batch& batch, std::int64_t pass, std::int64_t index, const EventHandler& notify);
+  void train_pass(Run<Batch>& run, const EventHandler& notify);
+  Scores learn(const Batch& batch, const EventHandler& notify);
+  void end_pass(const EventHandler& notify);
+  std::set<std::string> private_state() const;
 
   Network* network_;
   TrainerOptions options_;
   Net update_;
-  std::int64_t updates_ = 0;
+  std::unique_ptr<detail::TrainerState> state_;
+  std::unique_ptr<detail::Averager> averager_;
+  bool continuing_ = false;
+  bool in_step_ = false;
   std::atomic<bool> stopping_ = false;
 };
 

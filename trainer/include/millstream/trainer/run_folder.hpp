@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "millstream/trainer/trainer.hpp"
+
+namespace millstream {
+
+struct RunOptions {
+  std::filesystem::path folder;
+  /// Continues the run in the folder, if there is one. Without this, such a folder is refused.
+  bool resume = false;
+  /// Whatever decides the run's result, by name. A run is resumed only with the same.
+  std::map<std::string, std::string> settings;
+  /// Adds what the model needs besides its weights.
+  std::function<void(Checkpoint&)> describe;
+  int keep = 3;  ///< How many of the newest checkpoints stay, as step_<updates>.tar.gz.
+  /// If not empty, a save with a label also stays for good, as <archive><label>.tar.gz.
+  std::string archive;
+};
+
+/// The files of one training run: latest.tar.gz, best.tar.gz, the last few checkpoints and metrics.jsonl. The
+/// process may be killed at any moment, and the run resumed. Only one may be open on a folder at a time.
+class RunFolder {
+ public:
+  /// Resumes `trainer`, which must outlive it, if asked to. An Error leaves the folder's run as it was.
+  RunFolder(Trainer& trainer, RunOptions options);
+
+  static std::filesystem::path latest(const std::filesystem::path& folder) {
+    return folder / "latest.tar.gz";
+  }
+
+  /// Appends a line to metrics.jsonl. Resuming drops the lines that came after the checkpoint.
+  void record(const std::string& kind, std::int64_t pass, const Scores& scores);
+
+  /// The checkpoint with the lowest `cost` so far is the best.
+  bool would_be_best(std::optional<double> cost) const {
+    return cost && (!best_cost_ || *cost < *best_cost_);
+  }
+  void save(std::optional<double> cost = {}, const std::string& label = {});
+
+ private:
+  void refuse_to_start_over() const;
+  void resume();
+  void copy_latest(const std::string& bytes, bool best) const;
+
+  Trainer* trainer_;
+  RunOptions options_;
+  std::shared_ptr<void> lock_;
+  std::optional<double> best_cost_;
+  std::uint64_t metrics_bytes_ = 0;
+};
+
+}  // namespace millstream

@@ -1,0 +1,179 @@
+#include "millstream/trainer/run_folder.hpp"
+
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <set>
+
+#include "json.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace millstream {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::Json;
+using Settings = std::map<std::string, std::string>;
+
+constexpr const char* run_member = "millstream.run.json";
+constexpr const char* metrics_file = "metrics.jsonl";
+
+/// The files named `prefix`, then something with a digit, then `suffix`, in order.
+std::set<fs::path> files_like(const fs::path& prefix, std::string_view suffix) {
+  std::set<fs::path> files;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(fs::absolute(prefix).parent_path(), absent)) {
+    const std::string name = entry.path().filename();
+    const std::string start = prefix.filename();
+    if (name.starts_with(start) && name.ends_with(suffix) &&
+        name.find_first_of("0123456789", start.size()) == start.size())
+      files.insert(prefix.parent_path() / name);
+  }
+  return files;
+}
+
+/// The kernel lets go of it however the process ends.
+std::shared_ptr<void> lock_folder(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw Error({folder.native()}, {}, failure.message());
+  std::FILE* file = std::fopen((folder / ".lock").c_str(), "ae");
+  if (file == nullptr) detail::throw_file_error(folder.native());
+  std::shared_ptr<void> lock(file, [](std::FILE* open) { std::fclose(open); });
+  if (flock(fileno(file), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) detail::throw_file_error(folder.native());
+  throw Error({folder.native()}, {}, "another trainer is using this folder",
+              "choose another, or stop that one");
+}
+
+void expect_same_settings(const Checkpoint& checkpoint, Settings stored, Settings wanted) {
+  for (const auto& setting : stored) wanted.try_emplace(setting.first, "unset");
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : wanted) {
+    const std::string& before = stored.try_emplace(name, "unset").first->second;
+    if (before != value) changes.push_back(fmt::format("{} was {}, and is now {}", name, before, value));
+  }
+  if (changes.empty()) return;
+  throw Error({checkpoint.file()}, {},
+              fmt::format("these settings would change the run: {}", fmt::join(changes, "; ")),
+              "resume with the run's own settings, or start a new run from its weights");
+}
+
+Checkpoint load_latest(const fs::path& path) try {
+  return Checkpoint::load(path);
+} catch (const Error& error) {
+  throw Error({error.file()}, {}, error.cause(),
+              "to go on from an earlier checkpoint, copy it to " + path.native());
+}
+
+}  // namespace
+
+RunFolder::RunFolder(Trainer& trainer, RunOptions options)
+    : trainer_(&trainer), options_(std::move(options)), lock_(lock_folder(options_.folder)) {
+  detail::require(options_.keep >= 0, "the number of checkpoints to keep must not be negative");
+  const fs::path& folder = options_.folder;
+  if (options_.resume && fs::exists(latest(folder))) {
+    resume();
+  } else {
+    refuse_to_start_over();
+  }
+
+  if (const fs::path metrics = folder / metrics_file; fs::exists(metrics)) {
+    metrics_bytes_ = std::min<std::uint64_t>(metrics_bytes_, fs::file_size(metrics));
+    fs::resize_file(metrics, metrics_bytes_);
+  } else {
+    metrics_bytes_ = 0;
+  }
+  // What a killed process was writing.
+  for (const fs::path& prefix :
+       {folder / "latest.tar.gz.", folder / "best.tar.gz.", folder / "step_", fs::path(options_.archive)}) {
+    if (prefix.empty()) continue;
+    for (const fs::path& file : files_like(prefix, ".tmp")) fs::remove(file);
+  }
+}
+
+void RunFolder::refuse_to_start_over() const {
+  const fs::path& folder = options_.folder;
+  if (fs::exists(latest(folder)))
+    throw Error(latest(folder).native() + " already exists",
+                "resume that run, choose another folder, or delete it");
+
+  std::set<fs::path> others = files_like(folder / "step_", ".tar.gz");
+  if (fs::exists(folder / "best.tar.gz")) others.insert(folder / "best.tar.gz");
+  // Archives are written first, so a run may have been killed with only one of those.
+  if (!options_.archive.empty() && !options_.resume) others.merge(files_like(options_.archive, ".tar.gz"));
+  if (others.empty()) return;
+  throw Error(others.rbegin()->native() + " already exists",
+              fmt::format("choose another folder, or copy it to {} and resume", latest(folder).native()));
+}
+
+void RunFolder::resume() {
+  const fs::path path = latest(options_.folder);
+  const Checkpoint checkpoint = load_latest(path);
+  if (!checkpoint.contains(run_member))
+    throw Error({path.native()}, {}, "the checkpoint was not saved by a run that can be resumed",
+                "its weights can start a new run");
+  bool best = false;
+  try {
+    const Json run = Json::parse(checkpoint[run_member]);
+    expect_same_settings(checkpoint, run.at("settings"), options_.settings);
+    if (!run.at("best_cost").is_null()) best_cost_ = run.at("best_cost").get<double>();
+    best = run.at("is_best");
+    metrics_bytes_ = run.at("metrics_bytes");
+  } catch (const Json::exception& error) {
+    throw Error({path.native()}, {}, std::string("the run's record is damaged: ") + error.what());
+  }
+  trainer_->resume(checkpoint);
+  // The process may have ended before it made the copies.
+  copy_latest(detail::read_file(path, SIZE_MAX), best);
+}
+
+void RunFolder::record(const std::string& kind, std::int64_t pass, const Scores& scores) {
+  Json line{{"kind", kind}, {"pass", pass}, {"step", trainer_->updates()}, {"samples", trainer_->samples()}};
+  if (const auto cost = scores.cost()) line["cost"] = *cost;
+  for (const auto& [name, value] : scores.metrics.values()) line[name] = value;
+  const std::string text = detail::json_text(line);
+
+  const fs::path path = options_.folder / metrics_file;
+  if (!(std::ofstream(path, std::ios::app) << text << std::flush)) detail::throw_file_error(path.native());
+  metrics_bytes_ += text.size();
+}
+
+void RunFolder::save(std::optional<double> cost, const std::string& label) {
+  const bool best = would_be_best(cost);
+  const std::optional<double> best_cost = best ? cost : best_cost_;
+  Checkpoint checkpoint = trainer_->checkpoint();
+  if (options_.describe) options_.describe(checkpoint);
+  checkpoint.set(run_member, detail::json_text({{"settings", options_.settings},
+                                                {"best_cost", best_cost ? Json(*best_cost) : Json()},
+                                                {"is_best", best},
+                                                {"metrics_bytes", metrics_bytes_}},
+                                               2));
+  const std::string bytes = checkpoint.bytes();
+
+  if (!options_.archive.empty() && !label.empty())
+    detail::replace_file(options_.archive + label + ".tar.gz", bytes);
+  detail::replace_file(latest(options_.folder), bytes);
+  best_cost_ = best_cost;
+  copy_latest(bytes, best);
+}
+
+void RunFolder::copy_latest(const std::string& bytes, bool best) const {
+  const fs::path& folder = options_.folder;
+  if (best) detail::replace_file(folder / "best.tar.gz", bytes);
+  const fs::path newest = folder / fmt::format("step_{:09}.tar.gz", trainer_->updates());
+  if (options_.keep > 0) detail::replace_file(newest, bytes);
+
+  // Later ones, left from before the run was set back, do not count.
+  std::set<fs::path> steps = files_like(folder / "step_", ".tar.gz");
+  std::erase_if(steps, [&](const fs::path& step) {
+    return step > newest || step.native().size() != newest.native().size();
+  });
+  for (; std::ssize(steps) > options_.keep; steps.erase(steps.begin())) fs::remove(*steps.begin());
+}
+
+}  // namespace millstream

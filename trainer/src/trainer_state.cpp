@@ -1,0 +1,55 @@
+#include "trainer_state.hpp"
+
+#include "json.hpp"
+
+namespace millstream::detail {
+
+struct StoredScores {
+  static Json write(const Scores& scores) {
+    return {{"samples", scores.samples},
+            {"left_out", scores.left_out},
+            {"first_left_out", scores.first_left_out},
+            {"loss", scores.loss},
+            {"ratios", scores.metrics.ratios_},
+            {"rankings", scores.metrics.rankings_}};
+  }
+
+  static Scores read(const Json& json) {
+    Scores scores{json.at("samples"), json.at("left_out"), json.at("first_left_out"), json.at("loss")};
+    json.at("ratios").get_to(scores.metrics.ratios_);
+    json.at("rankings").get_to(scores.metrics.rankings_);
+    return scores;
+  }
+};
+
+std::string TrainerState::json() const {
+  return json_text({{"updates", updates},
+                    {"samples", samples},
+                    {"pass", pass.number},
+                    {"batches", pass.batches},
+                    {"position", pass.position ? to_string(*pass.position) : ""},
+                    {"scores", StoredScores::write(pass.scores)},
+                    {"last_pass", StoredScores::write(last_pass)},
+                    {"average",
+                     {{"count", window.count},
+                      {"old_count", window.old_count},
+                      {"shortest", window.shortest},
+                      {"longest", window.longest}}}});
+}
+
+TrainerState TrainerState::parse(const std::string& text) try {
+  const Json json = Json::parse(text);
+  const Json& average = json.at("average");
+  const std::string position = json.at("position");
+  return {json.at("updates"),
+          json.at("samples"),
+          {json.at("pass"), json.at("batches"),
+           position.empty() ? std::nullopt : std::optional(Position::parse(position)),
+           StoredScores::read(json.at("scores"))},
+          StoredScores::read(json.at("last_pass")),
+          {average.at("count"), average.at("old_count"), average.at("shortest"), average.at("longest")}};
+} catch (const Json::exception& error) {
+  throw Error(std::string("the trainer's state is damaged: ") + error.what());
+}
+
+}  // namespace millstream::detail
