@@ -1,6 +1,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "millstream/model/ctr_network.hpp"
+#include "millstream/model/mlp_network.hpp"
 #include "millstream/model/ocr_network.hpp"
 #include "millstream/pipeline.hpp"
 #include "model/fixture.hpp"
@@ -90,6 +92,50 @@ TEST(OcrNetwork, GradientOfEachParameterPredictsTheChangeInLoss) {
     value = original;
     EXPECT_NEAR(*steepest, slope, 3e-3 + 0.02 * std::abs(slope)) << parameter.name;
   }
+}
+
+std::string parameters_of(const ms::Network& network) {
+  std::string text;
+  for (const ms::Parameter& parameter : network.parameters())
+    text += parameter.name + ms::to_string(parameter.shape) + ' ';
+  return text;
+}
+
+TEST(MlpNetwork, HasThePublishedParameters) {
+  ms::Network network;
+  ms::build_mlp_network(network);
+  EXPECT_EQ(parameters_of(network),
+            "___fc_layer_0__.w0[784, 128] ___fc_layer_0__.wbias[1, 128] ___fc_layer_1__.w0[128, 64] "
+            "___fc_layer_1__.wbias[1, 64] ___fc_layer_2__.w0[64, 10] ___fc_layer_2__.wbias[1, 10] ");
+}
+
+TEST(MlpNetwork, TheGraphHasTenOperatorsEachWay) {
+  ms::Network network;
+  EXPECT_EQ(ms::build_mlp_graph(network), "fc_2");
+  EXPECT_EQ(network.loss().values, "cross_entropy_3");
+  EXPECT_EQ(parameters_of(network),
+            "fc_0.w[784, 100] fc_0.b[100] fc_1.w[100, 100] fc_1.b[100] fc_2.w[100, 10] fc_2.b[10] ");
+  EXPECT_EQ(network.forward_net().operators().size(), 10);
+  EXPECT_EQ(network.backward_net().operators().size(), 10);
+  EXPECT_THAT(
+      to_string(network.forward_net()),
+      testing::HasSubstr("\n    Op(mul), inputs:{X[pixel], Y[fc_0.w]}, outputs:{Out[fc_0.mul.out]}.\n"));
+  EXPECT_THAT(describe_variables(network.backward_net(), network.scope()),
+              testing::HasSubstr("\n    fc_0.w@GRAD [784, 100]\n"));
+  EXPECT_FALSE(network.scope().contains("pixel@GRAD") || network.scope().contains("label@GRAD"));
+  const auto [low, high] = std::ranges::minmax(network.scope()["fc_0.w"].read().values<float>());
+  EXPECT_THAT((std::vector{low, high}), near({-0.5, 0.5}, 1e-3F));
+}
+
+TEST(CtrNetwork, HasThePublishedParameters) {
+  ms::Network network;
+  ms::build_ctr_network(network, 39, 1000);
+  EXPECT_EQ(parameters_of(network),
+            "___fc_layer_0__.w0[39, 128] ___fc_layer_0__.wbias[1, 128] _dnn-fc-0.w0[128, 64] "
+            "_dnn-fc-0.wbias[1, 64] "
+            "_dnn-fc-1.w0[64, 32] _dnn-fc-1.wbias[1, 32] _dnn-fc-2.w0[32, 1] _dnn-fc-2.wbias[1, 1] "
+            "___fc_layer_1__.w0[1000, 1] ___fc_layer_1__.wbias[1, 1] ___fc_layer_2__.w0[2, 1] "
+            "___fc_layer_2__.wbias[1, 1] ");
 }
 
 TEST(Network, ChecksWhatItIsFed) {

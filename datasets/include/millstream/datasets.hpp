@@ -2,7 +2,10 @@
 
 // The engine, the readers, and the formats of particular data sets.
 
+#include "millstream/datasets/avazu.hpp"
+#include "millstream/datasets/ctr.hpp"
 #include "millstream/datasets/images.hpp"
 #include "millstream/datasets/label_list.hpp"
+#include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/ocr.hpp"
 #include "millstream/readers.hpp"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "millstream/datasets/ctr.hpp"
+
+// What the two formats of click-through data have in common.
+namespace millstream::detail {
+
+/// The lines that are not blank.
+Reader<std::string> filled_lines(const std::string& path);
+
+/// `field` is what an Error calls it.
+float parse_click(std::string_view text, Clicks clicks, std::string_view field);
+
+/// In quotes for a message, and cut if it is long.
+std::string excerpt(std::string_view text);
+
+}  // namespace millstream::detail

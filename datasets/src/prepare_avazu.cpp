@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include "millstream/datasets/avazu.hpp"
+#include "millstream/datasets/detail/growing_file.hpp"
+#include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+
+namespace millstream {
+
+PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path& folder,
+                            const AvazuOptions& options, const OpenOptions& open) {
+  detail::require(options.test_rows >= 0 && options.train_rows.value_or(1) > 0 && options.encoder.rows > 0,
+                  "prepare_avazu: it needs rows to train on, and to learn categories from");
+  OpenOptions quiet = open;
+  quiet.on_skip = [](const Error&) {};  // The second reading meets the same rows.
+  const AvazuEncoder encoder = AvazuEncoder::build(csv, options.encoder, quiet);
+  const auto lines =
+      encoder.samples(csv) | map("to_line", [](const CtrSample& sample) { return to_line(sample); });
+
+  PreparedAvazu prepared{encoder.dimensions()};
+  detail::GrowingFile train(folder / "train.txt");
+  detail::GrowingFile test(folder / "test.txt");
+  detail::GrowingFile infer(folder / "infer.txt");
+  for (const std::string& line : lines.open(open)) {
+    if (prepared.test_rows < options.test_rows) {
+      ++prepared.test_rows;
+      test.add_line(line);
+      infer.add_line(std::string_view(line).substr(0, line.rfind('\t')));
+    } else {
+      train.add_line(line);
+      if (++prepared.train_rows == options.train_rows) break;
+    }
+  }
+  if (prepared.train_rows == 0) {
+    throw Error(
+        {csv}, {},
+        fmt::format("the test set takes all {} rows, and leaves none to train on", prepared.test_rows),
+        "choose a smaller test set");
+  }
+
+  for (detail::GrowingFile* file : {&train, &test, &infer}) file->finish();
+  for (detail::GrowingFile* file : {&train, &test, &infer}) file->finish_and_rename();
+  detail::replace_file(folder / AvazuEncoder::file_name, encoder.text());
+  detail::replace_file(folder / CtrDimensions::file_name, prepared.dimensions.text());
+  return prepared;
+}
+
+}  // namespace millstream

@@ -1,0 +1,70 @@
+#include "millstream/datasets/mnist.hpp"
+
+#include "millstream/pipeline.hpp"
+#include "support/idx.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Mnist, ReadsPlainAndGzipFilesAlike) {
+  const Folder folder;
+  const std::string path =
+      folder.write("t-images-idx3-ubyte", idx_file({2, 1, 3}, {0, '\xFF', '\x80', 1, 2, 3}));
+  folder.write("t-labels-idx1-ubyte", idx_file({2}, {7, 0}));
+  const std::vector<ms::Digit> expected{{{3, 1, ms::Color::gray, {0, 255, 128}}, 7},
+                                        {{3, 1, ms::Color::gray, {1, 2, 3}}, 0}};
+  EXPECT_EQ(collect(ms::mnist(path)), expected);
+  ASSERT_EQ(run_shell("gzip " + folder / "t-labels-idx1-ubyte"), 0);
+  EXPECT_EQ(collect(ms::mnist(path)), expected);
+  ASSERT_EQ(run_shell("gzip " + path), 0);
+  EXPECT_EQ(collect(ms::mnist(path + ".gz")), expected);
+  EXPECT_EQ(collect(ms::idx_images(path + ".gz")).at(1), expected[1].input);
+}
+
+TEST(Mnist, ScalesPixelsFromMinusOneToOne) {
+  ms::Image image = ms::Image::blank(28, 28, ms::Color::gray);
+  image.pixels[30] = 255;
+  image.pixels[31] = 51;
+  const ms::Batch batch = collect(ms::mnist_batches(ms::items<ms::Digit>({{image, 4}}))).at(0);
+  EXPECT_THAT(batch["pixel"].shape(), ElementsAre(1, 784));
+  EXPECT_THAT(to_vector(batch["pixel"].values<float>().subspan(29, 3)),
+              ElementsAre(-1, 1, testing::FloatEq(-0.6)));
+
+  ms::Image on_paper = image;
+  for (std::uint8_t& pixel : on_paper.pixels) pixel = 255 - pixel;
+  EXPECT_EQ(ms::like_mnist(ms::converted(on_paper, ms::Color::rgb)), image);
+  EXPECT_EQ(ms::like_mnist(image), image);
+}
+
+TEST(Mnist, NamesWhatIsWrongWithEitherFile) {
+  const Folder folder;
+  const auto error = [&](const std::string& images, const std::string& labels) {
+    folder.write("labels", labels);
+    return error_of([&] { collect(ms::mnist(folder.write("images", images))); });
+  };
+  const std::string images = idx_file({2, 1, 1}, "ab");
+  const std::string labels = idx_file({2}, "\1\2");
+  for (std::size_t length = 0; length < images.size(); ++length)
+    EXPECT_THAT(error(images.substr(0, length), labels), HasSubstr("images: ")) << length;
+  EXPECT_THAT(error(images + "c", labels), HasSubstr("promises [2, 1, 1], but 3 bytes follow"));
+  EXPECT_THAT(error(idx_file({1U << 31U, 1U << 31U, 4}, ""), labels), HasSubstr("but 0 bytes follow"));
+  EXPECT_THAT(error(labels, labels), HasSubstr("images: not a file of images: its shape is [2]"));
+  EXPECT_THAT(error(images, idx_file({1}, "\1")), HasSubstr("labels: there are 1 labels for 2 images"));
+  EXPECT_THAT(error(images, idx_file({2}, "\1\12")),
+              testing::ContainsRegex("images:2: mnist: its label in .* is 10, outside 0 to 9"));
+  EXPECT_THAT(error_of([&] { ms::mnist(folder.write("more-images", images)); }),
+              HasSubstr("more-labels, are not beside it"));
+}
+
+TEST(Mnist, ReadsTheRealTestSet) {
+  const std::string path = real_data("mnist/t10k-images-idx3-ubyte.gz");
+  if (!std::filesystem::exists(path)) GTEST_SKIP() << "no real data";
+  const auto labels = collect(ms::mnist(path) | ms::map([](const ms::Digit& digit) { return digit.label; }));
+  ASSERT_EQ(labels.size(), 10'000);
+  EXPECT_THAT(std::vector(labels.begin(), labels.begin() + 5), ElementsAre(7, 2, 1, 0, 4));
+}
+
+}  // namespace
