@@ -1,6 +1,8 @@
 millstream_library(tasks
   SOURCES
+    src/ctr.cpp
+    src/mlp.cpp
     src/ocr.cpp
-    src/ocr_settings.cpp
+    src/stored.cpp
   USES millstream::datasets millstream::trainer
   PRIVATE nlohmann_json::nlohmann_json)

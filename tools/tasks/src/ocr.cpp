@@ -5,13 +5,11 @@
 #include "millstream/model/ctc_decode.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/text.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "ocr_settings.hpp"
+#include "stored.hpp"
 
 namespace millstream {
 namespace {
 
-constexpr const char* settings_member = "millstream.model.json";
 constexpr const char* dictionary_member = "millstream.dictionary.txt";
 
 std::vector<std::string> readings(const Tensor& logits, const LabelDictionary& dictionary) {
@@ -39,24 +37,27 @@ Ocr::Ocr(LabelDictionary dictionary, OcrSettings settings, const NetworkOptions&
 }
 
 Ocr Ocr::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
-  const Checkpoint stored = Checkpoint::load(checkpoint);
-  const std::string& name = checkpoint.native();
-  if (!stored.contains(settings_member)) throw Error({name}, {}, "not a checkpoint of a Millstream model");
-  try {
-    Ocr ocr(LabelDictionary::parse(stored[dictionary_member], name + ": " + dictionary_member),
-            detail::parse_ocr_settings(stored[settings_member]), {.scope = options});
-    stored.restore(ocr.network_);
-    return ocr;
-  } catch (const std::invalid_argument& error) {
-    throw Error({name}, {}, error.what());
-  }
+  return load(Checkpoint::load(checkpoint), options);
+}
+
+Ocr Ocr::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
+  return detail::restored(checkpoint, [&] {
+    OcrSettings settings = detail::stored_ocr(checkpoint);
+    return Ocr(
+        LabelDictionary::parse(checkpoint[dictionary_member], checkpoint.file() + ": " + dictionary_member),
+        std::move(settings), {.scope = options});
+  });
 }
 
 void Ocr::save(const std::filesystem::path& checkpoint) const {
   Checkpoint stored(network_);
-  stored.add(settings_member, detail::to_json(settings_));
-  stored.add(dictionary_member, dictionary_.text());
+  describe(stored);
   stored.save(checkpoint);
+}
+
+void Ocr::describe(Checkpoint& checkpoint) const {
+  detail::store(settings_, checkpoint);
+  checkpoint.set(dictionary_member, dictionary_.text());
 }
 
 std::string Ocr::predict(Image image) {

@@ -8,6 +8,7 @@
 
 #include "millstream/datasets/ocr.hpp"
 #include "millstream/model/ocr_network.hpp"
+#include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/scores.hpp"
 
 namespace millstream {
@@ -26,7 +27,10 @@ class Ocr {
   /// With random weights.
   explicit Ocr(LabelDictionary dictionary, OcrSettings settings = {}, const NetworkOptions& options = {});
   static Ocr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
+  static Ocr load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
   void save(const std::filesystem::path& checkpoint) const;
+  /// Adds what `load` needs besides the weights.
+  void describe(Checkpoint& checkpoint) const;
 
   /// The `ocr_batches` that this model takes, on its device, from labelled files or images.
   template <class Input>
@@ -46,7 +50,10 @@ class Ocr {
   /// A label can be learnt only if its symbols, and its pairs of equal neighbours, are no more than this.
   std::int64_t frames() const;
   const LabelDictionary& dictionary() const { return dictionary_; }
+  const OcrSettings& settings() const { return settings_; }
   Network& network() { return network_; }
+  /// The variable that holds the logits.
+  const std::string& output() const { return logits_; }
 
  private:
   LabelDictionary dictionary_;

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "millstream/datasets/avazu.hpp"
+#include "millstream/model/ctr_network.hpp"
+#include "millstream/trainer/checkpoint.hpp"
+#include "millstream/trainer/scores.hpp"
+
+namespace millstream {
+
+struct CtrSettings {
+  CtrDimensions dimensions;
+  CtrArchitecture architecture;
+  std::optional<AvazuEncoder> encoder;  ///< With one, the model also takes raw CSV files.
+};
+
+/// A model of the chance of a click. Use it from one thread at a time.
+///
+///     Ctr ctr = Ctr::load("run/latest.tar.gz");
+///     for (const Batch& batch : ctr.batches(ctr.unlabelled("test.csv"), 1000).open())
+///     use(ctr.predict(batch));
+class Ctr {
+ public:
+  /// With random weights.
+  explicit Ctr(CtrSettings settings, const NetworkOptions& options = {});
+  static Ctr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
+  static Ctr load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
+  void save(const std::filesystem::path& checkpoint) const;
+  /// Adds what `load` needs besides the weights.
+  void describe(Checkpoint& checkpoint) const;
+
+  /// The samples of a file for `ctr_lines`, or of an Avazu CSV.
+  Reader<CtrSample> labelled(const std::string& path) const;
+  Reader<CtrSample> unlabelled(const std::string& path) const;
+  /// On the model's device.
+  Reader<Batch> batches(const Reader<CtrSample>& samples, std::size_t batch_size,
+                        std::size_t shuffle = 1) const;
+
+  std::vector<float> predict(const Batch& batch);
+
+  /// Gives "auc" and "log_loss". Both take a click of over a half for 1, and any other for 0.
+  Evaluator evaluator() const;
+  const CtrSettings& settings() const { return settings_; }
+  Network& network() { return network_; }
+  /// The variable that holds the probabilities.
+  const std::string& output() const { return outputs_.probability; }
+
+ private:
+  Reader<CtrSample> samples(const std::string& path, Clicks clicks) const;
+
+  CtrSettings settings_;
+  Network network_;
+  CtrOutputs outputs_;
+};
+
+}  // namespace millstream

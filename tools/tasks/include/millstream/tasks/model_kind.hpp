@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "millstream/trainer/checkpoint.hpp"
+
+namespace millstream {
+
+/// "ocr", "mlp", "mlp-graph" or "ctr"; or nothing, for weights of no known model. PaddlePaddle's own MLP and
+/// click-through files are known by their parameters.
+std::string model_kind(const Checkpoint& checkpoint);
+
+}  // namespace millstream

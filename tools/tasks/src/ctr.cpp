@@ -1,0 +1,79 @@
+#include "millstream/tasks/ctr.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "millstream/pipeline.hpp"
+#include "stored.hpp"
+
+namespace millstream {
+
+Ctr::Ctr(CtrSettings settings, const NetworkOptions& options)
+    : settings_(std::move(settings)), network_(options) {
+  const auto [deep, wide] = settings_.dimensions;
+  detail::require(!settings_.encoder || settings_.encoder->dimensions() == settings_.dimensions,
+                  "ctr: the encoder gives other dimensions than the model's");
+  outputs_ = build_ctr_network(network_, deep, wide, settings_.architecture);
+}
+
+Ctr Ctr::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
+  return load(Checkpoint::load(checkpoint), options);
+}
+
+Ctr Ctr::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
+  return detail::restored(checkpoint,
+                          [&] { return Ctr(detail::stored_ctr(checkpoint), {.scope = options}); });
+}
+
+void Ctr::save(const std::filesystem::path& checkpoint) const {
+  Checkpoint stored(network_);
+  describe(stored);
+  stored.save(checkpoint);
+}
+
+void Ctr::describe(Checkpoint& checkpoint) const { detail::store(settings_, checkpoint); }
+
+Reader<CtrSample> Ctr::labelled(const std::string& path) const {
+  return samples(path, settings_.architecture.regression ? Clicks::real : Clicks::binary);
+}
+
+Reader<CtrSample> Ctr::unlabelled(const std::string& path) const { return samples(path, Clicks::ignored); }
+
+Reader<CtrSample> Ctr::samples(const std::string& path, Clicks clicks) const {
+  std::error_code ignored;  // A pipe cannot be looked at first.
+  if (std::filesystem::is_other(path, ignored) || !starts_like_a_csv(path))
+    return ctr_lines(path, settings_.dimensions, clicks);
+  if (settings_.encoder) return settings_.encoder->samples(path, clicks);
+  throw Error({path}, {}, "this is a CSV file, and the model has no encoder for one",
+              "prepare it first; a model that is trained on prepared files keeps their encoder");
+}
+
+Reader<Batch> Ctr::batches(const Reader<CtrSample>& samples, std::size_t batch_size,
+                           std::size_t shuffle) const {
+  return samples | millstream::shuffle(shuffle) | batch(batch_size) | prefetch(network_.scope().device());
+}
+
+std::vector<float> Ctr::predict(const Batch& batch) {
+  const Tensor probabilities = network_.predict(batch, output());
+  return {probabilities.values<float>().begin(), probabilities.values<float>().end()};
+}
+
+Evaluator Ctr::evaluator() const {
+  return [name = outputs_.logit](const Network& network, const Batch& /*batch*/) {
+    const Tensor logits = network.scope()[name].read();
+    const Tensor clicks = network.scope()["click"].read();
+    auto click = clicks.values<float>().begin();
+    Metrics metrics;
+    double loss = 0;
+    for (const float logit : logits.values<float>()) {
+      const bool clicked = *click++ > 0.5F;
+      metrics.rank("auc", logit, clicked);
+      loss += std::max(clicked ? -logit : logit, 0.0F) + std::log1p(std::exp(-std::abs(logit)));
+    }
+    metrics.add("log_loss", loss, static_cast<double>(logits.size()));
+    return metrics;
+  };
+}
+
+}  // namespace millstream
