@@ -1,6 +1,6 @@
 # Each NAME.cpp is a libFuzzer target, whose entry is fuzz_NAME. tools/fuzz builds and runs them.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-include_directories(${PROJECT_SOURCE_DIR}/readers/src)
+include_directories(${PROJECT_SOURCE_DIR}/readers/src ${PROJECT_SOURCE_DIR}/datasets/src)
 link_libraries(millstream::datasets ZLIB::ZLIB)
 
 if(NOT MILLSTREAM_FUZZ)
