@@ -26,6 +26,7 @@ millstream_find(utf8proc HEADER utf8proc.h LIBRARY utf8proc)
 millstream_find(xxhash HEADER xxhash.h LIBRARY xxhash)
 millstream_find(dlpack HEADER dlpack/dlpack.h)
 millstream_find(protozero HEADER protozero/pbf_writer.hpp)
+millstream_find(toml HEADER toml++/toml.h LIBRARY tomlplusplus)
 millstream_find(opencv_core HEADER opencv2/core.hpp LIBRARY opencv_core)
 millstream_find(opencv_imgproc HEADER opencv2/imgproc.hpp LIBRARY opencv_imgproc)
 

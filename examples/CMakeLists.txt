@@ -11,6 +11,9 @@ add_executable(example_readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp)
 target_link_libraries(example_readme PRIVATE millstream::datasets)
 add_executable(example_train_and_read train_and_read.cpp)
 target_link_libraries(example_train_and_read PRIVATE millstream::tasks)
+# tools_tests runs this one, on a model that it trains.
+add_executable(example_predict_digit predict_digit.cpp)
+target_link_libraries(example_predict_digit PRIVATE millstream::tasks)
 
 foreach(name own_stage own_sample)
   add_executable(example_${name} ${name}.cpp)

@@ -24,8 +24,9 @@ millstream_tests(datasets millstream::datasets ${opencv})
 millstream_tests(model millstream::model)
 millstream_tests(trainer millstream::trainer)
 millstream_tests(tools millstream::tasks nlohmann_json::nlohmann_json)
-target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>")
-add_dependencies(tools_tests millstream)
+target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           PREDICT_DIGIT="$<TARGET_FILE:example_predict_digit>")
+add_dependencies(tools_tests millstream example_predict_digit)
 millstream_tests(gpu millstream::tasks)
 
 # An emulated GPU stands in for the backend, which is private.

@@ -5,20 +5,32 @@ add_executable(millstream
   doctor.cpp
   eval.cpp
   exports.cpp
+  flag_kinds.cpp
   flags.cpp
   infer.cpp
+  inspect.cpp
+  interruption.cpp
+  job.cpp
   lists.cpp
   main.cpp
+  models.cpp
+  narrator.cpp
+  prepare.cpp
   progress.cpp
   read.cpp
   reading.cpp
   report.cpp
+  settings_file.cpp
   synth.cpp
   train.cpp
+  train_flags.cpp
   training.cpp)
 add_dependencies(millstream millstream_modules)
 target_compile_definitions(millstream PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}"
                            MILLSTREAM_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-target_link_libraries(millstream PRIVATE millstream::tasks CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
-# Nothing here is hot, and the flag parser takes long to optimise.
-target_compile_options(millstream PRIVATE -O1)
+target_link_libraries(millstream PRIVATE millstream::tasks CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
+                      external::toml)
+target_compile_definitions(millstream PRIVATE TOML_HEADER_ONLY=0)
+# Nothing here is hot, and the flag parser takes long to compile and to optimise.
+target_compile_options(millstream PRIVATE -O0)
+set_target_properties(millstream PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

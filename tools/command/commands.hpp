@@ -9,8 +9,11 @@
 #include <vector>
 
 #include "millstream/readers/rendered_words.hpp"
+#include "millstream/tasks/ctr.hpp"
+#include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
 #include "report.hpp"
+#include "training_flags.hpp"
 
 // Each command is a struct of its flags, with their defaults, and a function that runs it.
 namespace millstream::command {
@@ -81,51 +84,106 @@ struct ReadImages {
   Reading reading;
 };
 
+struct ReadMnist {
+  std::string images;
+  Reading reading;
+};
+
+struct ReadCtr {
+  std::string lines;
+  std::string meta;
+  Reading reading;
+};
+
 struct Synth {
   std::string out;
   RenderOptions words = {.fonts = default_fonts()};
 };
 
-struct Train {
-  std::string train;
-  std::string test;
+struct PrepareAvazu {
+  std::string csv;
   std::string out;
+  std::string preset;
+  AvazuOptions options;
+};
+
+struct TrainOcr {
+  Training training{.batch_size = 16, .shuffle = shuffle_all, .log_period = 50};
   std::string dict;
   OcrSettings model;
-  std::size_t batch_size = 16;
-  std::size_t shuffle = shuffle_all;
-  std::int64_t passes = 10;
-  std::string optimizer = "adam";
-  double learning_rate = 1e-3;
-  std::optional<double> momentum;
-  std::string schedule = "cosine";
-  std::int64_t log_period = 50;
+};
+
+struct TrainMlp {
+  static TrainMlp graph() {
+    return {{.batch_size = 100, .shuffle = shuffle_all, .optimizer = "sgd", .learning_rate = 0.01},
+            {.graph = true, .hidden = {100, 100}}};
+  }
+
+  Training training{.batch_size = 128, .shuffle = shuffle_all, .learning_rate = 2e-3};
+  MlpSettings model;
+  std::string task = "train";
+  std::string topology = "trainer_config.bin";
+};
+
+struct TrainCtr {
+  Training training{.batch_size = 256,
+                    .shuffle = 100'000,
+                    .passes = 3,
+                    .optimizer = "adagrad",
+                    .learning_rate = 0.05,
+                    .schedule = "constant"};
+  std::string meta;
+  std::string prefix;
+  std::string model_type = "classification";
+  bool as_published = false;
 };
 
 struct Eval {
   std::string checkpoint;
-  std::string list;
-  std::size_t batch_size = 32;
+  std::string input;
+  std::size_t batch_size = 0;  ///< Left to the model.
 };
 
 struct Infer {
   std::string checkpoint;
   std::string input;
-  std::size_t batch_size = 32;
+  std::string out;
+  std::string preset;
+  std::size_t batch_size = 0;  ///< Left to the model.
+
+  // PaddlePaddle's programs need these, and a checkpoint does not.
+  std::optional<ops::Window> image_shape;
+  std::string dict;
+  std::string meta;
+  std::string model_type;
+};
+
+struct Inspect {
+  std::string checkpoint;
+  std::string topology;
+  std::string format = "json";
+  std::string matrices;
 };
 
 struct Doctor {};
 
-using Command = std::variant<Demo, Dict, ReadOcr, ReadImages, Synth, Train, Eval, Infer, Doctor>;
+using Command = std::variant<Demo, Dict, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
+                             TrainOcr, TrainMlp, TrainCtr, Eval, Infer, Inspect, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
 Report run(const ReadOcr& flags, const Common& common);
 Report run(const ReadImages& flags, const Common& common);
+Report run(const ReadMnist& flags, const Common& common);
+Report run(const ReadCtr& flags, const Common& common);
 Report run(const Synth& flags, const Common& common);
-Report run(const Train& flags, const Common& common);
+Report run(const PrepareAvazu& flags, const Common& common);
+Report run(const TrainOcr& flags, const Common& common);
+Report run(const TrainMlp& flags, const Common& common);
+Report run(const TrainCtr& flags, const Common& common);
 Report run(const Eval& flags, const Common& common);
 Report run(const Infer& flags, const Common& common);
+Report run(const Inspect& flags, const Common& common);
 Report run(const Doctor& flags, const Common& common);
 
 }  // namespace millstream::command

@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
-#include "commands.hpp"
 #include "lists.hpp"
 #include "millstream/datasets.hpp"
+#include "millstream/datasets/detail/growing_file.hpp"
+#include "models.hpp"
 
 namespace millstream::command {
 namespace {
@@ -34,33 +35,134 @@ Reader<ListedWord> words_in(const std::string& input) {
   return label_list(input, {.unlabelled = Unlabelled::keep_all});
 }
 
-}  // namespace
+/// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
+class Output {
+ public:
+  Output(const Infer& flags, const Common& common) : in_report_(common.json && flags.out.empty()) {
+    std::error_code absent;
+    for (const std::string& input : {flags.input, flags.checkpoint}) {
+      if (std::filesystem::equivalent(flags.out, input, absent))
+        throw Error({flags.out}, {}, "the output would replace an input");
+    }
+    if (!flags.out.empty()) file_.emplace(flags.out);
+  }
 
-Report run(const Infer& flags, const Common& common) {
-  Ocr ocr = Ocr::load(flags.checkpoint, common.network().scope);
+  bool in_report() const { return in_report_; }
+
+  void add_line(const std::string& line) {
+    ++samples_;
+    if (file_) file_->add_line(line);
+    if (!file_ && !in_report_) fmt::print("{}\n", line);
+  }
+
+  Report finish(const char* key, Report::Value predictions) {
+    if (in_report_) return Report().add("samples", samples_).add(key, std::move(predictions));
+    if (!file_) return {};
+    file_->finish_and_rename();
+    return Report().add("samples", samples_);
+  }
+
+ private:
+  bool in_report_;
+  std::optional<detail::GrowingFile> file_;
+  std::uint64_t samples_ = 0;
+};
+
+void check_against(const AnyModel& model, const Infer& flags) {
+  const auto expect = [&flags](bool agrees, const char* flag) {
+    if (!agrees)
+      throw Error({flags.checkpoint}, {}, fmt::format("{} is not the checkpoint's", flag),
+                  "the flag can be left out");
+  };
+  const auto* ocr = std::get_if<Ocr>(&model);
+  const auto* ctr = std::get_if<Ctr>(&model);
+  if (const auto shape = flags.image_shape)
+    expect(ocr != nullptr && shape->width == ocr->settings().image.width &&
+               shape->height == ocr->settings().image.height,
+           "--image-shape");
+  if (!flags.dict.empty())
+    expect(ocr != nullptr && LabelDictionary::load(flags.dict).text() == ocr->dictionary().text(), "--dict");
+  if (!flags.meta.empty())
+    expect(ctr != nullptr && CtrDimensions::load(flags.meta) == ctr->settings().dimensions, "--meta");
+  // PaddlePaddle's own files do not say which they are, and predict alike either way.
+  if (!flags.model_type.empty())
+    expect(ctr != nullptr && (ctr->settings().architecture.as_published ||
+                              ctr->settings().architecture.regression == (flags.model_type == "regression")),
+           "--model-type");
+}
+
+Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& output) {
   const Reader<ListedWord> words = words_in(flags.input);
   // Batches hold no paths, so a second run keeps step with them.
-  auto entries = words.open(
-      {.threads = 1, .on_error = common.open().on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
+  auto entries =
+      words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
   auto entry = entries.begin();
   if (entry == entries.end()) throw Error({flags.input}, {}, "there is no image to read");
 
   Report::Records readings;
-  for (const Batch& batch : ocr.batches(words, flags.batch_size).open(common.open())) {
+  for (const Batch& batch : ocr.batches(words, batch_size_for<Ocr>(flags.batch_size)).open(open)) {
     const Origin* origin = batch.origins().data();
     for (const std::string& text : ocr.predict(batch)) {
       for (const std::string row = to_string(*origin++); to_string(entries.origin()) != row;)
         ++entry;  // Skipped.
-      if (common.json) {
+      output.add_line(
+          flags.preset.empty()
+              ? fmt::format("{}\t{}", entry->input.path, text)
+              : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, entry->label));
+      if (output.in_report()) {
         readings.push_back({{"image", entry->input.path}, {"text", text}});
         if (!entry->label.empty()) readings.back()["label"] = entry->label;
-      } else {
-        fmt::print("{}\t{}\n", entry->input.path, text);
       }
       ++entry;
     }
   }
-  return common.json ? Report().add("samples", readings.size()).add("readings", readings) : Report();
+  return output.finish("readings", std::move(readings));
+}
+
+Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& output) {
+  std::vector<Report::Guess> guesses;
+  const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
+    const auto& [label, probabilities] = prediction;
+    output.add_line(fmt::format("{}\t{}\t{:.6f}", image, label, fmt::join(probabilities, " ")));
+    if (output.in_report()) guesses.push_back({image, label, {probabilities.begin(), probabilities.end()}});
+  };
+
+  if (std::filesystem::is_directory(flags.input) || is_image({flags.input})) {
+    auto pictures = (words_in(flags.input) | decode_image({.color = Color::gray})).open(open);
+    if (pictures.begin() == pictures.end()) throw Error({flags.input}, {}, "there is no image to read");
+    for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
+  } else {
+    const auto digits =
+        idx_images(flags.input) | map("no_label", [](Image image) { return Digit{std::move(image), 0}; });
+    for (const Batch& batch : mlp.batches(digits, batch_size_for<Mlp>(flags.batch_size)).open(open)) {
+      auto origin = batch.origins().begin();
+      for (const Mlp::Prediction& prediction : mlp.predict(batch)) add(to_string(*origin++), prediction);
+    }
+  }
+  return output.finish("predictions", std::move(guesses));
+}
+
+Report predict(Ctr& ctr, const Infer& flags, const OpenOptions& open, Output& output) {
+  detail::require(open.on_error == OnError::fail,
+                  "a skipped row would shift every prediction after it, so none may be skipped");
+  std::vector<float> predictions;
+  for (const Batch& batch :
+       ctr.batches(ctr.unlabelled(flags.input), batch_size_for<Ctr>(flags.batch_size)).open(open)) {
+    for (const float probability : ctr.predict(batch)) {
+      output.add_line(fmt::to_string(probability));
+      if (output.in_report()) predictions.push_back(probability);
+    }
+  }
+  return output.finish("predictions", std::move(predictions));
+}
+
+}  // namespace
+
+Report run(const Infer& flags, const Common& common) {
+  AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
+  check_against(model, flags);
+  Output output(flags, common);
+  return std::visit([&](auto& chosen) { return predict(chosen, flags, common.open(), output); }, model);
 }
 
 }  // namespace millstream::command

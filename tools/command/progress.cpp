@@ -38,9 +38,11 @@ std::string cost_of(const Scores& scores, int decimals) {
 
 }  // namespace
 
-Progress::Progress(std::int64_t passes, std::uint64_t samples_per_pass, std::int64_t log_period)
+Progress::Progress(std::int64_t passes, std::uint64_t samples_per_pass, std::int64_t log_period,
+                   std::uint64_t done)
     : passes_(passes),
       total_samples_(static_cast<double>(passes) * static_cast<double>(samples_per_pass)),
+      done_before_(static_cast<double>(done)),
       log_period_(log_period),
       on_terminal_(is_terminal()) {}
 
@@ -56,10 +58,11 @@ void Progress::update(const EndIteration& batch) {
   shown_at_ = now;
 
   const Scores recent = std::exchange(recent_, {});
-  const double share = std::min(1.0, static_cast<double>(samples_) / total_samples_);
+  const double share = std::min(1.0, (done_before_ + static_cast<double>(samples_)) / total_samples_);
+  const double rate = static_cast<double>(samples_) / now;
   const std::string pass = fmt::format("pass {}/{}", batch.pass + 1, passes_);
-  const std::string pace = fmt::format("{:.0f} samples/s, {} left", static_cast<double>(samples_) / now,
-                                       clock_time(now * (1 - share) / share));
+  const std::string pace =
+      fmt::format("{:.0f} samples/s, {} left", rate, clock_time((1 - share) * total_samples_ / rate));
   if (on_terminal_) {
     draw_bar(pass, share, fmt::format("{:3.0f}% {}, {}", 100 * share, cost_of(recent, 3), pace));
   } else {

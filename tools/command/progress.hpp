@@ -13,7 +13,9 @@ namespace millstream::command {
 /// every `log_period` batches.
 class Progress {
  public:
-  Progress(std::int64_t passes, std::uint64_t samples_per_pass, std::int64_t log_period);
+  /// `done` counts the samples from before a run was resumed.
+  Progress(std::int64_t passes, std::uint64_t samples_per_pass, std::int64_t log_period,
+           std::uint64_t done = 0);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase_bar(); }
@@ -31,6 +33,7 @@ class Progress {
 
   std::int64_t passes_;
   double total_samples_;
+  double done_before_;
   std::int64_t log_period_;
   bool on_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

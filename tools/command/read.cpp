@@ -1,9 +1,20 @@
 #include "commands.hpp"
 #include "lists.hpp"
 #include "millstream/datasets/images.hpp"
+#include "millstream/pipeline.hpp"
+#include "models.hpp"
 #include "reading.hpp"
 
 namespace millstream::command {
+namespace {
+
+template <class Sample>
+Report read_samples(const Reader<Sample>& samples, const Reading& flags, const Common& common) {
+  return read_all(samples | shuffle(flags.shuffle) | batch(flags.batch_size) | prefetch(flags.target()),
+                  flags, common);
+}
+
+}  // namespace
 
 Report run(const ReadOcr& flags, const Common& common) {
   const SurveyedList list(flags.list, common);
@@ -33,6 +44,15 @@ Report run(const ReadImages& flags, const Common& common) {
     throw Error({error.file(), error.line()}, error.stage(), error.cause(),
                 "give the images one size with --image-shape WxH, or use --batch-size 1");
   }
+}
+
+Report run(const ReadMnist& flags, const Common& common) {
+  return read_samples(mnist(flags.images), flags.reading, common);
+}
+
+Report run(const ReadCtr& flags, const Common& common) {
+  const CtrDimensions dimensions = CtrDimensions::load(meta_file_for(flags.lines, flags.meta));
+  return read_samples(ctr_lines(flags.lines, dimensions, Clicks::real), flags.reading, common);
 }
 
 }  // namespace millstream::command

@@ -1,14 +1,33 @@
 #include "report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace millstream::command {
 
+template <class Json>
+void to_json(Json& json, const Report::Guess& guess) {
+  json = {{"image", guess.image}, {"label", guess.label}, {"probabilities", guess.probabilities}};
+}
+
 Report& Report::add(std::string key, Value value) {
   entries_.emplace_back(std::move(key), std::move(value));
   return *this;
+}
+
+Report& Report::add_table(std::string key, const std::vector<std::string>& columns, Records rows) {
+  std::vector<std::string> lines(rows.size());
+  for (const std::string& column : columns) {
+    std::size_t width = 0;
+    for (const std::string& line : lines) width = std::max(width, line.size());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      lines[i] = fmt::format("{:<{}}  {}", lines[i], width, rows[i].at(column));
+  }
+  if (!rows.empty())
+    tables_ += fmt::format("{} ({})\n{}\n", key, fmt::join(columns, ", "), fmt::join(lines, "\n"));
+  return add(std::move(key), std::move(rows));
 }
 
 // As text, because many JSON readers round integers this large.
@@ -45,7 +64,7 @@ std::string Report::text() const {
       lines += fmt::format("{:<22}{:.{}f}\n", key, *number, *number < 100 ? 4 : 1);
     if (const auto* text = std::get_if<std::string>(&value)) lines += fmt::format("{:<22}{}\n", key, *text);
   }
-  return lines;
+  return lines + tables_;
 }
 
 void log(const std::string& line) { fmt::print(stderr, "{}\n", line); }

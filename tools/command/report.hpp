@@ -16,9 +16,17 @@ namespace millstream::command {
 class Report {
  public:
   using Records = std::vector<std::map<std::string, std::string>>;
-  using Value = std::variant<std::uint64_t, double, std::string, Records>;
+  struct Guess {
+    std::string image;
+    int label;
+    std::vector<float> probabilities;
+  };
+  using Value =
+      std::variant<std::uint64_t, double, std::string, Records, std::vector<float>, std::vector<Guess>>;
 
   Report& add(std::string key, Value value);
+  /// Records that also appear in the text, as these columns.
+  Report& add_table(std::string key, const std::vector<std::string>& columns, Records rows);
   Report& add_digest(std::string key, std::uint64_t digest);
   /// "samples", "seconds" and "samples_per_second".
   Report& add_rate(std::uint64_t samples, double seconds);
@@ -32,11 +40,12 @@ class Report {
   }
 
   std::string json() const;
-  /// One line per value. Records appear only in JSON.
+  /// One line per value. Other lists appear only in JSON.
   std::string text() const;
 
  private:
   std::vector<std::pair<std::string, Value>> entries_;
+  std::string tables_;
   std::exception_ptr failure_;
 };
 

@@ -1,84 +1,120 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 
-#include "commands.hpp"
+#include "job.hpp"
 #include "lists.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "progress.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/trainer/diagnostics.hpp"
+#include "models.hpp"
 #include "training.hpp"
 
+// Each model's data, as a Job.
 namespace millstream::command {
 namespace {
 
 namespace fs = std::filesystem;
 
-TrainerOptions trainer_options(const Train& flags, std::uint64_t samples, const Ocr& ocr) {
-  const auto batches = static_cast<std::int64_t>((samples + flags.batch_size - 1) / flags.batch_size);
-  TrainerOptions options{.optimizer = Adam{.rate = flags.learning_rate}, .evaluator = ocr.evaluator()};
-  if (flags.optimizer == "momentum") {
-    options.optimizer = Momentum{flags.learning_rate, flags.momentum.value_or(Momentum().momentum)};
-  } else {
-    detail::require(!flags.momentum, "--momentum needs --optimizer momentum");
-  }
-  if (flags.schedule == "cosine") options.schedule = cosine_schedule(flags.passes * batches);
-  return options;
+/// `samples_in(path)` gives what the model's `batches` takes. A bad test sample should not wait for the end
+/// of the first pass to be found, so the test data is read once here.
+template <class Model, class Samples>
+Job job_for(const char* name, Model& model, const Samples& samples_in, const Training& flags,
+            const Common& common) {
+  Job job{name, model.network(), model.evaluator(),
+          [&model](Checkpoint& checkpoint) { model.describe(checkpoint); },
+          model.batches(samples_in(flags.train), flags.batch_size, flags.shuffle)};
+  job.archive = fs::path(flags.out) / "params_pass_";
+  if (flags.test.empty()) return job;
+  survey(job.test.emplace(model.batches(samples_in(flags.test), flags.batch_size)), flags.test, common);
+  return job;
+}
+
+void expect_data_and_folder(const Training& flags) {
+  detail::require(!flags.train.empty(), "--train is required");
+  detail::require(!flags.out.empty(), "--out is required");
+}
+
+void print_nets(const Network& network, const Net& optimizer) {
+  const auto nets = {&network.forward_net(), &network.backward_net(), &optimizer};
+  for (const Net* net : nets) log(to_string(*net));
+  for (const Net* net : nets) log(describe_variables(*net, network.scope()));
 }
 
 }  // namespace
 
-Report run(const Train& flags, const Common& common) {
-  const SurveyedList training(flags.train, common);
+Report run(const TrainOcr& flags, const Common& common) {
+  const Training& training = flags.training;
+  expect_data_and_folder(training);
+  const SurveyedList list(training.train, common);
   const auto testing =
-      flags.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(flags.test, common);
+      training.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(training.test, common);
   const bool building = flags.dict.empty() || !fs::exists(flags.dict);
-  Ocr ocr(building ? LabelDictionary(training.symbols) : LabelDictionary::load(flags.dict), flags.model,
+  Ocr ocr(building ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict), flags.model,
           common.network());
-  Trainer trainer(ocr.network(), trainer_options(flags, training.count, ocr));
-  // A bad test image should not wait for the end of the first pass to be found.
-  if (testing)
-    std::ranges::for_each(ocr.batches(testing->words, flags.batch_size).open(common.open()),
-                          [](const Batch&) {});
 
-  // Nothing is written until every flag has proved sound.
-  const fs::path checkpoint = claim_run_folder(flags.out);
-  if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
-  log(fmt::format("{} a dictionary of {} entries.", building ? "Built" : "Loaded", ocr.dictionary().size()));
-  training.warn_of_unknown_symbols(ocr.dictionary());
-  if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
-  log(fmt::format("Training on {} images, at {} frames each, on {}.", training.count, ocr.frames(),
-                  to_string(ocr.network().scope().device())));
-
-  Progress progress(flags.passes, training.count, flags.log_period);
-  Scores trained;
-  Scores tested;
-  const auto on_event = [&](const Event& event) {
-    if (const auto* batch = std::get_if<EndIteration>(&event)) progress.update(*batch);
-    const auto* end = std::get_if<EndPass>(&event);
-    if (end == nullptr) return;
-
-    trained = end->scores;
-    ocr.save(checkpoint);
-    if (end->pass == 0 && trained.left_out > 0) progress.say(left_out_warning(trained, ocr));
-    progress.say(fmt::format("pass {}/{}, train: {}", end->pass + 1, flags.passes, describe(trained)));
-    if (!testing) return;
-    tested =
-        test(ocr.network(), ocr.batches(testing->words, flags.batch_size), ocr.evaluator(), common.open());
-    if (end->pass == 0 && tested.left_out > 0) progress.say(left_out_warning(tested, ocr));
-    progress.say(fmt::format("pass {}/{}, test:  {}", end->pass + 1, flags.passes, describe(tested)));
+  Job job = job_for("ocr", ocr, [](const std::string& path) { return label_list(path); }, training, common);
+  job.train = ocr.batches(list.words, training.batch_size, training.shuffle, common.cache);
+  job.samples = list.count;
+  job.depends_on = {{"the dictionary", ocr.dictionary().text()}};
+  job.left_out_warning = [&ocr](const Scores& scores) { return left_out_warning(scores, ocr); };
+  job.misfit_hint =
+      "the network's sizes and the dictionary must be those of the checkpoint. PaddlePaddle's own OCR files "
+      "never "
+      "fit: that program takes the image's rows for its columns, and so has frames of 1408 features in place "
+      "of 384";
+  job.announce = [&](const Trainer&) {
+    if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
+    log(fmt::format("{} a dictionary of {} entries. Each image gives {} frames.",
+                    building ? "Built" : "Loaded", ocr.dictionary().size(), ocr.frames()));
+    list.warn_of_unknown_symbols(ocr.dictionary());
+    if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
   };
-  const Profile input =
-      trainer.train(ocr.batches(training.words, flags.batch_size, flags.shuffle, common.cache), flags.passes,
-                    common.open(), on_event);
+  return train(job, training, common);
+}
 
-  Report report;
-  report.add("checkpoint", checkpoint.native()).add_digest("weights_digest", weights_digest(ocr.network()));
-  report.add("scored_on", testing ? "test" : "train").add_scores(testing ? tested : trained);
-  report.add("left_out", trained.left_out).add("skipped", input.skipped);
-  report_pace(input, progress.samples(), report);
-  return report;
+Report run(const TrainMlp& flags, const Common& common) {
+  Mlp mlp(flags.model, common.network());
+  if (flags.task == "dump_config") {
+    detail::replace_file(flags.topology, paddle_topology(mlp.network(), mlp.output()));
+    return Report().add("topology", flags.topology);
+  }
+
+  const Training& training = flags.training;
+  expect_data_and_folder(training);
+  Job job = job_for(flags.model.graph ? "mlp-graph" : "mlp", mlp, mnist, training, common);
+  job.samples = survey(job.train, training.train, common);
+  if (flags.model.graph)
+    job.announce = [&mlp](const Trainer& trainer) { print_nets(mlp.network(), trainer.optimizer_net()); };
+  return train(job, training, common);
+}
+
+Report run(const TrainCtr& flags, const Common& common) {
+  Training training = flags.training;
+  detail::require(flags.prefix.empty() || !training.preset.empty(),
+                  "--checkpoint-prefix needs --preset paddle");
+  const bool has_prefix = !flags.prefix.empty() || training.out.empty();
+  const std::string prefix = flags.prefix.empty() ? "ctr_models" : flags.prefix;
+  if (training.out.empty() && !training.preset.empty()) training.out = prefix;
+  expect_data_and_folder(training);
+
+  const fs::path meta = meta_file_for(training.train, flags.meta);
+  CtrSettings settings{CtrDimensions::load(meta), {flags.model_type == "regression", flags.as_published}};
+  if (const fs::path encoder = meta.parent_path() / AvazuEncoder::file_name; fs::exists(encoder)) {
+    settings.encoder = AvazuEncoder::load(encoder);
+    if (settings.encoder->dimensions() != settings.dimensions)
+      throw Error({encoder.native()}, {}, "it gives other dimensions than " + meta.native(),
+                  "prepare the data again");
+  }
+  Ctr ctr(settings, common.network());
+
+  Job job =
+      job_for("ctr", ctr, [&ctr](const std::string& path) { return ctr.labelled(path); }, training, common);
+  job.samples = survey(ctr.batches(ctr.labelled(training.train), 1024), training.train, common);
+  job.depends_on = {{"the meta file", settings.dimensions.text()}};
+  if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
+  job.archive = (has_prefix ? prefix : (fs::path(training.out) / prefix).native()) + "-pass-";
+  return train(job, training, common);
 }
 
 }  // namespace millstream::command

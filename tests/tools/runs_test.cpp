@@ -1,0 +1,123 @@
+#include "tools/training.hpp"
+
+namespace {
+
+/// Sends a signal once metrics.jsonl has grown to some lines, so that the moment does not depend on speed.
+class Runs : public Training {
+ public:
+  int signal_at_line(const std::string& arguments, const char* signal, std::uint64_t line) const {
+    folder.write("signal.sh", "env --default-signal=INT '" COMMAND "' " + arguments + " &\n" +
+                                  "while kill -0 $! && [ $(cat broken/metrics.jsonl | wc -l) -lt " +
+                                  std::to_string(line) + " ]; do :; done 2>/dev/null\nkill -" + signal +
+                                  " $!; wait $!\n");
+    return shell("bash signal.sh").status;
+  }
+
+  /// The run has at least 60 batches.
+  void expect_the_same_end_after_kills(const std::string& train) const {
+    const std::string flags = train + " --device cpu --log-period 1 --save-every 3 --resume --out ";
+    const json unbroken = result(flags + "unbroken");
+    ms::Random random({1});
+    int killed = 0;
+    for (std::uint64_t line = 1; line < 50; line += 5 + random.below(10))
+      killed += signal_at_line(flags + "broken", "KILL", line) == 137 ? 1 : 0;
+    EXPECT_GT(killed, 0);
+    EXPECT_EQ(result(flags + "broken")["weights_digest"], unbroken["weights_digest"]);
+    EXPECT_EQ(shell("diff -r -x settings.toml broken unbroken").out, "");
+  }
+};
+
+TEST_F(Runs, AKilledMlpEndsAsAnUnbrokenOne) {
+  write_digits("a", 100);
+  expect_the_same_end_after_kills(
+      "train mlp --train a-images-idx3-ubyte --hidden 8 --batch-size 5 --passes 4 --average 0.5");
+}
+
+TEST_F(Runs, AKilledOcrEndsAsAnUnbrokenOne) {
+  synth("words", 40);
+  expect_the_same_end_after_kills(
+      std::string("train ocr --train words/labels.txt --batch-size 2 --passes 3") + tiny_model);
+}
+
+TEST_F(Runs, AKilledCtrEndsAsAnUnbrokenOne) {
+  write_clicks(200);
+  expect_the_same_end_after_kills(
+      "train ctr --train clicks.txt --test clicks.txt --batch-size 10 --shuffle 50 --passes 4");
+}
+
+TEST_F(Runs, CtrlCAndSigtermSaveAndExit) {
+  write_clicks(100'000);
+  const std::string train =
+      "train ctr --train clicks.txt --batch-size 1 --passes 1000 --log-period 1 --resume --out broken";
+  EXPECT_EQ(signal_at_line(train, "INT", 1), 1);
+  const auto lines = std::ranges::count(folder.read("broken/metrics.jsonl"), '\n');
+  EXPECT_THAT(folder.read("err.log"),
+              HasSubstr("interrupted, and saved after update " + std::to_string(lines) + '\n'));
+  EXPECT_EQ(signal_at_line(train, "TERM", lines + 1), 1);
+  EXPECT_THAT(folder.read("err.log"), HasSubstr("Resuming after update " + std::to_string(lines) + ".\n"));
+}
+
+TEST_F(Runs, FailuresLeaveTheLastGoodCheckpoint) {
+  write_clicks(50);
+  const std::string train = "train ctr --train clicks.txt --out run --schedule constant --resume ";
+  result(train + "--passes 1");
+  const std::string good = folder.read("run/latest.tar.gz");
+  expect_failure(1, train + "--batch-size 7", "batch-size was 256, and is now 7");
+  const Outcome full = run(train + "--passes 2", "ulimit -f 20;");
+  EXPECT_EQ(full.status, 1);
+  EXPECT_THAT(full.log, HasSubstr(".tar.gz: File too large"));
+  write_clicks(49);
+  expect_failure(1, train, "the training data's hash was ");
+  EXPECT_EQ(folder.read("run/latest.tar.gz"), good);
+
+  // The rate grows a millionfold with each pass.
+  expect_failure(1,
+                 "train ctr --train clicks.txt --out wild --passes 9 --optimizer sgd --learning-rate 1e-9 "
+                 "--schedule exp --schedule-a 1e6 --schedule-b 49",
+                 "training has diverged");
+  EXPECT_THAT(run("inspect wild/latest.tar.gz").out,
+              testing::AllOf(HasSubstr("weights_digest"), testing::Not(HasSubstr("nan"))));
+}
+
+TEST_F(Runs, SettingsComeFromFlagsThenTheFileThenThePreset) {
+  write_digits("a", 30);
+  folder.write("run.toml",
+               "\xEF\xBB\xBF# Mine\r\ntrain = 'a-images-idx3-ubyte'\r\npreset = 'paddle'\r\nhidden = [6, "
+               "5]\r\nnum_passes = 2\r\nlearning_rate = 1e-2\r\n");
+  const json first = result("train mlp --config run.toml --out 'a #1' --passes 3 --stats-period 1");
+  EXPECT_THAT(folder.read("err.log"),
+              HasSubstr("___fc_layer_1__.w0 : initial_mean 0.0000 initial_std 0.4082\n"));
+  EXPECT_THAT(folder.read("err.log"), HasSubstr("\n___fc_layer_2__.wbias avg_abs_value="));
+  for (const char* line :
+       {"passes = 3\n", "learning-rate = 0.01\n", "l2 = 0.064\n", "momentum = 0.9\n", "seed = 0\n"})
+    EXPECT_THAT(folder.read("a #1/settings.toml"), HasSubstr(line));
+  EXPECT_EQ(result("train mlp --config 'a #1/settings.toml' --out b")["weights_digest"],
+            first["weights_digest"]);
+  EXPECT_EQ(result("train mlp --config 'a #1/settings.toml' --resume --learning-rate 1e-2")["cost"],
+            first["cost"]);
+
+  for (const auto& [text, message] : {std::pair{"\nrate = 1", "bad.toml:2: there is no setting 'rate'"},
+                                      {"passes = -1", "bad.toml:1: --passes: '-1' is not a whole number"},
+                                      {"passes = 1\nnum_passes = 1", "'passes' is set twice"},
+                                      {"out = run", "bad.toml:1: "},
+                                      {"[train]\npasses = 1", "is in no table"}}) {
+    folder.write("bad.toml", text);
+    expect_failure(2, "train mlp --config bad.toml", message);
+  }
+}
+
+TEST_F(Runs, InitTakesWeightsAloneAndReportsWhatDoesNotMatch) {
+  write_digits("a", 30);
+  const std::string train = "train mlp --train a-images-idx3-ubyte --passes 1 ";
+  result(train + "--hidden 10 --out a");
+  const json second = result(train + "--hidden 10 --out b --seed 1 --init a/latest.tar.gz");
+  EXPECT_EQ(second["updates"], 1);
+  EXPECT_NEAR(second["cost"], result("eval a/latest.tar.gz a-images-idx3-ubyte")["cost"], 1e-6);
+  EXPECT_THAT(run(train + "--hidden 10,10 --out c --init a/latest.tar.gz").log,
+              HasSubstr("left as they start: ___fc_layer_2__.w0, ___fc_layer_2__.wbias"));
+  expect_failure(1, train + "--out d --init a/latest.tar.gz",
+                 "'___fc_layer_1__.w0' is [10, 10], but the network needs [128, 64]");
+  EXPECT_FALSE(exists("d"));
+}
+
+}  // namespace

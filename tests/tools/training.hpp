@@ -1,0 +1,55 @@
+#pragma once
+
+#include "millstream/pipeline/random.hpp"
+#include "support/idx.hpp"
+#include "tools/command.hpp"
+
+/// Generated data for each model.
+class Training : public Command {
+ public:
+  /// Noise, and two bright rows whose place is the label.
+  void write_digits(const std::string& stem, std::uint32_t count) const {
+    ms::Random random({count});
+    std::string pixels;
+    std::string labels;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint64_t label = random.below(10);
+      labels += static_cast<char>(label);
+      for (std::uint64_t at = 0; at < 784; ++at)
+        pixels += static_cast<char>(random.below(60) + (at / 56 == label + 2 ? 190 : 0));
+    }
+    folder.write(stem + "-images-idx3-ubyte", idx_file({count, 28, 28}, pixels));
+    folder.write(stem + "-labels-idx1-ubyte", idx_file({count}, labels));
+  }
+
+  /// A click follows from the site and the banner's place, but for one row in ten.
+  void write_avazu(const std::string& name, int rows) const {
+    ms::Random random({7});
+    std::string text =
+        "id,click,hour,C1,banner_pos,site_id,site_category,app_id,app_category,device_id,device_type,device_"
+        "conn_type\n";
+    for (int row = 0; row < rows; ++row) {
+      const std::uint64_t site = random.below(8);
+      const std::uint64_t banner = random.below(2);
+      const bool click = (site < 3 || banner == 1) != (random.below(10) == 0);
+      text += std::to_string(row) + (click ? ",1" : ",0") + ",14102107,1005," + std::to_string(banner) +
+              ",s" + std::to_string(site) + ",c,a,k,d,1,2\n";
+    }
+    folder.write(name, text);
+  }
+
+  /// With dimensions that keep checkpoints small.
+  void write_clicks(int rows) const {
+    ms::Random random({9});
+    std::string text;
+    for (int row = 0; row < rows; ++row) {
+      const std::uint64_t index = random.below(50);
+      text += std::to_string(random.below(6)) + '\t' + std::to_string(index) + ":0.5\t" +
+              (index < 20 ? "1\n" : "0\n");
+    }
+    folder.write("clicks.txt", text);
+    folder.write("data.meta.txt", "dnn_input_dim: 6\nlr_input_dim: 50\n");
+  }
+
+  bool exists(const std::string& name) const { return std::filesystem::exists(folder / name); }
+};

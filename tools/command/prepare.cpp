@@ -1,0 +1,19 @@
+#include "commands.hpp"
+
+namespace millstream::command {
+
+Report run(const PrepareAvazu& flags, const Common& common) {
+  AvazuOptions options = flags.options;
+  options.encoder.as_published = !flags.preset.empty();
+  if (!flags.preset.empty() && !options.train_rows) options.train_rows = 100'000;
+  for (const char* name : {CtrDimensions::file_name, "train.txt", "test.txt", "infer.txt"})
+    refuse_to_overwrite(flags.out, name);
+  const PreparedAvazu prepared = prepare_avazu(flags.csv, flags.out, options, common.open());
+  return Report()
+      .add("train_samples", static_cast<std::uint64_t>(prepared.train_rows))
+      .add("test_samples", static_cast<std::uint64_t>(prepared.test_rows))
+      .add("dnn_input_dim", static_cast<std::uint64_t>(prepared.dimensions.deep))
+      .add("lr_input_dim", static_cast<std::uint64_t>(prepared.dimensions.wide));
+}
+
+}  // namespace millstream::command

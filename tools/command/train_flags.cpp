@@ -1,0 +1,233 @@
+#include <set>
+
+#include "flag_kinds.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+#include "settings_file.hpp"
+
+// A setting comes from the command line, or else from --config, or else from the preset.
+namespace millstream::command {
+namespace {
+
+constexpr const char* paddle_mlp = R"(
+  out = "models"
+  passes = 5
+  shuffle = 8192
+  optimizer = "momentum"
+  learning-rate = 0.00078125
+  l2 = 0.064
+)";
+constexpr const char* paddle_mlp_graph = R"(
+  out = "models"
+  passes = 1000
+  shuffle = 8192
+  test-period = 100
+)";
+constexpr const char* paddle_ocr = R"(
+  out = "models"
+  batch-size = 10
+  shuffle = 1000
+  optimizer = "momentum"
+  momentum = 0
+  interpolation = "cubic"
+  pooling = ["2x2", "2x2", "2x2", "2x2"]
+)";
+constexpr const char* paddle_ctr = R"(
+  passes = 10
+  batch-size = 10000
+  learning-rate = 0.001
+  test-period = 1000
+  save-every = 1000
+  as-published = true
+)";
+constexpr const char* paddle_all = R"(
+  schedule = "constant"
+  keep = 0
+)";
+
+CLI::Option* option_named(CLI::App& app, std::string name) {
+  if (CLI::Option* option = app.get_option_no_throw("--" + name)) return option;
+  std::ranges::replace(name, '_', '-');
+  return app.get_option_no_throw("--" + name);
+}
+
+/// Sets the options that have no value yet.
+void fill_in(CLI::App& app, const std::vector<Setting>& settings) {
+  std::set<const CLI::Option*> seen;
+  for (const auto& [name, value, origin] : settings) {
+    CLI::Option* option = name == "config" || name == "help" ? nullptr : option_named(app, name);
+    if (option == nullptr) throw CLI::ValidationError(origin, fmt::format("there is no setting '{}'", name));
+    if (!seen.insert(option).second)
+      throw CLI::ValidationError(origin, fmt::format("'{}' is set twice", option->get_single_name()));
+    try {
+      if (option->count() == 0) option->add_result(value)->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw CLI::ValidationError(origin, error.what());
+    }
+  }
+}
+
+/// The settings that mean nothing given the others, and what each needs.
+std::map<std::string, std::string> idle_settings(const Training& flags) {
+  std::map<std::string, std::string> idle;
+  if (flags.optimizer != "momentum") idle["momentum"] = "--optimizer momentum";
+  if (!flags.optimizer.starts_with("ada")) idle["epsilon"] = "--optimizer adam or adagrad";
+  if (flags.schedule == "cosine" || flags.schedule == "constant")
+    idle["schedule-a"] = idle["schedule-b"] = "--schedule poly, exp, discexp or linear";
+  if (flags.average == 0) idle["average-window"] = "--average";
+  if (flags.test.empty()) idle["test-period"] = "--test";
+  return idle;
+}
+
+/// Files count by their contents, not by their names.
+bool decides_the_run(const std::string& name, const Training& flags) {
+  static const std::set<std::string> others{"train",
+                                            "test",
+                                            "out",
+                                            "dict",
+                                            "meta",
+                                            "preset",
+                                            "checkpoint-prefix",
+                                            "device",
+                                            "threads",
+                                            "memory",
+                                            "cache",
+                                            "on-error",
+                                            "max-skipped",
+                                            "quarantine",
+                                            "log-period",
+                                            "test-period",
+                                            "stats-period",
+                                            "save-every",
+                                            "keep"};
+  return name == "passes" ? flags.schedule == "cosine" : !others.contains(name);
+}
+
+void settle(CLI::App& app, Training& flags, const std::string& paddle) {
+  if (!flags.config.empty())
+    fill_in(app, parse_settings(detail::read_file(flags.config, 1U << 20U), flags.config));
+  const std::vector<CLI::Option*> given =
+      app.get_options([](CLI::Option* option) { return option->count() > 0; });
+  if (!flags.preset.empty()) fill_in(app, parse_settings(paddle + paddle_all, "the preset"));
+
+  static const std::set<std::string> no_settings{"help",    "config", "resume",     "json",
+                                                 "use_gpu", "task",   "dump-config"};
+  const std::map<std::string, std::string> idle = idle_settings(flags);
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string name = option->get_single_name();
+    if (idle.contains(name) && std::ranges::count(given, option) > 0)
+      throw CLI::ValidationError(fmt::format("--{} needs {}", name, idle.at(name)));
+    const std::string value =
+        option->count() > 0 ? fmt::to_string(fmt::join(option->results(), ",")) : option->get_default_str();
+    if (value.empty() || idle.contains(name) || no_settings.contains(name)) continue;
+    const std::string type = option->get_type_name();
+    flags.settings_toml +=
+        setting_line(name, value, type == "N" || type == "X" || option->get_expected_min() == 0);
+    if (decides_the_run(name, flags)) flags.decisive[name] = value;
+  }
+}
+
+void add_optimization(CLI::App& app, Training& flags) {
+  add_choice(app, "--optimizer", flags.optimizer, "The update rule", {"adam", "momentum", "adagrad", "sgd"});
+  add_real(app, "--learning-rate", flags.learning_rate,
+           "The rate at its peak; gradients are summed over the batch");
+  add_real(app, "--momentum", flags.momentum, "For --optimizer momentum");
+  add_real(app, "--epsilon", flags.epsilon, "0 is 1e-8 for adam, and 1e-6 for adagrad");
+  add_real(app, "--l2", flags.l2, "How much of each weight is added to its gradient");
+  add_real(app, "--clip", flags.clip, "The limit on each element of a gradient; 0 is none");
+  add_choice(app, "--schedule", flags.schedule, "How the rate changes",
+             {"cosine", "constant", "poly", "exp", "discexp", "linear"});
+  add_real(app, "--schedule-a", flags.schedule_a, "For poly, exp, discexp and linear");
+  add_real(app, "--schedule-b", flags.schedule_b, "Likewise");
+  add_real(app, "--average", flags.average,
+           "Test and save the mean weights of about this share of the run; 0 is off");
+  add_number(app, "--average-window", flags.average_window,
+             "The most updates in a window of that mean; 0 is a pass", whole(0));
+}
+
+void add_periods(CLI::App& app, Training& flags) {
+  add_number(app, "--log-period", flags.log_period, "Batches per line of progress and of metrics.jsonl");
+  add_number(app, "--test-period", flags.test_period, "Batches per test, besides the one after each pass",
+             whole(0));
+  add_number(app, "--save-every", flags.save_every, "Batches per checkpoint, besides the one after each pass",
+             whole(0));
+  add_number(app, "--stats-period", flags.stats_period, "Batches per report on each parameter; 0 is never",
+             whole(0));
+  add_number(app, "--keep", flags.keep, "Recent checkpoints to keep, besides the latest and the best",
+             whole(0));
+}
+
+/// The aliases are the flags of PaddlePaddle's programs.
+void add_training(CLI::App& app, Training& flags, Common& common, const char* data) {
+  add_path(app, "--train,--train_file_list_path,--train_data_path", flags.train, "FILE", data);
+  add_path(app, "--test,--test_file_list_path,--test_data_path", flags.test, "FILE",
+           "Data to score after each pass");
+  add_path(app, "--out,--save_dir,--model_save_dir", flags.out, "DIR", "The run's folder");
+  app.add_flag("--resume", flags.resume, "Continue the run in that folder, if there is one");
+  add_path(app, "--init", flags.init, "FILE", "Start from this checkpoint's weights");
+  add_path(app, "--config", flags.config, "FILE", "A TOML file with values for these flags");
+  add_preset(app, flags.preset);
+  add_number(app, "--passes,--num_passes", flags.passes, "Passes over the training data");
+  add_batch_size(app, flags.batch_size);
+  add_shuffle(app, flags.shuffle);
+  add_seed(app, common);
+  add_device(app, common.device);
+  add_input_flags(app, common);
+  const auto use_gpu = [&app](bool wanted) {
+    app.get_option("--device")->add_result(wanted ? "cuda" : "cpu")->run_callback();
+  };
+  app.add_option_function<bool>("--use_gpu", use_gpu, "True is --device cuda, and False is --device cpu");
+  add_optimization(app, flags);
+  add_periods(app, flags);
+}
+
+void add_architecture(CLI::App& app, OcrArchitecture& network) {
+  const auto set_pooling = [&network](const std::vector<std::string>& windows) {
+    for (const std::string& window : windows) network.pooling.push_back(parse_size("--pooling", window));
+  };
+  add_numbers(app, "--filters", network.filters, "Channels of each group of convolutions", whole(1, 4096));
+  app.add_option_function<std::vector<std::string>>("--pooling", set_pooling,
+                                                    "Window after each group; by default 2x2 twice, then 1x2")
+      ->type_name("WxH")
+      ->delimiter(',');
+  add_number(app, "--convolutions", network.convolutions, "Convolutions per group", whole(1, 64));
+  add_number(app, "--hidden", network.hidden, "Units of each GRU", whole(1, 8192));
+}
+
+}  // namespace
+
+void describe(CLI::App& app, TrainOcr& flags, Common& common) {
+  add_training(app, flags.training, common, "The label list to learn from");
+  add_path(app, "--dict,--label_dict_path", flags.dict, "FILE",
+           "The dictionary; it is built and written here if absent");
+  add_image(app, flags.model.image);
+  add_architecture(app, flags.model.architecture);
+  add_cache(app, common);
+}
+
+void describe(CLI::App& app, TrainMlp& flags, Common& common) {
+  add_training(app, flags.training, common, "An IDX file of images, with its labels beside it");
+  add_numbers(app, "--hidden", flags.model.hidden, "Units of each hidden layer", whole(1, 16384));
+  add_choice(app, "--task", flags.task, "dump_config only writes the topology, for PaddlePaddle",
+             {"train", "dump_config"});
+  add_path(app, "--dump-config", flags.topology, "FILE", "Where it writes that")->capture_default_str();
+}
+
+void describe(CLI::App& app, TrainCtr& flags, Common& common) {
+  add_training(app, flags.training, common, "The lines to learn from, as 'prepare avazu' writes them");
+  add_path(app, "--meta,--data_meta_file", flags.meta, "FILE",
+           "The dimensions; by default data.meta.txt beside those lines");
+  add_model_type(app, flags.model_type);
+  app.add_flag("--as-published", flags.as_published,
+               "Put both scores through a ReLU, and start the wide weights at random")
+      ->default_str("false");
+  add_path(app, "--checkpoint-prefix,--model_output_prefix", flags.prefix, "PATH",
+           "For --preset paddle: how the checkpoints' names start");
+}
+
+void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr); }
+void settle(CLI::App& app, TrainMlp& flags) {
+  settle(app, flags.training, flags.model.graph ? paddle_mlp_graph : paddle_mlp);
+}
+void settle(CLI::App& app, TrainCtr& flags) { settle(app, flags.training, paddle_ctr); }
+
+}  // namespace millstream::command
