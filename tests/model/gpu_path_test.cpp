@@ -8,6 +8,7 @@
 #include "backend.hpp"
 #include "cuda/gemm.hpp"
 #include "kernels/threads.hpp"
+#include "millstream/model/ctr_network.hpp"
 #include "millstream/model/detail/operator_checks.hpp"
 #include "millstream/model/ocr_network.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
@@ -191,6 +192,35 @@ TEST_F(GpuPath, ASteadyStepNeitherWaitsNorAllocates) {
 
   step(make_batch(4, ms::Device::cuda(1)));
   EXPECT_EQ(gpu->transfers, 3) << "a batch on another device comes from its copy on the CPU";
+}
+
+TEST_F(GpuPath, ASparseNetworkHasTheCpusGradients) {
+  const auto sparse = [](const char* name, std::int32_t width) {
+    return ms::Column{ms::Tensor::from<float>({1, -2, 0.5}, {3}),
+                      name,
+                      ms::Layout::sparse,
+                      ms::Tensor::from<std::int32_t>({0, 2, 2, 3}, {4}),
+                      {},
+                      ms::Tensor::from<std::int32_t>({width - 1, 1, 1}, {3}),
+                      width};
+  };
+  const ms::Batch batch(
+      {sparse("dnn_input", 5), sparse("lr_input", 900), {ms::Tensor::from<float>({1, 0, 0}, {3}), "click"}},
+      std::vector<ms::Origin>(3));
+  ms::Network emulated(ms::Scope(gpu), 0);
+  ms::Network cpu;
+  for (ms::Network* network : {&emulated, &cpu}) {
+    ms::build_ctr_network(*network, 5, 900);
+    network->forward(batch, {.training = true});
+    network->backward();
+  }
+  EXPECT_THAT(emulated.scope()["___fc_layer_1__.w0@GRAD"].shape(), testing::ElementsAre(2, 1));
+  for (const ms::Parameter& parameter : cpu.parameters()) {
+    const auto gradient_in = [&](const ms::Network& network) {
+      return to_vector(network.scope()[ms::gradient_name(parameter.name)].read().values<float>());
+    };
+    EXPECT_THAT(gradient_in(emulated), near(gradient_in(cpu), 1e-5F)) << parameter.name;
+  }
 }
 
 TEST_F(GpuPath, RunningOutOfMemoryNamesTheBatchSize) {

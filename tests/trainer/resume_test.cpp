@@ -126,6 +126,9 @@ TEST_F(RunFolderTest, RefusesAndDestroysNothing) {
   refuses(same, "not saved by a run that can be resumed");
   std::filesystem::remove(folder / "latest.tar.gz");
   refuses(same, "step_000000005.tar.gz already exists");
+  for (const char* name : {"best.tar.gz", "step_000000005.tar.gz"}) std::filesystem::remove(folder / name);
+  ms::Checkpoint(network).save(folder / "pass_0.tar.gz");
+  refuses({.resume = true, .archive = folder / "pass_"}, "pass_0.tar.gz already exists");
 }
 
 }  // namespace

@@ -32,5 +32,5 @@ target_link_libraries(millstream PRIVATE millstream::tasks CLI11::CLI11 fmt::fmt
                       external::toml)
 target_compile_definitions(millstream PRIVATE TOML_HEADER_ONLY=0)
 # Nothing here is hot, and the flag parser takes long to compile and to optimise.
-target_compile_options(millstream PRIVATE -O0)
+target_compile_options(millstream PRIVATE -O1)
 set_target_properties(millstream PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -126,12 +126,7 @@ struct TrainMlp {
 };
 
 struct TrainCtr {
-  Training training{.batch_size = 256,
-                    .shuffle = 100'000,
-                    .passes = 3,
-                    .optimizer = "adagrad",
-                    .learning_rate = 0.05,
-                    .schedule = "constant"};
+  Training training{.batch_size = 256, .shuffle = 100'000, .optimizer = "adagrad", .learning_rate = 0.05};
   std::string meta;
   std::string prefix;
   std::string model_type = "classification";

@@ -127,9 +127,7 @@ void add_input_flags(CLI::App& app, Common& common) {
         return to_number(bytes).value_or(0) < 1U << 20U ? "the least is 1M" : "";
       })
       ->type_name("SIZE");
-  app.add_option("--on-error", common.on_error, "What a bad sample does")
-      ->check(CLI::IsMember({"fail", "skip"}))
-      ->default_str("fail");
+  add_choice(app, "--on-error", common.on_error, "What a bad sample does", {"fail", "skip"});
   app.add_option("--max-skipped", common.max_skipped, "The share of a pass that may be skipped")
       ->check(CLI::Range(0.0, 1.0).description(""))
       ->type_name("X")

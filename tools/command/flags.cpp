@@ -167,8 +167,6 @@ void add_command(CLI::App& parent, const char* name, const char* help, Invocatio
   app.add_flag("--json", invocation.common.json, "Print the result as one JSON object");
   app.callback([flags, &app, &invocation] {
     if constexpr (requires { settle(app, *flags); }) settle(app, *flags);
-    if (invocation.common.on_error.empty() && app.get_option_no_throw("--on-error") != nullptr)
-      invocation.common.on_error = "fail";
     invocation.command = *flags;
   });
 }

@@ -38,7 +38,8 @@ Reader<ListedWord> words_in(const std::string& input) {
 /// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
 class Output {
  public:
-  Output(const Infer& flags, const Common& common) : in_report_(common.json && flags.out.empty()) {
+  Output(const Infer& flags, const Common& common)
+      : input_(flags.input), in_report_(common.json && flags.out.empty()) {
     std::error_code absent;
     for (const std::string& input : {flags.input, flags.checkpoint}) {
       if (std::filesystem::equivalent(flags.out, input, absent))
@@ -56,6 +57,7 @@ class Output {
   }
 
   Report finish(const char* key, Report::Value predictions) {
+    if (samples_ == 0) throw Error({input_}, {}, "there is nothing to read");
     if (in_report_) return Report().add("samples", samples_).add(key, std::move(predictions));
     if (!file_) return {};
     file_->finish_and_rename();
@@ -63,6 +65,7 @@ class Output {
   }
 
  private:
+  std::string input_;
   bool in_report_;
   std::optional<detail::GrowingFile> file_;
   std::uint64_t samples_ = 0;
@@ -97,7 +100,6 @@ Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& ou
   auto entries =
       words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
   auto entry = entries.begin();
-  if (entry == entries.end()) throw Error({flags.input}, {}, "there is no image to read");
 
   Report::Records readings;
   for (const Batch& batch : ocr.batches(words, batch_size_for<Ocr>(flags.batch_size)).open(open)) {
@@ -129,7 +131,6 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
 
   if (std::filesystem::is_directory(flags.input) || is_image({flags.input})) {
     auto pictures = (words_in(flags.input) | decode_image({.color = Color::gray})).open(open);
-    if (pictures.begin() == pictures.end()) throw Error({flags.input}, {}, "there is no image to read");
     for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
   } else {
     const auto digits =

@@ -32,7 +32,6 @@ constexpr const char* paddle_ocr = R"(
   pooling = ["2x2", "2x2", "2x2", "2x2"]
 )";
 constexpr const char* paddle_ctr = R"(
-  passes = 10
   batch-size = 10000
   learning-rate = 0.001
   test-period = 1000

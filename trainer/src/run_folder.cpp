@@ -104,8 +104,13 @@ void RunFolder::refuse_to_start_over() const {
 
   std::set<fs::path> others = files_like(folder / "step_", ".tar.gz");
   if (fs::exists(folder / "best.tar.gz")) others.insert(folder / "best.tar.gz");
-  // Archives are written first, so a run may have been killed with only one of those.
-  if (!options_.archive.empty() && !options_.resume) others.merge(files_like(options_.archive, ".tar.gz"));
+  if (!options_.archive.empty()) {
+    std::set<fs::path> archived = files_like(options_.archive, ".tar.gz");
+    // An archive is written first, so this run may have been killed with one of those and nothing else.
+    if (options_.resume && archived.size() == 1 && Checkpoint::load(*archived.begin()).contains(run_member))
+      archived.clear();
+    others.merge(archived);
+  }
   if (others.empty()) return;
   throw Error(others.rbegin()->native() + " already exists",
               fmt::format("choose another folder, or copy it to {} and resume", latest(folder).native()));
