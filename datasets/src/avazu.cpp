@@ -45,10 +45,16 @@ std::int32_t hour_of(std::string_view text) {
   return hour;
 }
 
+std::string lower_case(std::string_view name) {
+  std::string lower(name);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 /// Empty if the file is blank.
 std::string first_filled_line(detail::LineReader& lines) {
   while (const auto line = lines.next()) {
-    if (!detail::trim(*line).empty()) return std::string(*line);
+    if (!detail::is_blank(*line)) return std::string(*line);
   }
   return {};
 }
@@ -100,9 +106,10 @@ class AvazuEncoder::Header {
     std::vector<std::string_view> missing;
     for (std::size_t i = 0; i < places_.size(); ++i) {
       const std::string_view name = avazu_columns[i];
-      if (std::ranges::count(names, name) > 1)
+      const auto is_it = [name](std::string_view other) { return lower_case(other) == lower_case(name); };
+      if (std::ranges::count_if(names, is_it) > 1)
         throw Error(fmt::format("the header has two columns '{}'", name));
-      places_[i] = std::ranges::find(names, name) - names.begin();
+      places_[i] = std::ranges::find_if(names, is_it) - names.begin();
       const bool needed = (needs_id || i != AvazuColumn::id) && (needs_click || i != AvazuColumn::click);
       if (needed && places_[i] == names.size()) missing.push_back(name);
     }
@@ -118,7 +125,7 @@ class AvazuEncoder::Header {
 
 bool starts_like_a_csv(const std::string& path) {
   detail::LineReader lines(path);
-  const std::string line = first_filled_line(lines);
+  const std::string line = lower_case(first_filled_line(lines));
   return line.find("site_id") != std::string::npos ||
          (line.find(',') != std::string::npos && line.find('\t') == std::string::npos);
 }

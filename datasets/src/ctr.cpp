@@ -100,9 +100,13 @@ std::string detail::excerpt(std::string_view text) {
   return fmt::format("'{}...'", text.substr(0, length));
 }
 
+bool detail::is_blank(std::string_view line) {
+  return line.find_first_not_of(" \t,;") == std::string_view::npos;
+}
+
 Reader<std::string> detail::filled_lines(const std::string& path) {
   return text_lines(path) | filter({.name = "drop_blank", .version = version_of()},
-                                   [](const std::string& line) { return !trim(line).empty(); });
+                                   [](const std::string& line) { return !is_blank(line); });
 }
 
 float detail::parse_click(std::string_view text, Clicks clicks, std::string_view field) {

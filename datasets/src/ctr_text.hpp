@@ -8,6 +8,8 @@
 // What the two formats of click-through data have in common.
 namespace millstream::detail {
 
+/// Also if it holds only separators, as a spreadsheet's empty row does.
+bool is_blank(std::string_view line);
 /// The lines that are not blank.
 Reader<std::string> filled_lines(const std::string& path);
 

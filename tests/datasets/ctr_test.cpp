@@ -75,9 +75,9 @@ TEST(Avazu, EncodesAsPublished) {
   EXPECT_THAT(as_lines(ms::AvazuEncoder::parse(encoder.text(), "text").samples(csv)), expected);
 
   folder.write("a.csv",
-               "\xEF\xBB\xBF\"click\";id;hour;C1;note;banner_pos;site_id;site_category;app_id;app_category;"
+               "\xEF\xBB\xBF\"click\";ID;Hour;c1;note;banner_pos;site_id;site_category;app_id;app_category;"
                "device_id;device_type;device_conn_type\r\n"
-               "0;41;14102100;1005;\"a;\"\"b\"\"\";0;\"s0\";c0;a0;k0;d0;1;2\r\n\r\n"
+               "0;41;14102100;1005;\"a;\"\"b\"\"\";0;\"s0\";c0;a0;k0;d0;1;2\r\n\r\n;;;;;;;;;;;;\r\n"
                "1; 42 ;14102113;1002;;0;s1;c0;a1;k0;d1;1;\"0\"");
   EXPECT_THAT(as_lines(encoder.samples(csv)), expected);
 }
