@@ -14,7 +14,8 @@ namespace {
 std::string_view unquote_field(std::string& line, std::size_t& at, std::size_t number) {
   const std::size_t start = ++at;
   for (std::size_t end = start; at < line.size(); line[end++] = line[at++]) {
-    if (line[at] == '"' && line[++at] != '"') return std::string_view(line).substr(start, end - start);
+    if (line[at] != '"') continue;
+    if (line[++at] != '"') return std::string_view(line).substr(start, end - start);
   }
   throw Error(fmt::format("field {}: its quote is not closed on this line", number));
 }

@@ -65,7 +65,7 @@ TEST_F(Runs, FailuresLeaveTheLastGoodCheckpoint) {
   expect_failure(1, train + "--batch-size 7", "batch-size was 256, and is now 7");
   const Outcome full = run(train + "--passes 2", "ulimit -f 20;");
   EXPECT_EQ(full.status, 1);
-  EXPECT_THAT(full.log, HasSubstr(".tar.gz: File too large"));
+  EXPECT_THAT(full.log, HasSubstr("latest.tar.gz: File too large"));
   write_clicks(49);
   expect_failure(1, train, "the training data's hash was ");
   EXPECT_EQ(folder.read("run/latest.tar.gz"), good);

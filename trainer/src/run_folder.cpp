@@ -63,6 +63,13 @@ void expect_same_settings(const Checkpoint& checkpoint, Settings stored, Setting
               "resume with the run's own settings, or start a new run from its weights");
 }
 
+/// Resuming makes the copies again, and should need no room for those that are there.
+void write_copy(const fs::path& path, const std::string& bytes) {
+  std::error_code absent;
+  if (fs::file_size(path, absent) != bytes.size() || detail::read_file(path, bytes.size()) != bytes)
+    detail::replace_file(path, bytes);
+}
+
 Checkpoint load_latest(const fs::path& path) try {
   return Checkpoint::load(path);
 } catch (const Error& error) {
@@ -89,8 +96,8 @@ RunFolder::RunFolder(Trainer& trainer, RunOptions options)
     metrics_bytes_ = 0;
   }
   // What a killed process was writing.
-  for (const fs::path& prefix :
-       {folder / "latest.tar.gz.", folder / "best.tar.gz.", folder / "step_", fs::path(options_.archive)}) {
+  for (const fs::path& prefix : {folder / "latest.tar.gz.", folder / "best.tar.gz.",
+                                 folder / "settings.toml.", folder / "step_", fs::path(options_.archive)}) {
     if (prefix.empty()) continue;
     for (const fs::path& file : files_like(prefix, ".tmp")) fs::remove(file);
   }
@@ -169,9 +176,9 @@ void RunFolder::save(std::optional<double> cost, const std::string& label) {
 
 void RunFolder::copy_latest(const std::string& bytes, bool best) const {
   const fs::path& folder = options_.folder;
-  if (best) detail::replace_file(folder / "best.tar.gz", bytes);
+  if (best) write_copy(folder / "best.tar.gz", bytes);
   const fs::path newest = folder / fmt::format("step_{:09}.tar.gz", trainer_->updates());
-  if (options_.keep > 0) detail::replace_file(newest, bytes);
+  if (options_.keep > 0) write_copy(newest, bytes);
 
   // Later ones, left from before the run was set back, do not count.
   std::set<fs::path> steps = files_like(folder / "step_", ".tar.gz");
