@@ -67,7 +67,8 @@ Checkpoint Checkpoint::load(const std::filesystem::path& path) {
   return checkpoint;
 }
 
-std::string Checkpoint::bytes() const { return detail::pack_tar(members_); }
+std::string Checkpoint::bytes() const& { return detail::pack_tar(members_); }
+std::string Checkpoint::bytes() && { return detail::pack_tar(std::move(members_)); }
 void Checkpoint::save(const std::filesystem::path& path) const { detail::replace_file(path, bytes()); }
 
 void Checkpoint::set(std::string name, std::string contents) {

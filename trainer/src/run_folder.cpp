@@ -165,7 +165,7 @@ void RunFolder::save(std::optional<double> cost, const std::string& label) {
                                                 {"is_best", best},
                                                 {"metrics_bytes", metrics_bytes_}},
                                                2));
-  const std::string bytes = checkpoint.bytes();
+  const std::string bytes = std::move(checkpoint).bytes();
 
   if (!options_.archive.empty() && !label.empty())
     detail::replace_file(options_.archive + label + ".tar.gz", bytes);

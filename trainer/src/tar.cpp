@@ -50,8 +50,12 @@ class GzipFile {
 
 }  // namespace
 
-std::string pack_tar(const Members& members) {
+std::string pack_tar(Members members) {
+  // Growing would hold the file twice. Memory that is reserved and not written costs nothing.
+  std::size_t most = 1024;
+  for (const auto& [name, contents] : members) most += 2048 + contents.size() + contents.size() / 1024;
   std::string file;
+  file.reserve(most);
   const Archive tar(archive_write_new(), archive_free);
   const auto check = [&tar](la_ssize_t status) {
     if (status < ARCHIVE_OK)
@@ -68,7 +72,8 @@ std::string pack_tar(const Members& members) {
   check(archive_write_set_bytes_in_last_block(tar.get(), 1));
   check(archive_write_open(tar.get(), &file, nullptr, append, nullptr));
 
-  for (const auto& [name, contents] : members) {
+  for (auto& [name, stored] : members) {
+    const std::string contents = std::move(stored);
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               archive_entry_free);
     archive_entry_set_pathname(entry.get(), name.c_str());

@@ -10,7 +10,7 @@ namespace millstream::detail {
 using Members = std::vector<std::pair<std::string, std::string>>;
 
 /// A gzipped GNU tar file. It holds no times, so the same members give the same bytes.
-std::string pack_tar(const Members& members);
+std::string pack_tar(Members members);
 
 /// Reads a tar file, gzipped or not, with or without its end blocks. Throws an Error that names the file.
 Members read_tar(const std::string& path);

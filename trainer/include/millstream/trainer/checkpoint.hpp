@@ -25,8 +25,9 @@ class Checkpoint {
   static Checkpoint load(const std::filesystem::path& path);
   /// An older file at `path` stays whole until the new one is.
   void save(const std::filesystem::path& path) const;
-  /// What `save` writes.
-  std::string bytes() const;
+  /// What `save` writes. The second needs little more memory than the members, which it frees as it goes.
+  std::string bytes() const&;
+  std::string bytes() &&;
   /// The file that it was loaded from, if any.
   const std::string& file() const { return file_; }
 
