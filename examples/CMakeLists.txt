@@ -1,3 +1,6 @@
+# They run for a moment, and would take several times as long to optimise.
+add_cxx_options(-O0)
+
 # The README's program is compiled from the README itself.
 set(readme ${PROJECT_SOURCE_DIR}/README.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${readme})

@@ -83,11 +83,13 @@ TEST_F(Read, SkipsBadSamplesAndListsThem) {
             "words/labels.txt:2: decode_image: words/images/word_000002.png: the file is empty\n"
             "words/labels.txt:41: label_list: the line has no label\n");
   EXPECT_THAT(run(read).log, HasSubstr("warning: skipped words/labels.txt:2: "));
+  expect_failure(2, images + "--quarantine bad.txt", "needs --on-error skip");
   expect_failure(1, read + "--max-skipped 0", "over the limit of 0%");
 
   EXPECT_EQ(result(std::string("train ocr --train words/labels.txt --out run --passes 1 --on-error skip") +
                    tiny_model)["skipped"],
             2);
+  EXPECT_THAT(folder.read("run/quarantine.txt"), HasSubstr("words/labels.txt:41: "));
   const json readings = result("infer run/latest.tar.gz words/images --on-error skip")["readings"];
   EXPECT_EQ(readings.size(), 39);
   EXPECT_EQ(readings[1]["image"], "words/images/word_000003.png");

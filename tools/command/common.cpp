@@ -13,6 +13,7 @@ void refuse_to_overwrite(const std::filesystem::path& folder, const char* name) 
 OpenOptions Common::open() const {
   OpenOptions options{.seed = seed, .threads = threads, .memory = memory, .max_skipped = max_skipped};
   if (on_error == "skip") options.on_error = OnError::skip;
+  detail::require(quarantine.empty() || on_error == "skip", "--quarantine needs --on-error skip");
   if (!quarantine.empty()) options.on_skip = millstream::quarantine(quarantine);
   options.on_warning = [](const std::string& warning) { log("warning: " + detail::one_line(warning)); };
   return options;

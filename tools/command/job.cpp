@@ -5,6 +5,7 @@
 #include "interruption.hpp"
 #include "lists.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/quarantine.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "millstream/trainer/run_folder.hpp"
 #include "narrator.hpp"
@@ -184,7 +185,9 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   if (trainer.updates() > 0) log(fmt::format("Resuming after update {}.", trainer.updates()));
 
   const std::uint64_t samples_before = trainer.samples();
-  const OpenOptions open = common.open();
+  OpenOptions open = common.open();
+  const std::string skip_list = common.quarantine.empty() ? flags.out + "/quarantine.txt" : common.quarantine;
+  open.on_skip = quarantine(skip_list);
   Report report;
   Profile input;
   {
@@ -201,6 +204,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
       report.add("left_out", trainer.last_pass().left_out).add("skipped", input.skipped);
     }
   }
+  if (input.skipped > 0) log("warning: bad samples were skipped, and are listed in " + skip_list);
   if (input.seconds > 0) report_pace(input, trainer.samples() - samples_before, report);
   return report;
 }

@@ -59,7 +59,9 @@ Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common
       save_position();
       if (++count == most) break;
     }
-    if (samples == 0 && !open.from) throw Error("the input holds no sample");
+    if (samples == 0 && !open.from)
+      throw Error("the input holds no sample",
+                  "a folder is searched for images; name tar shards one by one, or by a pattern");
     save_position();
     profile += run.profile();
     open.from.reset();
