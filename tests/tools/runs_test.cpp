@@ -1,3 +1,4 @@
+#include "millstream/readers/image.hpp"
 #include "tools/training.hpp"
 
 namespace {
@@ -118,6 +119,43 @@ TEST_F(Runs, InitTakesWeightsAloneAndReportsWhatDoesNotMatch) {
   expect_failure(1, train + "--out d --init a/latest.tar.gz",
                  "'___fc_layer_1__.w0' is [10, 10], but the network needs [128, 64]");
   EXPECT_FALSE(exists("d"));
+}
+
+TEST_F(Runs, NeverReplacesTheUsersFiles) {
+  write_digits("d", 64);
+  const std::string train = "train mlp --train d-images-idx3-ubyte --passes 1 --hidden 4 --out ";
+  folder.write("a/metrics.jsonl", "{\"mine\": 1}\n");
+  folder.write("b/settings.toml", "seed = 3 # mine\n");
+  expect_failure(1, train + "a", "a/metrics.jsonl already exists");
+  expect_failure(1, train + "b --config b/settings.toml", "b/settings.toml already exists");
+  EXPECT_EQ(folder.read("a/metrics.jsonl") + folder.read("b/settings.toml"),
+            "{\"mine\": 1}\nseed = 3 # mine\n");
+  result(train + "run");
+  expect_failure(1, "infer run/latest.tar.gz d-images-idx3-ubyte --out run/best.tar.gz",
+                 "would replace an archive");
+  expect_failure(1, "inspect run/latest.tar.gz --dump-config run/best.tar.gz", "would replace an archive");
+}
+
+TEST_F(Runs, TakesASavedConfigWithAnotherOptimizerAndResumesWithoutItsInit) {
+  write_digits("d", 64);
+  const std::string train = "train mlp --train d-images-idx3-ubyte --passes 1 --hidden 4 --out ";
+  result(train + "first");
+  result("train mlp --config first/settings.toml --out second --optimizer sgd");
+  const json started = result(train + "third --init first/latest.tar.gz");
+  EXPECT_EQ(result(train + "third --resume")["weights_digest"], started["weights_digest"]);
+  expect_failure(2, train + "other --schedule poly", "needs --schedule-a");
+  expect_failure(2, train + "other --dump-config x.bin", "needs --task dump_config");
+
+  ms::save_png(folder / "blank.png", ms::Image::blank(9, 9, ms::Color::gray));
+  expect_failure(1, "infer first/latest.tar.gz blank.png", "blank.png: infer: the picture is all one shade");
+}
+
+TEST_F(Runs, RefusesLinesThatWerePreparedWithAnotherEncoder) {
+  write_avazu("raw.csv", 60);
+  result("prepare avazu raw.csv --out a --test-set-size 10");
+  result("prepare avazu raw.csv --out b --test-set-size 10 --num_lines_to_detect 1");
+  expect_failure(1, "train ctr --train a/train.txt --test b/test.txt --out run",
+                 "b/test.txt: it was prepared with another encoder");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "lists.hpp"
@@ -45,6 +46,7 @@ class Output {
       if (std::filesystem::equivalent(flags.out, input, absent))
         throw Error({flags.out}, {}, "the output would replace an input");
     }
+    refuse_to_replace_a_checkpoint(flags.out);
     if (!flags.out.empty()) file_.emplace(flags.out);
   }
 
@@ -121,6 +123,14 @@ Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& ou
   return output.finish("readings", std::move(readings));
 }
 
+/// Alpha is dropped, which leaves nothing of a black digit on a transparent background.
+Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
+  const auto [darkest, lightest] = std::ranges::minmax(picture.input.pixels);
+  if (darkest == lightest)
+    throw Error("the picture is all one shade", "if its background is transparent, save it with a solid one");
+  return picture;
+}
+
 Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& output) {
   std::vector<Report::Guess> guesses;
   const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
@@ -130,7 +140,8 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
   };
 
   if (std::filesystem::is_directory(flags.input) || is_image({flags.input})) {
-    auto pictures = (words_in(flags.input) | decode_image({.color = Color::gray})).open(open);
+    auto pictures =
+        (words_in(flags.input) | decode_image({.color = Color::gray}) | map("infer", &not_blank)).open(open);
     for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
   } else {
     const auto digits =

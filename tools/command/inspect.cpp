@@ -17,6 +17,7 @@ void dump_topology(const Checkpoint& checkpoint, const Inspect& flags) {
   std::error_code absent;
   if (std::filesystem::equivalent(flags.topology, flags.checkpoint, absent))
     throw Error({flags.topology}, {}, "the topology would replace the checkpoint");
+  refuse_to_replace_a_checkpoint(flags.topology);
   detail::replace_file(flags.topology, std::visit(describe, load_model(checkpoint, {})));
 }
 

@@ -80,6 +80,14 @@ RunOptions run_options(const Job& job, const Training& flags) {
   return options;
 }
 
+void save_settings(const Training& flags) {
+  const std::string heading = "# millstream train writes this file anew each time it starts.\n";
+  const std::string path = std::filesystem::path(flags.out) / "settings.toml";
+  if (std::filesystem::exists(path) && !detail::read_file(path, 1U << 20U).starts_with(heading))
+    throw Error(path + " already exists, and was not written by a run", "give it another name");
+  detail::replace_file(path, heading + flags.settings_toml);
+}
+
 /// Logs, tests and saves as the trainer's events come.
 class Supervisor {
  public:
@@ -177,7 +185,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   // Nothing is written until every flag has proved sound.
   catch_interruptions();
   RunFolder folder(trainer, run_options(job, flags));
-  detail::replace_file(std::filesystem::path(flags.out) / "settings.toml", flags.settings_toml);
+  save_settings(flags);
   if (job.announce) job.announce(trainer);
   if (flags.stats_period > 0) log(without_last_newline(initialization_report(job.network)));
   log(fmt::format("Training {} on {} samples, on {}.", job.model, job.samples,

@@ -1,5 +1,6 @@
 #include "models.hpp"
 
+#include "millstream/readers/list_files.hpp"
 #include "millstream/tasks/model_kind.hpp"
 
 namespace millstream::command {
@@ -9,6 +10,11 @@ AnyModel load_model(const Checkpoint& checkpoint, const ScopeOptions& options) {
   if (kind == "ctr") return Ctr::load(checkpoint, options);
   if (kind.starts_with("mlp")) return Mlp::load(checkpoint, options);
   return Ocr::load(checkpoint, options);
+}
+
+void refuse_to_replace_a_checkpoint(const std::string& output) {
+  if (detail::has_extension(output, {".tar", ".gz", ".tgz"}) && std::filesystem::exists(output))
+    throw Error({output}, {}, "the output would replace an archive", "choose another name");
 }
 
 std::filesystem::path meta_file_for(const std::string& lines, const std::string& given) {

@@ -76,6 +76,7 @@ Report run(const TrainOcr& flags, const Common& common) {
 Report run(const TrainMlp& flags, const Common& common) {
   Mlp mlp(flags.model, common.network());
   if (flags.task == "dump_config") {
+    refuse_to_replace_a_checkpoint(flags.topology);
     detail::replace_file(flags.topology, paddle_topology(mlp.network(), mlp.output()));
     return Report().add("topology", flags.topology);
   }

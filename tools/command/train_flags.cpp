@@ -79,38 +79,31 @@ std::map<std::string, std::string> idle_settings(const Training& flags) {
 
 /// Files count by their contents, not by their names.
 bool decides_the_run(const std::string& name, const Training& flags) {
-  static const std::set<std::string> others{"train",
-                                            "test",
-                                            "out",
-                                            "dict",
-                                            "meta",
-                                            "preset",
-                                            "checkpoint-prefix",
-                                            "device",
-                                            "threads",
-                                            "memory",
-                                            "cache",
-                                            "on-error",
-                                            "max-skipped",
-                                            "quarantine",
-                                            "log-period",
-                                            "test-period",
-                                            "stats-period",
-                                            "save-every",
-                                            "keep"};
+  static const std::set<std::string> others{"train",       "test",         "out",        "init",
+                                            "dict",        "meta",         "preset",     "checkpoint-prefix",
+                                            "device",      "threads",      "memory",     "cache",
+                                            "on-error",    "max-skipped",  "quarantine", "log-period",
+                                            "test-period", "stats-period", "save-every", "keep"};
   return name == "passes" ? flags.schedule == "cosine" : !others.contains(name);
 }
 
 void settle(CLI::App& app, Training& flags, const std::string& paddle) {
+  const auto options_set = [&app] {
+    return app.get_options([](CLI::Option* option) { return option->count() > 0; });
+  };
+  // A file's values for its own optimizer and schedule are no mistake if the command line picks others.
+  const bool overrides = app.count("--optimizer") + app.count("--schedule") > 0;
+  std::vector<CLI::Option*> given = options_set();
   if (!flags.config.empty())
     fill_in(app, parse_settings(detail::read_file(flags.config, 1U << 20U), flags.config));
-  const std::vector<CLI::Option*> given =
-      app.get_options([](CLI::Option* option) { return option->count() > 0; });
+  if (!overrides) given = options_set();
   if (!flags.preset.empty()) fill_in(app, parse_settings(paddle + paddle_all, "the preset"));
 
   static const std::set<std::string> no_settings{"help",    "config", "resume",     "json",
                                                  "use_gpu", "task",   "dump-config"};
   const std::map<std::string, std::string> idle = idle_settings(flags);
+  if (!idle.contains("schedule-a") && app.count("--schedule-a") == 0)
+    throw CLI::ValidationError(fmt::format("--schedule {} needs --schedule-a", flags.schedule));
   for (const CLI::Option* option : app.get_options()) {
     const std::string name = option->get_single_name();
     if (idle.contains(name) && std::ranges::count(given, option) > 0)
@@ -225,6 +218,8 @@ void describe(CLI::App& app, TrainCtr& flags, Common& common) {
 
 void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr); }
 void settle(CLI::App& app, TrainMlp& flags) {
+  if (app.count("--dump-config") > 0 && flags.task != "dump_config")
+    throw CLI::ValidationError("--dump-config needs --task dump_config");
   settle(app, flags.training, flags.model.graph ? paddle_mlp_graph : paddle_mlp);
 }
 void settle(CLI::App& app, TrainCtr& flags) { settle(app, flags.training, paddle_ctr); }

@@ -109,6 +109,11 @@ void RunFolder::refuse_to_start_over() const {
     throw Error(latest(folder).native() + " already exists",
                 "resume that run, choose another folder, or delete it");
 
+  // Our own are left from a run that ended before its first checkpoint, and may go.
+  if (std::string line;
+      std::getline(std::ifstream(folder / metrics_file), line) && !line.starts_with(R"({"kind")"))
+    throw Error((folder / metrics_file).native() + " already exists", "choose another folder, or move it");
+
   std::set<fs::path> others = files_like(folder / "step_", ".tar.gz");
   if (fs::exists(folder / "best.tar.gz")) others.insert(folder / "best.tar.gz");
   if (!options_.archive.empty()) {

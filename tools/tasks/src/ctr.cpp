@@ -9,6 +9,22 @@
 
 namespace millstream {
 
+namespace {
+
+/// Lines that another encoder wrote give other meanings to the same indices.
+void expect_prepared_alike(const std::string& lines, const CtrSettings& settings) {
+  const auto beside = std::filesystem::path(lines).replace_filename(AvazuEncoder::file_name);
+  if (!std::filesystem::exists(beside)) return;
+  const AvazuEncoder theirs = AvazuEncoder::load(beside);
+  if (settings.encoder ? theirs.text() == settings.encoder->text()
+                       : theirs.dimensions() == settings.dimensions)
+    return;
+  throw Error({lines}, {}, "it was prepared with another encoder than the model's",
+              "give the raw CSV instead");
+}
+
+}  // namespace
+
 Ctr::Ctr(CtrSettings settings, const NetworkOptions& options)
     : settings_(std::move(settings)), network_(options) {
   const auto [deep, wide] = settings_.dimensions;
@@ -42,8 +58,10 @@ Reader<CtrSample> Ctr::unlabelled(const std::string& path) const { return sample
 
 Reader<CtrSample> Ctr::samples(const std::string& path, Clicks clicks) const {
   std::error_code ignored;  // A pipe cannot be looked at first.
-  if (std::filesystem::is_other(path, ignored) || !starts_like_a_csv(path))
+  if (std::filesystem::is_other(path, ignored) || !starts_like_a_csv(path)) {
+    expect_prepared_alike(path, settings_);
     return ctr_lines(path, settings_.dimensions, clicks);
+  }
   if (settings_.encoder) return settings_.encoder->samples(path, clicks);
   throw Error({path}, {}, "this is a CSV file, and the model has no encoder for one",
               "prepare it first; a model that is trained on prepared files keeps their encoder");
