@@ -11,8 +11,9 @@ TEST_F(Training, BothMlpsLearnAndPredictFromTheirCheckpoints) {
   write_digits("a", 600);
   write_digits("b", 50);
   for (const std::string model : {"mlp-graph", "mlp"}) {
-    const json trained =
-        result("train " + model + " --train a-images-idx3-ubyte --test b-images-idx3-ubyte --out " + model);
+    const std::string train =
+        "train " + model + " --train a-images-idx3-ubyte --test b-images-idx3-ubyte --out ";
+    const json trained = result(train + model);
     EXPECT_GE(trained["accuracy"], 0.95);
     EXPECT_EQ(result("eval " + model + "/latest.tar.gz b-images-idx3-ubyte")["accuracy"],
               trained["accuracy"]);

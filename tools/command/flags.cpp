@@ -165,7 +165,7 @@ void add_command(CLI::App& parent, const char* name, const char* help, Invocatio
   add_number(app, "--threads,--trainer_count", invocation.common.threads,
              "Threads; 0 is one per available core", whole(0, 1024));
   app.add_flag("--json", invocation.common.json, "Print the result as one JSON object");
-  app.callback([flags, &app, &invocation] {
+  app.callback([&, flags] {
     if constexpr (requires { settle(app, *flags); }) settle(app, *flags);
     invocation.command = *flags;
   });

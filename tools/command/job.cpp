@@ -121,7 +121,8 @@ class Supervisor {
     if (narrator_->is_due(flags_.log_period, now)) folder_.record("batch", now.pass, scores);
     if (narrator_->is_due(flags_.stats_period, now))
       narrator_->say(without_last_newline(parameter_statistics(job_.network)));
-    const auto cost = job_.test && narrator_->is_due(flags_.test_period, now) ? test(now) : std::nullopt;
+    const auto cost =
+        job_.test && narrator_->is_due(flags_.test_period, now) ? test(*job_.test, now) : std::nullopt;
 
     stopped_ = interrupted();
     if (narrator_->is_due(flags_.save_every, now)) {
@@ -136,15 +137,15 @@ class Supervisor {
     warn_of_left_out(now, scores);
     narrator_->tell_training(now, scores);
     folder_.record("train", now.pass, scores);
-    const auto cost = job_.test ? test(now) : std::nullopt;
+    const auto cost = job_.test ? test(*job_.test, now) : std::nullopt;
     folder_.save(job_.test ? cost : scores.cost(), narrator_->label(now, cost));
 
     stopped_ = interrupted() && now.pass + 1 < flags_.passes;
     if (stopped_) trainer_.stop();
   }
 
-  std::optional<double> test(Moment now) {
-    const Scores& scores = tested_.emplace(trainer_.test(job_.test.value(), open_));
+  std::optional<double> test(const Reader<Batch>& batches, Moment now) {
+    const Scores& scores = tested_.emplace(trainer_.test(batches, open_));
     warn_of_left_out(now, scores);
     narrator_->tell_test(now, scores);
     folder_.record("test", now.pass, scores);
