@@ -39,4 +39,8 @@ for name, data in members.items():
         (count,) = description[2]
         assert struct.unpack_from("<IIQ", data) == (0, 4, count)
         values = struct.unpack(f"<{count}f", data[16:])
-        print(name, description.get(9, [1, count]), f"{min(values):.6f} to {max(values):.6f}")
+        print(
+            name,
+            description.get(9, [1, count]),
+            f"{min(values):.6f} to {max(values):.6f}",
+        )

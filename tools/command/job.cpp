@@ -139,8 +139,8 @@ class Supervisor {
     narrator_->tell_training(now, scores);
     folder_.record("train", now.pass, scores);
     const auto cost = job_.test ? test(*job_.test, now) : std::nullopt;
-    malloc_trim(
-        0);  // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
+    // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
+    malloc_trim(0);
     folder_.save(job_.test ? cost : scores.cost(), narrator_->label(now, cost));
 
     stopped_ = interrupted() && now.pass + 1 < flags_.passes;

@@ -97,7 +97,7 @@ namespace detail {
 /// Makes `node` a sequence whose coroutine is `body(inputs(context, ports)...)`, with a Random at the end
 /// if it takes one.
 template <class Body, class... MakeInput>
-auto make_sequence(Node node, Body body, MakeInput... inputs) {
+auto make_sequence(Node node, Body body, const MakeInput&... inputs) {
   constexpr bool draws =
       !std::invocable<const Body&, std::invoke_result_t<MakeInput, Context&, std::span<Port>>...>;
   auto start = [body = std::move(body), inputs...](Context& context, std::span<Port> ports) {

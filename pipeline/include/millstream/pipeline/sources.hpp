@@ -34,7 +34,7 @@ class Permutation {
 
 /// The samples `at(0)` to `at(count - 1)`, made on one thread.
 template <class T, class At>
-Reader<T> indexable(std::uint64_t count, const SourceOptions& options, At at) {
+Reader<T> indexable(std::uint64_t count, const SourceOptions& options, const At& at) {
   const auto in_order = [count, at](Source<T> source) -> Sequence<T> {
     for (auto index = context_of(source).window.first; index < count; ++index)
       co_yield slot_at(source, index, at);
