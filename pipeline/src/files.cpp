@@ -13,8 +13,9 @@
 namespace millstream::detail {
 
 Descriptor::Descriptor(const std::string& path, int flags, std::string name)
-    : name_(name.empty() ? path : std::move(name)), number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (number_ < 0) throw_file_error(name_);
+    : name_(std::move(name)), number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (number_ < 0) throw_file_error(name_.empty() ? path : name_);
+  if (name_.empty()) name_ = path;
 }
 
 Descriptor::~Descriptor() { close(number_); }

@@ -46,7 +46,7 @@ const Chain& head_of(const Chain& chain, bool on_disk) {
     has_work = true;
     if (on_disk && map.version.empty())
       refuse_cache(fmt::format(
-          "to go on disk, the results of {0} need a version: map({{.name = \"{0}\", .version = \"1\"}}, ...)",
+          R"(to go on disk, the results of {0} need a version: map({{.name = "{0}", .version = "1"}}, ...))",
           map.name));
   }
   const Node& input = **head;

@@ -100,6 +100,7 @@ template <class Body, class... MakeInput>
 auto make_sequence(Node node, Body body, const MakeInput&... inputs) {
   constexpr bool draws =
       !std::invocable<const Body&, std::invoke_result_t<MakeInput, Context&, std::span<Port>>...>;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of moved closures.
   auto start = [body = std::move(body), inputs...](Context& context, std::span<Port> ports) {
     if constexpr (draws) {
       return body(inputs(context, ports)..., context.random());

@@ -101,7 +101,7 @@ class Bins {
 /// Cuts the stream into groups, each from the slots for which `bin_of(Slot<T>&)` is the same. It only moves
 /// handles: the copying is left to a map, which is parallel.
 template <class T, class BinOf>
-Reader<Rows<T>> gather(const Reader<T>& reader, const GatherOptions& options, BinOf bin_of,
+Reader<Rows<T>> gather(const Reader<T>& reader, const GatherOptions& options, const BinOf& bin_of,
                        const std::string& version = {}) {
   const auto body = [options, bin_of](Input<T> input) -> Sequence<Rows<T>> {
     if (!options.sets_aside) reopen(input, context_of(input).window.scaled(options.size));
