@@ -38,11 +38,15 @@ struct MaxPool {
     std::int32_t* winner = places + pixel * lanes.width;
     std::int32_t place = 0;
     pooling.for_window(pixel, [&](Index source) {
-      for (const Index c : lanes) {
-        const float value = x[source * lanes.width + c];
-        const bool wins = (place == 0) | (value > best[c]);
-        best[c] = wins ? value : best[c];
-        winner[c] = wins ? place : winner[c];
+      const float* values = x + source * lanes.width;
+      if (place == 0) {
+        for (const Index c : lanes) best[c] = values[c];
+        for (const Index c : lanes) winner[c] = 0;
+      } else {
+        // As arithmetic, and apart, these vectorise. A branch here would be mispredicted half the time.
+        for (const Index c : lanes)
+          winner[c] += static_cast<std::int32_t>(values[c] > best[c]) * (place - winner[c]);
+        for (const Index c : lanes) best[c] = values[c] > best[c] ? values[c] : best[c];
       }
       ++place;
     });
