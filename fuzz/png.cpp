@@ -51,9 +51,9 @@ std::string around_rows(std::string_view input) {
 
 void compare_decoders(std::string_view file) {
   for (const auto color : {ms::Color::gray, ms::Color::rgb}) {
-    const auto fast = unless_refused([&] { return ms::detail::decode_plain_png(file, color); });
+    const auto fast = unless_refused([&] { return ms::detail::decode_plain_png(file, {color}); });
     if (!fast || !*fast) return;
-    expect(**fast == ms::detail::decode_png(file, color), "both decoders give the same pixels");
+    expect(**fast == ms::detail::decode_png(file, {color}), "both decoders give the same pixels");
   }
 }
 

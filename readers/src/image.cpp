@@ -10,15 +10,6 @@
 
 namespace millstream {
 
-detail::Extent detail::checked_extent(std::int64_t width, std::int64_t height) {
-  constexpr std::int64_t most_pixels = Image::most_pixels;
-  if (width <= 0 || height <= 0) throw Error(fmt::format("an image of {}x{} has no pixels", width, height));
-  if (width > most_pixels / height) {
-    throw Error(fmt::format("an image of {}x{} is over the limit of {} pixels", width, height, most_pixels));
-  }
-  return {static_cast<int>(width), static_cast<int>(height)};
-}
-
 void detail::check_target(const char* stage, int width, int height) {
   if (width < 1 || height < 1)
     throw std::invalid_argument(fmt::format("{}: the width and the height must be at least 1", stage));

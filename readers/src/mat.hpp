@@ -3,15 +3,13 @@
 #include <cstdint>
 #include <opencv2/core/mat.hpp>
 
+#include "extent.hpp"
 #include "millstream/readers/detail/plan.hpp"
 #include "millstream/readers/image.hpp"
 
 namespace millstream::detail {
 
-/// Throws an Error if an image of this size would have no pixels or too many.
-Extent checked_extent(std::int64_t width, std::int64_t height);
-
-/// Throws std::invalid_argument, naming the stage, in the same cases.
+/// Throws std::invalid_argument, naming the stage, if an image of this size would have no pixels or too many.
 void check_target(const char* stage, int width, int height);
 
 /// Throws std::invalid_argument if the fields of a hand-made image disagree.

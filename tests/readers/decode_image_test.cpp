@@ -1,6 +1,5 @@
-#include <zlib.h>
-
 #include "millstream/readers.hpp"
+#include "support/image_files.hpp"
 #include "support/opencv.hpp"
 #include "support/support.hpp"
 
@@ -17,28 +16,6 @@ void expect_like_opencv(const std::string& bytes) {
   }
 }
 
-std::string big_endian(std::size_t value) {
-  return {static_cast<char>(value >> 24U), static_cast<char>(value >> 16U), static_cast<char>(value >> 8U),
-          static_cast<char>(value)};
-}
-
-std::string chunk(const std::string& body) {
-  return big_endian(body.size() - 4) + body +
-         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
-}
-
-/// An 8-bit PNG of the given filtered rows, split over two IDAT chunks.
-std::string make_png(std::size_t width, std::size_t height, char color_type, const std::string& rows) {
-  uLongf size = compressBound(rows.size());
-  std::string stream(size, '\0');
-  compress(reinterpret_cast<Bytef*>(stream.data()), &size, reinterpret_cast<const Bytef*>(rows.data()),
-           rows.size());
-  stream.resize(size);
-  return "\x89PNG\r\n\x1A\n" +
-         chunk("IHDR" + big_endian(width) + big_endian(height) + std::string{8, color_type, 0, 0, 0}) +
-         chunk("IDAT" + stream.substr(0, 3)) + chunk("IDAT" + stream.substr(3)) + chunk("IEND");
-}
-
 TEST(DecodeImage, UndoesEveryPngFilterForEveryPixelSize) {
   ms::Random random({1});
   for (const auto& [type, channels] : {std::pair<char, int>{0, 1}, {4, 2}, {2, 3}, {6, 4}}) {
@@ -51,8 +28,14 @@ TEST(DecodeImage, UndoesEveryPngFilterForEveryPixelSize) {
           rows += static_cast<char>(random.below(width % 4 == 1 ? 256 : 3));
       }
       const std::string png = make_png(width, 20, type, rows);
-      EXPECT_EQ(largest_difference(ms::decoded(png).pixels, reference_image(png, ms::Color::rgb)), 0);
-      expect_like_opencv(png);
+      const cv::Mat expected = reference_over(png, {10, 130, 250});
+      const ms::Image image = ms::decoded(png, {.background = {{10, 130, 250}}});
+      EXPECT_LE(largest_difference(image.pixels, expected), channels % 2 == 0 ? 1 : 0);
+      EXPECT_EQ(ms::decoded(png, {.color = ms::Color::gray, .background = {{10, 130, 250}}}),
+                ms::converted(image, ms::Color::gray));
+      // On black, nothing is rounded twice.
+      EXPECT_EQ(
+          largest_difference(ms::decoded(png, {.background = ms::Rgb{}}).pixels, reference_over(png, {})), 0);
     }
   }
 }
@@ -70,14 +53,12 @@ TEST(DecodeImage, MatchesOpenCvOnJpeg) {
   expect_like_opencv(picture(".jpg", 61, 23, CV_8UC3, {cv::IMWRITE_JPEG_PROGRESSIVE, 1}));
 }
 
-TEST(DecodeImage, MatchesOpenCvOnPngSuite) {
-  const Folder data;
-  if (!data.unpack("images-odd/images-odd.tar.gz")) GTEST_SKIP() << "no real data";
-  const auto files = collect(ms::list_files(data / "images-odd/pngsuite", {{".png"}}));
-  EXPECT_EQ(files.size(), 108);
-  for (const ms::File& file : files) {
-    SCOPED_TRACE(file.path);
-    expect_like_opencv(data.read(file.path));
+TEST(DecodeImage, ReadsCmykAndYcckJpeg) {
+  const ms::Image expected = ms::resized(noise_image(5, 3), {60, 36});
+  for (const J_COLOR_SPACE inks : {JCS_CMYK, JCS_YCCK}) {
+    const std::string jpeg = make_jpeg(60, 36, {.across = 1, .down = 1, .inks = inks, .quality = 100});
+    for (const auto color : {ms::Color::gray, ms::Color::rgb})
+      EXPECT_LT(ImageDifference(ms::decoded(jpeg, {color}), ms::converted(expected, color)).mean, 2) << inks;
   }
 }
 
@@ -103,7 +84,7 @@ TEST(DecodeImage, RefusesAFileCutAnywhereBeforeItsLastPixel) {
 TEST(DecodeImage, SaysWhatIsWrong) {
   const auto error = [](const std::string& bytes) { return error_of([&] { ms::decoded(bytes); }); };
   EXPECT_EQ(error(""), "the file is empty");
-  EXPECT_EQ(error("<html>"), "the file is neither a JPEG nor a PNG");
+  EXPECT_EQ(error("<html>"), "the file is not a JPEG, PNG, BMP, TIFF or WebP image");
   EXPECT_THAT(error(make_png(1, 1, 0, "\x07\x01")),
               HasSubstr("the PNG cannot be decoded: invalid scanline filter"));
   EXPECT_THAT(error(make_png(2, 2, 0, std::string(3, '\0'))), HasSubstr("the PNG cannot be decoded"));
@@ -128,7 +109,7 @@ TEST(DecodeImage, RefusesATinyPngThatClaimsAHugePictureBeforeItAllocates) {
 TEST(DecodeImage, TheFastPathTakesNoPngThatTheSlowOneRefuses) {
   const std::string png = make_png(1, 1, 0, std::string(2, '\0'));
   const auto with_chunk = [&png](std::size_t place, const char* type) {
-    return error_of([&] { ms::decoded(std::string(png).insert(place, chunk(type))); });
+    return error_of([&] { ms::decoded(std::string(png).insert(place, png_chunk(type))); });
   };
   const std::size_t pixels = png.find("IDAT") - 4;
   EXPECT_EQ(with_chunk(pixels, "abCd"), "no error");

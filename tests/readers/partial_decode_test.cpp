@@ -1,55 +1,11 @@
-#include <cstdio>
-
-// jpeglib.h needs <cstdio> before it.
-#include <jpeglib.h>
-
 #include "millstream/readers.hpp"
+#include "support/image_files.hpp"
 #include "support/images.hpp"
 #include "support/support.hpp"
 
 namespace {
 
 using testing::HasSubstr;
-
-struct JpegKind {
-  int across = 2;  // Luma samples for each of chroma.
-  int down = 2;
-  ms::Color color = ms::Color::rgb;
-  bool progressive = false;
-  bool arithmetic = false;
-  unsigned restart_interval = 0;
-};
-
-/// Of a picture whose details are about a dozen pixels wide.
-std::string make_jpeg(int width, int height, const JpegKind& kind = {}) {
-  ms::Image image = ms::resized(noise_image(width / 12, height / 12, kind.color), {width, height});
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&info);
-  std::string file(image.bytes() + 4096, '\0');
-  auto* bytes = reinterpret_cast<unsigned char*>(file.data());
-  unsigned long size = file.size();
-  jpeg_mem_dest(&info, &bytes, &size);
-  info.image_width = width;
-  info.image_height = height;
-  info.input_components = image.channels();
-  info.in_color_space = kind.color == ms::Color::gray ? JCS_GRAYSCALE : JCS_RGB;
-  jpeg_set_defaults(&info);
-  info.comp_info[0].h_samp_factor = kind.across;
-  info.comp_info[0].v_samp_factor = kind.down;
-  info.arith_code = kind.arithmetic ? TRUE : FALSE;
-  info.restart_interval = kind.restart_interval;
-  if (kind.progressive) jpeg_simple_progression(&info);
-  jpeg_start_compress(&info, TRUE);
-  for (std::size_t y = 0; y < info.image_height; ++y) {
-    JSAMPROW row = &image.pixels[y * width * image.channels()];
-    jpeg_write_scanlines(&info, &row, 1);
-  }
-  jpeg_finish_compress(&info);
-  jpeg_destroy_compress(&info);
-  return file.substr(0, size);
-}
 
 std::vector<ms::FileBytes> jpegs_of_every_kind(int width, int height) {
   std::vector<ms::FileBytes> files;
@@ -114,6 +70,25 @@ TEST(PartialDecode, AReductionStaysWithinTheTolerance) {
   }
 }
 
+TEST(PartialDecode, WorksInEveryOrientationAndWithInks) {
+  std::vector<ms::FileBytes> files;
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    for (const JpegKind kind :
+         {JpegKind{}, {2, 1}, {.across = 1, .down = 1, .inks = JCS_CMYK}, {.inks = JCS_YCCK}})
+      files.push_back({"a.jpg", with_exif(make_jpeg(171, 139, kind), make_exif(orientation))});
+  }
+  EXPECT_THAT(against_exact(files, ms::center_crop({36, 150})), all_within(0, 0));
+  EXPECT_THAT(against_exact(files, ms::resize({.shorter_side = 50})), all_within(0, 0));
+  for (std::uint64_t pass = 0; pass < 3; ++pass) {
+    EXPECT_THAT(
+        against_exact(files, ms::random_resized_crop({.width = 40, .height = 40, .max_area = 0.5}), pass),
+        all_within(0, 0));
+    EXPECT_THAT(
+        against_exact(files, ms::random_resized_crop({.width = 12, .height = 9, .antialias = true}), pass),
+        all_within(4, 16));
+  }
+}
+
 TEST(PartialDecode, WithNoAntialiasingTheToleranceGrowsByTheExactModesAliasing) {
   const auto file = ms::items<ms::FileBytes>({{"a.jpg", make_jpeg(333, 275)}});
   for (const auto filter : {ms::Interpolation::linear, ms::Interpolation::cubic}) {
@@ -154,7 +129,7 @@ TEST(PartialDecode, RefusesAFileCutAnywhere) {
     const std::string whole = make_jpeg(24, 120, kind);
     const auto top = [](ms::detail::Extent) { return ms::detail::Plan{{0, 0, 4, 4}, {0, 0, 4, 4}, {4, 4}}; };
     const auto error = [&top](const std::string& bytes) {
-      return error_of([&] { ms::detail::decode_file({"a.jpg", bytes}, ms::Color::rgb, top); });
+      return error_of([&] { ms::detail::decode_file({"a.jpg", bytes}, {}, top); });
     };
     EXPECT_EQ(error(whole + "a trailer"), "no error");
     for (std::size_t size = 2; size < whole.size(); ++size)

@@ -18,6 +18,20 @@ inline cv::Mat reference_image(std::string bytes, millstream::Color color) {
   return image;
 }
 
+/// An 8-bit file that may have alpha, in RGB over a background.
+inline cv::Mat reference_over(std::string bytes, millstream::Rgb background) {
+  const cv::Mat stored =
+      cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()), cv::IMREAD_UNCHANGED);
+  cv::Mat3b image = reference_image(bytes, millstream::Color::rgb);
+  if (stored.channels() != 4) return image;
+  for (int i = 0; i < static_cast<int>(image.total()); ++i) {
+    const double alpha = stored.at<cv::Vec4b>(i)[3] / 255.0;
+    for (int channel = 0; channel < 3; ++channel)
+      image(i)[channel] = cvRound(alpha * image(i)[channel] + (1 - alpha) * background[channel]);
+  }
+  return image;
+}
+
 /// In grey levels; 256 if the sizes differ.
 inline double largest_difference(std::span<const std::uint8_t> pixels, const cv::Mat& reference) {
   if (pixels.size() != reference.total() * reference.channels()) return 256;

@@ -5,25 +5,30 @@
 #include <string>
 #include <string_view>
 
-#include "millstream/readers/detail/plan.hpp"
-#include "millstream/readers/image.hpp"
+#include "codecs/faults.hpp"
+#include "millstream/readers/decode_image.hpp"
 
 namespace millstream::detail {
 
-inline constexpr const char* ends_in_header = "the file ends inside its header";
-inline constexpr const char* ends_in_pixels = "the file ends inside its pixel data";
+struct Raster;
 
+/// Turns the picture upright, which the other decoders leave to their caller.
 Image decode_jpeg(std::string_view bytes, Color color);
-/// Carries out the plan for the stored size, and decodes only the region and the scale that it needs.
+/// Carries out the plan for the upright size, and decodes only the region and the scale that it needs.
 Image decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for);
 
 /// No deflate stream holds more than this many bytes for each of its own.
 inline constexpr std::size_t best_deflate_ratio = 1032;
 
-/// The fast path, for sound 8-bit files with no palette and no interlacing. It declines all others,
+/// The fast path, for sound 8-bit files with no palette, colour key or interlacing. It declines all others,
 /// and leaves it to `decode_png` to read them or to say what is wrong.
-std::optional<Image> decode_plain_png(std::string_view bytes, Color color);
-Image decode_png(std::string_view bytes, Color color);
+std::optional<Image> decode_plain_png(std::string_view bytes, const DecodeOptions& options);
+Image decode_png(std::string_view bytes, const DecodeOptions& options);
 std::string encode_png(const Image& image);
+
+Raster decode_bmp(std::string_view bytes);
+
+/// Lays the picture over its background.
+Image flattened(Raster raster, const DecodeOptions& options);
 
 }  // namespace millstream::detail

@@ -3,6 +3,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include <jerror.h>
 
 #include "codecs/codecs.hpp"
+#include "codecs/numbers.hpp"
+#include "codecs/orientation.hpp"
 #include "mat.hpp"
 #include "resample.hpp"
 
@@ -20,6 +23,15 @@ namespace {
 
 /// Colour is interpolated from the neighbouring samples, so the columns at a cut edge come out wrong.
 constexpr int column_margin = 4;
+
+/// Adobe's programs store inks inverted, as the light that they let through, and all others follow them.
+Image from_inks(const cv::Mat4b& inks) {
+  Image image = Image::blank(inks.cols, inks.rows, Color::rgb);
+  auto out = image.pixels.begin();
+  for (const cv::Vec4b& pixel : std::span(inks[0], inks.total()))
+    for (int channel = 0; channel < 3; ++channel) *out++ = (pixel[channel] * pixel[3] + 127) / 255;
+  return image;
+}
 
 class Decompressor {
  public:
@@ -37,11 +49,13 @@ class Decompressor {
     attempt(ends_in_header, [&] {
       jpeg_create_decompress(&info_);
       jpeg_mem_src(&info_, reinterpret_cast<const JOCTET*>(bytes.data()), bytes.size());
+      jpeg_set_marker_processor(&info_, JPEG_APP0 + 1, on_app1);
       jpeg_read_header(&info_, TRUE);
     });
-    if (info_.num_components == 4) throw Error("CMYK JPEGs are not supported", "save the image as RGB");
     return checked_extent(info_.image_width, info_.image_height);
   }
+
+  Orientation orientation() const { return Orientation::in_exif(exif_); }
 
   /// The strongest of libjpeg's fast reductions that leaves two samples, each way, for each pixel wanted.
   /// With fewer, its own coarse filter would show in the result.
@@ -49,7 +63,8 @@ class Decompressor {
     // It makes up for subsampled colour only as far as both axes are subsampled alike: 4:2:0, but not 4:2:2.
     const int across = info_.max_h_samp_factor;
     const int down = info_.max_v_samp_factor;
-    const int coarseness = color == Color::gray ? 1 : std::max(across, down) / std::gcd(across, down);
+    const bool luma_only = color == Color::gray && !has_inks();
+    const int coarseness = luma_only ? 1 : std::max(across, down) / std::gcd(across, down);
     const double spare =
         std::min(plan.region.width / plan.place.width, plan.region.height / plan.place.height);
     int reduction = 8;
@@ -62,6 +77,7 @@ class Decompressor {
   std::pair<Image, Region> read_pixels(Color color, const Region& region, int reduction) {
     // Asked for grey, libjpeg skips the inverse transform and the upsampling of both colour planes.
     info_.out_color_space = color == Color::gray ? JCS_GRAYSCALE : JCS_RGB;
+    if (has_inks()) info_.out_color_space = JCS_CMYK;
     info_.scale_denom = reduction;
     attempt(ends_in_pixels, [&] { jpeg_start_decompress(&info_); });
 
@@ -78,16 +94,33 @@ class Decompressor {
       jpeg_skip_scanlines(&info_, needed.y);
     });
 
-    Image image = Image::blank(width, needed.height, color);
-    read_rows(image);
+    Image image = read_image({static_cast<int>(width), needed.height}, color);
     finish();
     return {std::move(image), Region{scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
   }
 
  private:
-  void read_rows(Image& image) {
-    std::vector<JSAMPROW> rows(image.height);
-    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &image.pixels[y * image.width * image.channels()];
+  /// CMYK or YCCK.
+  bool has_inks() const { return info_.num_components == 4; }
+
+  std::string_view unread() const {
+    return {reinterpret_cast<const char*>(info_.src->next_input_byte), info_.src->bytes_in_buffer};
+  }
+
+  Image read_image(Extent extent, Color color) {
+    if (has_inks()) {
+      const cv::Mat4b inks(extent.height, extent.width);
+      read_rows(inks);
+      return converted(from_inks(inks), color);
+    }
+    Image image = Image::blank(extent.width, extent.height, color);
+    read_rows(as_mat(image));
+    return image;
+  }
+
+  void read_rows(const cv::Mat& target) {
+    std::vector<JSAMPROW> rows(target.rows);
+    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = target.data + y * target.step;
     attempt(ends_in_pixels, [&] {
       for (std::size_t y = 0; y < rows.size();) y += jpeg_read_scanlines(&info_, &rows[y], rows.size() - y);
     });
@@ -100,9 +133,7 @@ class Decompressor {
     }
     if (jpeg_input_complete(&info_) == TRUE || info_.unread_marker == JPEG_EOI) return;
     // The rows below stay unread. Coded pixels never hold the end marker, so a file that has it is whole.
-    const std::string_view rest(reinterpret_cast<const char*>(info_.src->next_input_byte),
-                                info_.src->bytes_in_buffer);
-    if (rest.rfind("\xFF\xD9") == std::string_view::npos) throw Error(ends_in_pixels);
+    if (unread().rfind("\xFF\xD9") == std::string_view::npos) throw Error(ends_in_pixels);
   }
 
   /// libjpeg leaves a failed call by longjmp, so `calls` must hold nothing with a destructor.
@@ -110,9 +141,30 @@ class Decompressor {
   void attempt(const char* if_truncated, const Calls& calls) {
     if (setjmp(landing_) == 0) return calls();
     if (errors_.msg_code == JWRN_JPEG_EOF) throw Error(if_truncated);
+    refuse_by_name();
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), message.data());
     throw Error(std::string("the JPEG cannot be decoded: ") + message.data());
+  }
+
+  /// Throws if libjpeg's error is about a kind of JPEG that it lacks, rather than about damage.
+  void refuse_by_name() const {
+    const int code = errors_.msg_code;
+    if (code == JERR_BAD_PRECISION) throw unsupported(fmt::format("{}-bit JPEG files", info_.data_precision));
+    if (code == JERR_EMPTY_IMAGE && info_.image_height == 0 && info_.image_width > 0)
+      throw unsupported("JPEG files that give their height in a DNL marker");
+    if (code == JERR_SOF_UNSUPPORTED) throw unsupported("lossless and hierarchical JPEG files");
+  }
+
+  /// Notes where the EXIF block lies. `jpeg_save_markers` would copy it, thumbnail and all.
+  static boolean on_app1(j_decompress_ptr info) {
+    Decompressor& self = *static_cast<Decompressor*>(info->client_data);
+    const std::string_view rest = self.unread();
+    const long size = std::max(number_at(rest, 0, 2, std::endian::big), 2U);  // It counts itself.
+    info->src->skip_input_data(info, size);  // Escapes if the file ends first.
+    const std::string_view block = rest.substr(2, size - 2);
+    if (self.exif_.empty() && block.starts_with("Exif")) self.exif_ = block;
+    return TRUE;
   }
 
   [[noreturn]] static void escape(j_common_ptr info) {
@@ -132,6 +184,7 @@ class Decompressor {
   jpeg_decompress_struct info_{};
   jpeg_error_mgr errors_{};
   std::jmp_buf landing_{};
+  std::string_view exif_;
 };
 
 }  // namespace
@@ -139,15 +192,19 @@ class Decompressor {
 Image decode_jpeg(std::string_view bytes, Color color) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
-  return decompressor.read_pixels(color, whole(stored), 1).first;
+  const Orientation orientation = decompressor.orientation();
+  return orientation.upright(decompressor.read_pixels(color, whole(stored), 1).first);
 }
 
 Image decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for) {
   Decompressor decompressor;
-  Plan plan = plan_for(decompressor.read_header(bytes));
-  auto [part, region] = decompressor.read_pixels(color, plan.region, decompressor.reduction_for(plan, color));
-  plan.region = region;
-  return applied(std::move(part), plan);
+  const Extent stored = decompressor.read_header(bytes);
+  const Orientation orientation = decompressor.orientation();
+  Plan plan = plan_for(orientation.upright(stored));
+  auto [part, region] = decompressor.read_pixels(color, orientation.as_stored(plan.region, stored),
+                                                 decompressor.reduction_for(plan, color));
+  plan.region = orientation.upright(region, extent_of(part));
+  return applied(orientation.upright(std::move(part)), plan);
 }
 
 }  // namespace millstream::detail

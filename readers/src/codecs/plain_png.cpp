@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <opencv2/imgproc.hpp>
 
 #include "codecs/codecs.hpp"
+#include "codecs/raster.hpp"
 #include "codecs/unfilter.hpp"
 #include "mat.hpp"
 
@@ -62,7 +64,8 @@ std::optional<PlainPng> parse(std::string_view file) {
   PlainPng png{big_endian(header->data), big_endian(header->data.substr(4)), channels_by_type[type]};
   png.stream.reserve(file.size());
   auto chunk = take_chunk(file);
-  while (chunk && chunk->is_ancillary()) chunk = take_chunk(file);
+  while (chunk && chunk->is_ancillary() && chunk->type != "tRNS") chunk = take_chunk(file);
+  if (!chunk || chunk->type != "IDAT") return std::nullopt;
   for (; chunk && chunk->type == "IDAT"; chunk = take_chunk(file)) png.stream += chunk->data;
   while (chunk && chunk->is_ancillary()) chunk = take_chunk(file);
   if (!chunk || chunk->type != "IEND") return std::nullopt;
@@ -74,6 +77,37 @@ bool inflate(std::string_view stream, std::uint8_t* out, std::size_t size) {
       inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   return inflater && libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size,
                                                 nullptr) == LIBDEFLATE_SUCCESS;
+}
+
+/// For pixels of two or four bytes, of which the last is alpha. Whole pixels are joined, which vectorises.
+template <class Pixel>
+bool all_opaque(const cv::Mat& stored) {
+  auto common = static_cast<Pixel>(-1);
+  for (int y = 0; y < stored.rows; ++y) {
+    const std::uint8_t* row = stored.ptr(y);
+    for (int x = 0; x < stored.cols; ++x) {
+      Pixel pixel = 0;
+      std::memcpy(&pixel, row + x * sizeof pixel, sizeof pixel);
+      common &= pixel;
+    }
+  }
+  return std::bit_cast<std::array<std::uint8_t, sizeof common>>(common).back() == 255;
+}
+
+bool has_transparency(const cv::Mat& stored) {
+  return (stored.channels() == 2 && !all_opaque<std::uint16_t>(stored)) ||
+         (stored.channels() == 4 && !all_opaque<std::uint32_t>(stored));
+}
+
+Raster as_raster(const cv::Mat& stored) {
+  Raster raster(stored.cols, stored.rows);
+  if (stored.channels() == 4) {
+    stored.copyTo(raster.rgba);
+  } else {
+    constexpr std::array gray_to_each_and_alpha{0, 0, 0, 1, 0, 2, 1, 3};
+    cv::mixChannels(&stored, 1, &raster.rgba, 1, gray_to_each_and_alpha.data(), 4);
+  }
+  return raster;
 }
 
 void convert(const cv::Mat& stored, Image& image) {
@@ -91,10 +125,10 @@ void convert(const cv::Mat& stored, Image& image) {
 
 }  // namespace
 
-std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
+std::optional<Image> decode_plain_png(std::string_view bytes, const DecodeOptions& options) {
   const auto png = parse(bytes);
   if (!png) return std::nullopt;
-  checked_extent(png->width, png->height);
+  const Extent extent = checked_extent(png->width, png->height);
 
   // Each row starts with the number of its filter. A row of zeros stands above the first.
   const std::size_t stride = 1 + png->width * png->channels;
@@ -108,8 +142,10 @@ std::optional<Image> decode_plain_png(std::string_view bytes, Color color) {
     std::uint8_t* row = &rows[y * stride + 1];
     if (!unfilter(row[-1], row, row - stride, stride - 1, png->channels)) return std::nullopt;
   }
-  Image image = Image::blank(png->width, png->height, color);
-  convert({image.height, image.width, CV_8UC(png->channels), &rows[stride + 1], stride}, image);
+  const cv::Mat stored(extent.height, extent.width, CV_8UC(png->channels), &rows[stride + 1], stride);
+  if (has_transparency(stored)) return flattened(as_raster(stored), options);
+  Image image = Image::blank(png->width, png->height, options.color);
+  convert(stored, image);
   return image;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codecs/codecs.hpp"
+#include "codecs/raster.hpp"
 #include "mat.hpp"
 
 namespace millstream::detail {
@@ -28,7 +29,7 @@ void check_write(int status) {
 
 }  // namespace
 
-Image decode_png(std::string_view bytes, Color color) {
+Image decode_png(std::string_view bytes, const DecodeOptions& options) {
   const auto context = make_context(0);
   spng_ihdr header{};
   check_read(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()), ends_in_header);
@@ -37,10 +38,22 @@ Image decode_png(std::string_view bytes, Color color) {
   checked_extent(header.width, header.height);
   if (std::size_t{header.width} * header.height * header.bit_depth / 8 > best_deflate_ratio * bytes.size())
     throw Error(ends_in_pixels);
+
+  spng_trns transparency{};
+  const int status = spng_get_trns(context.get(), &transparency);
+  if (status != SPNG_ECHUNKAVAIL) check_read(status, ends_in_header);
+  if (status == 0 || header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA ||
+      header.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA) {
+    Raster raster(header.width, header.height);
+    check_read(spng_decode_image(context.get(), raster.rgba.data, 4 * raster.rgba.total(), SPNG_FMT_RGBA8,
+                                 SPNG_DECODE_TRNS),
+               ends_in_pixels);
+    return flattened(std::move(raster), options);
+  }
   Image image = Image::blank(header.width, header.height, Color::rgb);
   check_read(spng_decode_image(context.get(), image.pixels.data(), image.bytes(), SPNG_FMT_RGB8, 0),
              ends_in_pixels);
-  return converted(std::move(image), color);
+  return converted(std::move(image), options.color);
 }
 
 std::string encode_png(const Image& image) {

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "millstream/readers/detail/plan.hpp"
@@ -15,10 +17,13 @@ struct DecodeOptions {
   Color color = Color::rgb;
   /// Decode every JPEG whole, even if the next stage is a crop or a resize that needs less of it.
   bool exact = false;
+  /// What shows through transparent pixels. If unset, white or black, whichever gives the picture more
+  /// contrast, so that neither dark nor light text is lost.
+  std::optional<Rgb> background;
 };
 
-/// Decodes a JPEG or a PNG, told apart by their first bytes. Alpha is dropped. A file that is cut short
-/// or damaged is an Error, never a partly grey picture.
+/// Decodes a JPEG, PNG, BMP, TIFF or WebP, told apart by their first bytes, and turns it upright as its EXIF
+/// orientation says. A file that is cut short or damaged is an Error, never a partly grey picture.
 Image decoded(std::string_view bytes, const DecodeOptions& options = {});
 
 /// The same for a file of up to 1 GiB; errors name it.
@@ -28,21 +33,24 @@ namespace detail {
 
 bool starts_like_an_image(const File& file);
 
-Image decode_file(const FileBytes& file, Color color);
-/// Carries out the plan for the stored size, and decodes no more of a JPEG than that needs.
-Image decode_file(const FileBytes& file, Color color, const std::function<Plan(Extent)>& plan_for);
+std::string decode_version(const DecodeOptions& options);
+
+Image decode_file(const FileBytes& file, const DecodeOptions& options);
+/// Carries out the plan for the upright size, and decodes no more of a JPEG than that needs.
+Image decode_file(const FileBytes& file, const DecodeOptions& options,
+                  const std::function<Plan(Extent)>& plan_for);
 
 /// What a decode that need not be exact leaves in its node, for the stage that may take its place.
 struct DecodeOffer {
-  Color color;
+  DecodeOptions options;
 };
 
 template <class T>
 auto add_decode(const Reader<T>& files, DecodeOptions options) {
-  const auto decode = [color = options.color](const FileBytes& file) { return decode_file(file, color); };
-  const auto images = map_input(files, {"decode_image", version_of(options.color, options.exact)}, decode);
+  const auto decode = [options](const FileBytes& file) { return decode_file(file, options); };
+  const auto images = map_input(files, {"decode_image", decode_version(options)}, decode);
   auto node = std::make_shared<Node>(*node_of(images));
-  if (!options.exact) node->offer = DecodeOffer{options.color};
+  if (!options.exact) node->offer = DecodeOffer{options};
   return decltype(images)(node);
 }
 

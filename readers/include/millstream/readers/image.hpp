@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -10,6 +11,8 @@
 namespace millstream {
 
 enum class Color : std::uint8_t { gray, rgb };
+
+using Rgb = std::array<std::uint8_t, 3>;
 
 /// 8-bit pixels, row by row from the top, with each pixel's channels together.
 struct Image {

@@ -34,12 +34,12 @@ Reader<T> add_planned(const Reader<T>& images, const StageOptions& stage, MakePl
       return applied(std::move(image), made);
     });
   }
-  const Color color = std::any_cast<DecodeOffer>(decode->offer).color;
+  const DecodeOptions options = std::any_cast<DecodeOffer>(decode->offer).options;
   const Reader<T> fused =
       map_input(Reader<typename Undecoded<T>::Type>(decode->inputs.front()),
                 {.name = decode->name, .version = version_of(decode->version, stage.name, stage.version)},
-                [plan, color](const FileBytes& file, Draws&... random) {
-                  return decode_file(file, color, [&](Extent stored) { return plan(stored, random...); });
+                [plan, options](const FileBytes& file, Draws&... random) {
+                  return decode_file(file, options, [&](Extent extent) { return plan(extent, random...); });
                 });
   return Reader<T>(rebased(node_of(images), *decode, node_of(fused)));
 }
