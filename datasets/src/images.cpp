@@ -50,8 +50,9 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
 }  // namespace
 
 const std::vector<std::string>& detail::image_extensions() {
-  static const std::vector<std::string> extensions{".jpg", ".jpeg", ".png",  ".bmp",
-                                                   ".gif", ".tif",  ".tiff", ".webp"};
+  static const std::vector<std::string> extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
+                                                   ".bmp",  ".tif",  ".tiff", ".webp", ".gif",
+                                                   ".heic", ".heif", ".avif", ".jp2",  ".jxl"};
   return extensions;
 }
 
