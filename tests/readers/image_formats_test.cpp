@@ -40,6 +40,11 @@ TEST(ImageFormats, BmpTiffAndWebpMatchOpenCv) {
   }
 }
 
+TEST(ImageFormats, ReadsUncompressedTilesOfAnySize) {
+  const ms::Image image = noise_image(16, 16);
+  EXPECT_EQ(ms::decoded(make_tiff(16, 16, as_bytes(image), {.tile = 16})), image);
+}
+
 TEST(ImageFormats, ReadsEveryLayoutOfBmp) {
   const std::string palette = "\0\0\0\0\1\1\1\0\2\2\2\0\3\3\3\0"s;
   const std::string masks = little_endian(0xFF000000) + little_endian(0xFF0) + little_endian(0xFF0000);

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <new>
+#include <vector>
 
 #include "codecs/faults.hpp"
 #include "codecs/module/module.hpp"
@@ -34,6 +35,7 @@ class TiffFile {
                                   options.get()));
     if (tiff_) fault_.front() = '\0';  // It was in a tag that libtiff can do without.
     check(tiff_ != nullptr, ends_in_header);
+    fit_buffer_to_tiles();
   }
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
@@ -48,6 +50,15 @@ class TiffFile {
   }
 
  private:
+  /// libtiff 4.5 rounds its buffer up to a KiB, and then refuses uncompressed tiles that do not fill it.
+  void fit_buffer_to_tiles() {
+    std::uint16_t compression = 0;
+    TIFFGetFieldDefaulted(get(), TIFFTAG_COMPRESSION, &compression);
+    if (TIFFIsTiled(get()) == 0 || compression != COMPRESSION_NONE) return;
+    tile_.resize(std::min<std::uint64_t>(TIFFTileSize64(get()), bytes_.size()));
+    TIFFReadBufferSetup(get(), tile_.data(), std::ssize(tile_));
+  }
+
   static tmsize_t read(thandle_t handle, void* out, tmsize_t size) {
     TiffFile& file = *static_cast<TiffFile*>(handle);
     const auto count = static_cast<tmsize_t>(
@@ -82,6 +93,7 @@ class TiffFile {
   toff_t place_ = 0;
   bool ran_out_ = false;
   std::array<char, 256> fault_{};
+  std::vector<char> tile_;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
 
