@@ -2,7 +2,11 @@ millstream_library(readers
   SOURCES
     src/byte_stream.cpp
     src/child.cpp
+    src/codecs/bmp.cpp
+    src/codecs/flatten.cpp
+    src/codecs/formats.cpp
     src/codecs/jpeg.cpp
+    src/codecs/orientation.cpp
     src/codecs/plain_png.cpp
     src/codecs/png.cpp
     src/codecs/unfilter.cpp
@@ -34,3 +38,9 @@ millstream_library(readers
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc
           external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
+
+millstream_module(codecs
+  SOURCES src/codecs/module/tiff.cpp src/codecs/module/webp.cpp
+  PRIVATE TIFF::TIFF external::webp external::opencv_core)
+target_include_directories(millstream_codecs PRIVATE include)
+add_dependencies(millstream_readers millstream_codecs)

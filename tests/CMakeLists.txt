@@ -19,7 +19,7 @@ endfunction()
 
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
 millstream_tests(pipeline)
-millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG ZLIB::ZLIB)
+millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
 millstream_tests(datasets millstream::datasets ${opencv})
 millstream_tests(model millstream::model)
 millstream_tests(trainer millstream::trainer)
