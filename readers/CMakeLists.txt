@@ -12,6 +12,8 @@ millstream_library(readers
     src/codecs/unfilter.cpp
     src/crop.cpp
     src/decode_image.cpp
+    src/distort.cpp
+    src/draw_word.cpp
     src/file.cpp
     src/flip.cpp
     src/folder_walk.cpp
@@ -34,6 +36,7 @@ millstream_library(readers
     src/tar_samples.cpp
     src/text.cpp
     src/text_lines.cpp
+    src/word_list.cpp
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc

@@ -1,14 +1,13 @@
 #include "font.hpp"
 
-#include <fmt/core.h>
 #include <freetype/freetype.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <memory>
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "millstream/readers/detail/text.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -28,7 +27,11 @@ Glyph copy_of(const FT_GlyphSlotRec& slot) {
 
 }  // namespace
 
-Font load_font(const std::string& path, std::u32string_view symbols, int size, Missing missing) {
+bool is_a_space(char32_t symbol) {
+  return utf8proc_category(static_cast<utf8proc_int32_t>(symbol)) == UTF8PROC_CATEGORY_ZS;
+}
+
+Font load_font(const std::string& path, std::u32string_view symbols, int size) {
   const std::string bytes = read_file(path, std::size_t{1} << 30U);
   FT_Library library = nullptr;
   if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
@@ -46,10 +49,8 @@ Font load_font(const std::string& path, std::u32string_view symbols, int size, M
     const FT_UInt index = FT_Get_Char_Index(face, symbol);
     const bool drawn =
         FT_Load_Glyph(face, index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP) == 0;
-    if (missing == Missing::refuse && (index == 0 || !drawn || face->glyph->bitmap.rows == 0)) {
-      throw Error(fmt::format("{}: the font draws nothing for '{}'", path, to_utf8(symbol)));
-    }
-    const Glyph& glyph = font.glyphs.emplace_back(drawn ? copy_of(*face->glyph) : Glyph{});
+    Glyph& glyph = font.glyphs.emplace_back(drawn ? copy_of(*face->glyph) : Glyph{});
+    glyph.found = index != 0 && drawn && (glyph.height > 0 || is_a_space(symbol));
     font.top = std::min(font.top, glyph.top);
     font.bottom = std::max(font.bottom, glyph.top + glyph.height);
   }

@@ -15,6 +15,8 @@ struct Glyph {
   int height = 0;
   int advance = 0;
   std::vector<std::uint8_t> coverage;
+  /// If not, this is the font's box, or a blank.
+  bool found = false;
 };
 
 /// Some symbols of a font, drawn ahead of time: a FreeType face cannot be shared between threads.
@@ -24,10 +26,9 @@ struct Font {
   int bottom = 0;
 };
 
-/// What becomes of a symbol that the font lacks or leaves blank: an Error, or the font's box or blank.
-enum class Missing : bool { refuse, draw };
+/// The only symbols that are meant to leave no ink.
+bool is_a_space(char32_t symbol);
 
-Font load_font(const std::string& path, std::u32string_view symbols, int size,
-               Missing missing = Missing::refuse);
+Font load_font(const std::string& path, std::u32string_view symbols, int size);
 
 }  // namespace millstream::detail

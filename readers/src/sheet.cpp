@@ -47,8 +47,7 @@ std::u32string caption_of(std::string_view label) {
 class Lettering {
  public:
   Lettering(const std::filesystem::path& font, const std::set<char32_t>& symbols)
-      : symbols_(symbols.begin(), symbols.end()),
-        font_(detail::load_font(font, symbols_, caption_size, detail::Missing::draw)) {}
+      : symbols_(symbols.begin(), symbols.end()), font_(detail::load_font(font, symbols_, caption_size)) {}
 
   /// In white, centred, and clipped to the strip.
   void write(std::u32string text, cv::Mat strip) const {

@@ -5,6 +5,7 @@
 #include "millstream/pipeline.hpp"
 #include "millstream/readers/crop.hpp"
 #include "millstream/readers/decode_image.hpp"
+#include "millstream/readers/distort.hpp"
 #include "millstream/readers/encode_label.hpp"
 #include "millstream/readers/flip.hpp"
 #include "millstream/readers/list_files.hpp"
@@ -17,3 +18,4 @@
 #include "millstream/readers/sheet.hpp"
 #include "millstream/readers/tar_samples.hpp"
 #include "millstream/readers/text_lines.hpp"
+#include "millstream/readers/word_list.hpp"

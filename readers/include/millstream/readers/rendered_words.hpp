@@ -2,28 +2,51 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "millstream/pipeline/source.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
+#include "millstream/readers/word_list.hpp"
 
 namespace millstream {
 
 struct RenderOptions {
-  /// Font files that FreeType can scale. Each must have every symbol of the alphabet.
+  /// Font files that FreeType can scale, or folders of them. A word is drawn only in a font that has all its
+  /// symbols.
   std::vector<std::filesystem::path> fonts;
   std::int64_t count = 1000;
+  /// These three are for random strings.
   std::string alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
   int min_length = 3;
   int max_length = 8;
   int font_size = 32;  ///< In pixels.
+  /// To pick from at random, in place of random strings. One that is listed twice comes twice as often.
+  std::optional<WordList> words;
+  /// Like words cut from photographs: tilted, bent, outlined or shadowed, in any shade, among other text.
+  /// Otherwise they are dark on light, and straight.
+  bool scene = false;
 };
 
-/// Random strings, drawn in grey with a random font, spacing, margins, shades and noise. Each seed and
-/// pass gives new words. The fonts are read at once.
+/// Words drawn in grey with a random font, spacing, margins, shades and noise. Each seed and pass gives new
+/// ones. The fonts are read at once, and an Error names any word or symbol that none of them can draw.
 ///
 ///     rendered_words({.fonts = {"DejaVuSans.ttf"}, .count = 5000}) | resize({.width = 96, .height = 32})
 Reader<Example<Image, std::string>> rendered_words(const RenderOptions& options);
+
+namespace detail {
+
+/// The two halves of that source, for a chain that puts off the drawing.
+struct WordPainter {
+  explicit WordPainter(const RenderOptions& options);
+
+  SourceOptions source;
+  std::function<Example<Image, std::string>(Random&)> draw;
+};
+
+}  // namespace detail
 
 }  // namespace millstream
