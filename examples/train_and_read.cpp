@@ -25,7 +25,7 @@ int main() try {
 
   const ms::File image{"words/images/word_000001.png"};
   std::cout << image.path << " reads as '"
-            << ms::Ocr::load("words/model.tar.gz").predict(ms::load_image(image)) << "'\n";
+            << ms::Ocr::load("words/model.tar.gz").predict(ms::load_image(image)).text << "'\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

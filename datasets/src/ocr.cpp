@@ -10,6 +10,7 @@
 namespace millstream {
 namespace {
 
+using ListedImage = Example<File, std::string>;
 using Word = Example<Image, std::string>;
 
 struct EncodedWord {
@@ -26,30 +27,61 @@ void columns(const EncodedWord& word, Columns& out) {
   out.ragged("text", word.text);
 }
 
-Reader<Batch> from_grey(const Reader<Word>& words, const LabelDictionary& dictionary,
-                        const OcrBatchOptions& options) {
+constexpr DecodeOptions grey_and_whole{.color = Color::gray, .exact = true};
+
+/// Rendered words are mixed in as files with no name, and drawn afterwards. So the work is all in maps, which
+/// a rank does only for its share, and which resuming does not repeat.
+Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOptions& rendered,
+                            const OcrBatchOptions& options) {
+  const detail::WordPainter painter(rendered);
+  const auto blanks = indexed(rendered.count, [](std::int64_t) { return ListedImage(); }, painter.source);
+  const auto load = [size = options.image](const File& file) {
+    return file.path.empty() ? Image() : resized(load_image(file, grey_and_whole), size);
+  };
+  const auto render = [draw = painter.draw, size = options.image](Word&& word, Random& random) {
+    if (!word.input.pixels.empty()) return std::move(word);
+    Word drawn = draw(random);
+    return Word{resized(std::move(drawn.input), size), std::move(drawn.label)};
+  };
+  const std::string version =
+      detail::version_of(detail::decode_version(grey_and_whole), detail::settings_of(options.image));
+  return detail::map_input(mix({files, blanks}, {1, options.rendered_weight}),
+                           {"decode_image", version, Blocking::sometimes}, load) |
+         detail::cache_as_asked(options.cache) | map({"render", detail::version_of()}, render);
+}
+
+Reader<Word> at_one_size(const Reader<Word>& grey, const OcrBatchOptions& options) {
+  return grey | resize(options.image) | detail::cache_as_asked(options.cache);
+}
+
+Reader<Batch> in_batches(Reader<Word> words, const LabelDictionary& dictionary,
+                         const OcrBatchOptions& options) {
+  if (options.augment) words = words | random_distort(*options.augment);
+
   const auto encode = [dictionary](Word&& word) {
     return EncodedWord{std::move(word.input), dictionary.encode(word.label), std::move(word.label)};
   };
-  return words | resize(options.image) | detail::cache_as_asked(options.cache) |
-         map({"encode_label", detail::version_of(dictionary.text())}, encode) | batch(options.batch_size) |
-         prefetch(options.device);
+  return words | map({"encode_label", detail::version_of(dictionary.text())}, encode) |
+         batch(options.batch_size) | prefetch(options.device);
 }
 
 }  // namespace
 
 Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options) {
-  return from_grey(words | shuffle(options.shuffle) | decode_image({.color = Color::gray, .exact = true}),
-                   dictionary, options);
+  const Reader<ListedImage> files = words | shuffle(options.shuffle);
+  return in_batches(options.rendered ? among_rendered(files, *options.rendered, options)
+                                     : at_one_size(files | decode_image(grey_and_whole), options),
+                    dictionary, options);
 }
 
 Reader<Batch> ocr_batches(const Reader<Word>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options) {
+  detail::require(!options.rendered, "ocr_batches: to add rendered words to images, `mix` the two readers");
   const auto to_grey = [](Image image) { return converted(std::move(image), Color::gray); };
-  return from_grey(
-      detail::map_input(words | shuffle(options.shuffle), {"grey", detail::version_of()}, to_grey),
-      dictionary, options);
+  const auto grey =
+      detail::map_input(words | shuffle(options.shuffle), {"grey", detail::version_of()}, to_grey);
+  return in_batches(at_one_size(grey, options), dictionary, options);
 }
 
 }  // namespace millstream

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "millstream/model/ctc_decode.hpp"
+#include "millstream/pipeline/random.hpp"
 #include "model/fixture.hpp"
 
 namespace {
@@ -79,7 +80,45 @@ TEST(CtcDecode, MergesNeighboursThenDropsBlanks) {
   for (const char frame : std::string("aa-ab-?")) {
     for (const char k : {'a', 'b', '-'}) logits.push_back(frame == k ? 1 : 0);
   }
-  EXPECT_THAT(ms::ctc_decode(ms::Tensor::from(logits, {1, 7, 3})), ElementsAre(ElementsAre(0, 0, 1, 0)));
+  EXPECT_THAT(ms::ctc_decode(ms::Tensor::from(logits, {1, 7, 3}))[0].ids, ElementsAre(0, 0, 1, 0));
+}
+
+TEST_F(Ctc, SearchesFindWhatWalkingEveryPathFinds) {
+  ms::Random random({1});
+  int beaten_greedy = 0;
+  for (int round = 0; round < 60; ++round) {
+    const int frames = 1 + round % 5;
+    std::vector<float> logits(4UL * frames);
+    for (float& logit : logits) logit = static_cast<float>(random.normal());
+    const auto totals = brute_force(logits, frames, 4);
+    const ms::Tensor tensor = ms::Tensor::from(logits, {1, frames, 4});
+    const auto probability = [&totals](const Label& label) {
+      return totals.contains(label) ? totals.at(label) : 0;
+    };
+
+    const ms::CtcReading greedy = ms::ctc_decode(tensor)[0];
+    EXPECT_NEAR(greedy.probability, probability(greedy.ids), 1e-6);
+    const ms::CtcReading searched = ms::ctc_decode(tensor, 1000)[0];
+    EXPECT_EQ(searched.ids,
+              std::ranges::max(totals, {}, [](const auto& entry) { return entry.second; }).first);
+    beaten_greedy += searched.ids != greedy.ids ? 1 : 0;
+
+    std::vector<Label> words{{2}};
+    for (int i = 0; i < 12; ++i) {
+      for (auto& id : words.emplace_back(1 + random.below(4))) id = static_cast<int>(random.below(3));
+    }
+    std::ranges::sort(words);
+    const ms::CtcReading listed = ms::ctc_decode(tensor, words)[0];
+    EXPECT_EQ(listed.ids, std::ranges::max(words, {}, probability));
+    EXPECT_NEAR(listed.probability, probability(listed.ids), 1e-6);
+  }
+  EXPECT_GT(beaten_greedy, 5);
+}
+
+TEST(CtcDecode, ReadsNothingIfNoWordFitsOrTheLogitsAreNotNumbers) {
+  const std::vector<Label> doubled{{0, 0}};
+  EXPECT_EQ(ms::ctc_decode(ms::Tensor::from(std::vector<float>(4), {1, 2, 2}), doubled)[0].probability, 0);
+  EXPECT_EQ(ms::ctc_decode(ms::Tensor::from(std::vector<float>(4, NAN), {1, 2, 2}), 4)[0].probability, 0);
 }
 
 }  // namespace

@@ -32,13 +32,14 @@ TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
 
   const std::string image = readings[0]["image"];
   const std::string text = readings[0]["text"];
-  EXPECT_EQ(run("infer model " + image).out, image + "\t" + text + "\n");
+  const std::string columns = run("infer model " + image).out.substr(image.size());
+  EXPECT_THAT(columns, testing::MatchesRegex("\t" + text + "\t[01]\\.[0-9]{4}\n"));
   folder.write("scans/unnamed", folder.read(image));
   folder.write("scans/notes.txt", "text");
-  EXPECT_EQ(run("infer model scans/unnamed").out, "scans/unnamed\t" + text + "\n");
-  EXPECT_EQ(run("infer model scans").out, "scans/unnamed\t" + text + "\n");
+  EXPECT_EQ(run("infer model scans/unnamed").out, "scans/unnamed" + columns);
+  EXPECT_EQ(run("infer model scans").out, "scans/unnamed" + columns);
   EXPECT_EQ(run("infer model test/images").out, run("infer model test/labels.txt").out);
-  EXPECT_EQ(ms::Ocr::load(folder / "model").predict(ms::load_image({folder / image})), text);
+  EXPECT_EQ(ms::Ocr::load(folder / "model").predict(ms::load_image({folder / image})).text, text);
 
   // Case and punctuation count against only the first two figures.
   std::string folded = text + "!";

@@ -15,6 +15,7 @@ add_executable(millstream
   main.cpp
   models.cpp
   narrator.cpp
+  ocr_readings.cpp
   prepare.cpp
   progress.cpp
   read.cpp
@@ -24,6 +25,7 @@ add_executable(millstream
   synth.cpp
   train.cpp
   train_flags.cpp
+  train_ocr.cpp
   training.cpp)
 add_dependencies(millstream millstream_modules)
 target_compile_definitions(millstream PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}"

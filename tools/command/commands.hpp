@@ -73,6 +73,7 @@ struct ReadOcr {
   std::string list;
   std::string dict;
   ResizeOptions image = OcrBatchOptions().image;
+  bool augment = false;
   Reading reading;
 };
 
@@ -95,9 +96,17 @@ struct ReadCtr {
   Reading reading;
 };
 
+/// The flags that `synth` and `train ocr` render words by.
+struct Rendering {
+  RenderOptions options(const Common& common) const;
+
+  std::string words;
+  RenderOptions look = {.fonts = default_fonts()};
+};
+
 struct Synth {
   std::string out;
-  RenderOptions words = {.fonts = default_fonts()};
+  Rendering rendering;
 };
 
 struct PrepareAvazu {
@@ -109,8 +118,12 @@ struct PrepareAvazu {
 
 struct TrainOcr {
   Training training{.batch_size = 16, .shuffle = shuffle_all, .log_period = 50};
+  std::vector<std::string> lists;  ///< In place of the one that `training` has.
   std::string dict;
   OcrSettings model;
+  bool augment = false;
+  Rendering rendering;
+  double rendered_weight = 1;
 };
 
 struct TrainMlp {
@@ -133,9 +146,17 @@ struct TrainCtr {
   bool as_published = false;
 };
 
+/// How the OCR model's output becomes text.
+struct Decoding {
+  std::optional<int> beam;
+  std::string lexicon;
+};
+
 struct Eval {
   std::string checkpoint;
   std::string input;
+  Decoding decoding;
+  std::size_t mistakes = 0;
   std::size_t batch_size = 0;  ///< Left to the model.
 };
 
@@ -144,6 +165,7 @@ struct Infer {
   std::string input;
   std::string out;
   std::string preset;
+  Decoding decoding;
   std::size_t batch_size = 0;  ///< Left to the model.
 
   // PaddlePaddle's programs need these, and a checkpoint does not.

@@ -80,7 +80,7 @@ Report run(const Demo& flags, const Common& common) {
 
   log(fmt::format("\nSome of {} words that it has never seen:\n{:<12}read as", unseen.size(), "drawn"));
   for (const auto& [image, label] : std::span(unseen).first(8)) {
-    const std::string reading = ocr.predict(image);
+    const std::string reading = ocr.predict(image).text;
     log(fmt::format("{:<12}{}{}", label, reading, reading == label ? "" : "  (wrong)"));
   }
   log("");

@@ -15,6 +15,8 @@ std::optional<std::uint64_t> to_number(std::string_view text) {
   return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+std::string refuse_empty_name(const std::string& name) { return name.empty() ? "the name is empty" : ""; }
+
 }  // namespace
 
 CLI::Validator whole(std::uint64_t least, std::uint64_t most) {
@@ -38,7 +40,7 @@ void add_numbers(CLI::App& app, const char* flag, std::vector<int>& values, cons
       ->default_str(fmt::to_string(fmt::join(values, ",")));
 }
 
-void add_real(CLI::App& app, const char* flag, double& value, const char* help) {
+CLI::Option* add_real(CLI::App& app, const char* flag, double& value, const char* help) {
   const auto check = [](std::string& text) {
     double number = 0;
     const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -47,7 +49,7 @@ void add_real(CLI::App& app, const char* flag, double& value, const char* help) 
     text = fmt::to_string(number);
     return std::string();
   };
-  app.add_option(flag, value, help)
+  return app.add_option(flag, value, help)
       ->transform(CLI::Validator(check, ""))
       ->type_name("X")
       ->default_str(fmt::to_string(value));
@@ -60,8 +62,12 @@ void add_choice(CLI::App& app, const char* flag, std::string& value, const char*
 
 CLI::Option* add_path(CLI::App& app, const char* flag, std::string& path, const char* kind,
                       const char* help) {
-  const auto named = [](const std::string& text) { return text.empty() ? "the name is empty" : ""; };
-  return app.add_option(flag, path, help)->type_name(kind)->check(named);
+  return app.add_option(flag, path, help)->type_name(kind)->check(refuse_empty_name);
+}
+
+CLI::Option* add_paths(CLI::App& app, const char* flag,
+                       const std::function<void(const std::vector<std::string>&)>& set, const char* help) {
+  return app.add_option_function(flag, set, help)->type_name("PATH")->check(refuse_empty_name);
 }
 
 ops::Window parse_size(const char* flag, std::string_view text) {
@@ -101,21 +107,46 @@ void add_shuffle(CLI::App& app, std::size_t& size) {
       ->default_str(size == shuffle_all ? "all" : std::to_string(size > 1 ? size : 0));
 }
 
-void add_image(CLI::App& app, ResizeOptions& image) {
-  static const std::map<std::string, Interpolation> filters{
+const std::map<std::string, Interpolation>& interpolations() {
+  static const std::map<std::string, Interpolation> named{
       {"linear", Interpolation::linear}, {"cubic", Interpolation::cubic}, {"area", Interpolation::area}};
+  return named;
+}
+
+void add_image(CLI::App& app, ResizeOptions& image) {
   const auto set_shape = [&image](const std::string& text) {
     const auto [width, height] = parse_size("--image-shape", text);
     image.width = width;
     image.height = height;
   };
-  const auto set_filter = [&image](const std::string& name) { image.interpolation = filters.at(name); };
+  const auto set_filter = [&image](const std::string& name) {
+    image.interpolation = interpolations().at(name);
+  };
   app.add_option_function<std::string>("--image-shape", set_shape, "Size that images are stretched to")
       ->type_name("WxH")
       ->default_str(fmt::format("{}x{}", image.width, image.height));
   app.add_option_function<std::string>("--interpolation", set_filter, "How images are stretched")
-      ->check(CLI::IsMember(filters))
+      ->check(CLI::IsMember(interpolations()))
       ->default_str("linear");
+  app.add_flag("--antialias", image.antialias, "Let every pixel count when shrinking")->default_str("false");
+}
+
+void add_augment(CLI::App& app, bool& augment) {
+  app.add_flag("--augment", augment, "Warp, blur, add noise, change the contrast and invert, at random")
+      ->default_str("false");
+}
+
+void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts) {
+  add_paths(
+      app, "--font", [&fonts](const auto& paths) { fonts.assign(paths.begin(), paths.end()); },
+      "Fonts, or folders of them; by default DejaVu Sans, Serif and Sans Mono");
+}
+
+void add_rendering(CLI::App& app, Rendering& rendering, const char* words) {
+  add_path(app, "--words", rendering.words, "FILE", words);
+  add_fonts(app, rendering.look.fonts);
+  app.add_flag("--scene", rendering.look.scene, "Render them like words cut from photographs")
+      ->default_str("false");
 }
 
 void add_input_flags(CLI::App& app, Common& common) {

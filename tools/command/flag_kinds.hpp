@@ -22,10 +22,12 @@ CLI::Option* add_number(CLI::App& app, const char* flag, T& value, const char* h
 
 void add_numbers(CLI::App& app, const char* flag, std::vector<int>& values, const char* help,
                  const CLI::Validator& range);
-void add_real(CLI::App& app, const char* flag, double& value, const char* help);
+CLI::Option* add_real(CLI::App& app, const char* flag, double& value, const char* help);
 void add_choice(CLI::App& app, const char* flag, std::string& value, const char* help,
                 const std::vector<std::string>& choices);
 CLI::Option* add_path(CLI::App& app, const char* flag, std::string& path, const char* kind, const char* help);
+CLI::Option* add_paths(CLI::App& app, const char* flag,
+                       const std::function<void(const std::vector<std::string>&)>& set, const char* help);
 ops::Window parse_size(const char* flag, std::string_view text);
 
 void add_seed(CLI::App& app, Common& common);
@@ -35,7 +37,11 @@ void add_input_flags(CLI::App& app, Common& common);
 void add_cache(CLI::App& app, Common& common);
 CLI::Option* add_batch_size(CLI::App& app, std::size_t& size);
 void add_shuffle(CLI::App& app, std::size_t& size);
+const std::map<std::string, Interpolation>& interpolations();
 void add_image(CLI::App& app, ResizeOptions& image);
+void add_augment(CLI::App& app, bool& augment);
+void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts);
+void add_rendering(CLI::App& app, Rendering& rendering, const char* words);
 void add_preset(CLI::App& app, std::string& preset);
 void add_model_type(CLI::App& app, std::string& type);
 

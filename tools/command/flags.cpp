@@ -7,13 +7,12 @@
 namespace millstream::command {
 namespace {
 
-void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts) {
-  const auto set = [&fonts](const std::vector<std::string>& paths) {
-    fonts.assign(paths.begin(), paths.end());
-  };
-  app.add_option_function<std::vector<std::string>>("--font", set,
-                                                    "Fonts; by default DejaVu Sans, Serif and Sans Mono")
-      ->type_name("FILE");
+void add_decoding(CLI::App& app, Decoding& flags) {
+  CLI::Option* beam = add_number(app, "--beam", flags.beam,
+                                 "For ocr: texts to keep in the search; 1 is greedy", whole(1, 1000))
+                          ->default_str("1");
+  add_path(app, "--lexicon", flags.lexicon, "FILE", "For ocr: read only these words, one a line")
+      ->excludes(beam);
 }
 
 void describe(CLI::App& app, Demo& flags, Common& common) {
@@ -48,6 +47,7 @@ void describe(CLI::App& app, ReadOcr& flags, Common& common) {
   add_path(app, "list", flags.list, "FILE", "A label list")->required();
   add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default it is built from the list");
   add_image(app, flags.image);
+  add_augment(app, flags.augment);
   describe(app, flags.reading, common);
   add_cache(app, common);
 }
@@ -61,7 +61,7 @@ void describe(CLI::App& app, ReadImages& flags, Common& common) {
   add_image(app, flags.image);
   CLI::Option* shape = app.get_option("--image-shape")->default_str("as stored");
   app.get_option("--interpolation")->needs(shape);
-  app.add_flag("--antialias", flags.image.antialias, "Let every pixel count when shrinking")->needs(shape);
+  app.get_option("--antialias")->needs(shape);
   CLI::Option* augment =
       app.add_flag("--augment", flags.augment, "Random resized crops and flips")->needs(shape);
   app.add_option_function<std::string>(
@@ -91,11 +91,14 @@ void describe(CLI::App& app, ReadCtr& flags, Common& common) {
 
 void describe(CLI::App& app, Synth& flags, Common& common) {
   add_path(app, "--out", flags.out, "DIR", "Where labels.txt and the images go")->required();
-  add_number(app, "--count", flags.words.count, "Words to render");
-  add_fonts(app, flags.words.fonts);
-  app.add_option("--alphabet", flags.words.alphabet, "Symbols to draw from")->capture_default_str();
-  add_number(app, "--min-length", flags.words.min_length, "Symbols in the shortest word");
-  add_number(app, "--max-length", flags.words.max_length, "Symbols in the longest word");
+  RenderOptions& look = flags.rendering.look;
+  add_number(app, "--count", look.count, "Words to render");
+  add_rendering(app, flags.rendering, "Words to pick from, one a line; by default they are random strings");
+  app.add_option("--alphabet", look.alphabet, "Symbols of the random strings")
+      ->capture_default_str()
+      ->excludes("--words");
+  add_number(app, "--min-length", look.min_length, "Symbols in the shortest")->excludes("--words");
+  add_number(app, "--max-length", look.max_length, "Symbols in the longest")->excludes("--words");
   add_seed(app, common);
 }
 
@@ -120,6 +123,8 @@ void describe(CLI::App& app, Eval& flags, Common& common) {
   add_path(app, "input", flags.input, "FILE", "Labelled data, as for train; for ctr also an Avazu CSV")
       ->required();
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_decoding(app, flags.decoding);
+  add_number(app, "--mistakes", flags.mistakes, "For ocr: list this many of the worst", whole(0));
   add_input_flags(app, common);
 }
 
@@ -132,6 +137,7 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
       ->required();
   add_path(app, "--out,--prediction_output_path", flags.out, "FILE", "Write the lines here");
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_decoding(app, flags.decoding);
   add_preset(app, flags.preset);
   add_input_flags(app, common);
 

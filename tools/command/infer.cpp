@@ -7,6 +7,7 @@
 #include "millstream/datasets.hpp"
 #include "millstream/datasets/detail/growing_file.hpp"
 #include "models.hpp"
+#include "ocr_readings.hpp"
 
 namespace millstream::command {
 namespace {
@@ -42,7 +43,7 @@ class Output {
   Output(const Infer& flags, const Common& common)
       : input_(flags.input), in_report_(common.json && flags.out.empty()) {
     std::error_code absent;
-    for (const std::string& input : {flags.input, flags.checkpoint}) {
+    for (const std::string& input : {flags.input, flags.checkpoint, flags.decoding.lexicon}) {
       if (std::filesystem::equivalent(flags.out, input, absent))
         throw Error({flags.out}, {}, "the output would replace an input");
     }
@@ -103,20 +104,17 @@ Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& ou
       words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
   auto entry = entries.begin();
 
-  Report::Records readings;
+  std::vector<Report::Reading> readings;
   for (const Batch& batch : ocr.batches(words, batch_size_for<Ocr>(flags.batch_size)).open(open)) {
     const Origin* origin = batch.origins().data();
-    for (const std::string& text : ocr.predict(batch)) {
+    for (const auto& [text, confidence] : ocr.predict(batch)) {
       for (const std::string row = to_string(*origin++); to_string(entries.origin()) != row;)
         ++entry;  // Skipped.
       output.add_line(
           flags.preset.empty()
-              ? fmt::format("{}\t{}", entry->input.path, text)
+              ? fmt::format("{}\t{}\t{:.4f}", entry->input.path, text, confidence)
               : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, entry->label));
-      if (output.in_report()) {
-        readings.push_back({{"image", entry->input.path}, {"text", text}});
-        if (!entry->label.empty()) readings.back()["label"] = entry->label;
-      }
+      if (output.in_report()) readings.push_back({entry->input.path, text, confidence, entry->label});
       ++entry;
     }
   }
@@ -173,6 +171,7 @@ Report predict(Ctr& ctr, const Infer& flags, const OpenOptions& open, Output& ou
 Report run(const Infer& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
+  set_decoding(model, flags.decoding, common);
   Output output(flags, common);
   return std::visit([&](auto& chosen) { return predict(chosen, flags, common.open(), output); }, model);
 }

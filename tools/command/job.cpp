@@ -53,7 +53,7 @@ TrainerOptions trainer_options(const Job& job, const Training& flags) {
 }
 
 void start_from(const std::string& path, const Job& job) {
-  const Checkpoint checkpoint = Checkpoint::load(path);
+  const Checkpoint checkpoint = job.start ? *job.start : Checkpoint::load(path);
   try {
     const auto [missing, unused] = checkpoint.restore_matching(job.network);
     if (!missing.empty())

@@ -26,6 +26,8 @@ struct Job {
   /// Called once the run has its folder.
   std::function<void(const Trainer&)> announce;
   std::function<std::string(const Scores&)> left_out_warning;
+  /// Stands in for the file that --init names.
+  std::optional<Checkpoint> start;
   /// What to say if the weights to start from do not fit.
   std::string misfit_hint;
 };

@@ -22,10 +22,10 @@ Report run(const ReadOcr& flags, const Common& common) {
       flags.dict.empty() ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict);
   list.warn_of_unknown_symbols(dictionary);
   const Reading& reading = flags.reading;
-  return read_all(
-      ocr_batches(list.words, dictionary,
-                  {flags.image, reading.batch_size, reading.shuffle, reading.target(), common.cache}),
-      reading, common);
+  return read_all(ocr_batches(list.words, dictionary,
+                              {flags.image, reading.batch_size, reading.shuffle, reading.target(),
+                               common.cache, flags.augment ? std::optional(DistortOptions()) : std::nullopt}),
+                  reading, common);
 }
 
 Report run(const ReadImages& flags, const Common& common) {

@@ -12,12 +12,19 @@ void to_json(Json& json, const Report::Guess& guess) {
   json = {{"image", guess.image}, {"label", guess.label}, {"probabilities", guess.probabilities}};
 }
 
+template <class Json>
+void to_json(Json& json, const Report::Reading& reading) {
+  json = {{"image", reading.image}, {"text", reading.text}, {"confidence", reading.confidence}};
+  if (!reading.label.empty()) json["label"] = reading.label;
+  if (!reading.origin.empty()) json["origin"] = reading.origin;
+}
+
 Report& Report::add(std::string key, Value value) {
   entries_.emplace_back(std::move(key), std::move(value));
   return *this;
 }
 
-Report& Report::add_table(std::string key, const std::vector<std::string>& columns, Records rows) {
+void Report::tabulate(const std::string& key, const std::vector<std::string>& columns, const Records& rows) {
   std::vector<std::string> lines(rows.size());
   for (const std::string& column : columns) {
     std::size_t width = 0;
@@ -27,7 +34,24 @@ Report& Report::add_table(std::string key, const std::vector<std::string>& colum
   }
   if (!rows.empty())
     tables_ += fmt::format("{} ({})\n{}\n", key, fmt::join(columns, ", "), fmt::join(lines, "\n"));
+}
+
+Report& Report::add_table(std::string key, const std::vector<std::string>& columns, Records rows) {
+  tabulate(key, columns, rows);
   return add(std::move(key), std::move(rows));
+}
+
+Report& Report::add_table(std::string key, std::vector<Reading> readings) {
+  Records rows;
+  for (const auto& [image, text, confidence, label, origin] : readings) {
+    rows.push_back({{"origin", origin},
+                    {"image", detail::one_line(image)},
+                    {"label", detail::one_line(label)},
+                    {"text", detail::one_line(text)},
+                    {"confidence", fmt::format("{:.4f}", confidence)}});
+  }
+  tabulate(key, {"origin", "image", "confidence", "label", "text"}, rows);
+  return add(std::move(key), std::move(readings));
 }
 
 // As text, because many JSON readers round integers this large.

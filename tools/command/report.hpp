@@ -21,12 +21,20 @@ class Report {
     int label;
     std::vector<float> probabilities;
   };
-  using Value =
-      std::variant<std::uint64_t, double, std::string, Records, std::vector<float>, std::vector<Guess>>;
+  struct Reading {
+    std::string image;
+    std::string text;
+    double confidence = 0;
+    std::string label;   ///< May be empty,
+    std::string origin;  ///< and so may this.
+  };
+  using Value = std::variant<std::uint64_t, double, std::string, Records, std::vector<float>,
+                             std::vector<Guess>, std::vector<Reading>>;
 
   Report& add(std::string key, Value value);
   /// Records that also appear in the text, as these columns.
   Report& add_table(std::string key, const std::vector<std::string>& columns, Records rows);
+  Report& add_table(std::string key, std::vector<Reading> readings);
   Report& add_digest(std::string key, std::uint64_t digest);
   /// "samples", "seconds" and "samples_per_second".
   Report& add_rate(std::uint64_t samples, double seconds);
@@ -44,6 +52,8 @@ class Report {
   std::string text() const;
 
  private:
+  void tabulate(const std::string& key, const std::vector<std::string>& columns, const Records& rows);
+
   std::vector<std::pair<std::string, Value>> entries_;
   std::string tables_;
   std::exception_ptr failure_;

@@ -16,6 +16,12 @@ std::vector<fs::path> default_fonts() {
   return {folder / "DejaVuSans.ttf", folder / "DejaVuSerif.ttf", folder / "DejaVuSansMono.ttf"};
 }
 
+RenderOptions Rendering::options(const Common& /*common*/) const {
+  RenderOptions options = look;
+  if (!words.empty()) options.words = WordList::load(words);
+  return options;
+}
+
 Report run(const Synth& flags, const Common& common) {
   const fs::path list = fs::path(flags.out) / "labels.txt";
   refuse_to_overwrite(flags.out, "labels.txt");
@@ -23,7 +29,7 @@ Report run(const Synth& flags, const Common& common) {
 
   std::ostringstream lines;
   std::uint64_t count = 0;
-  auto words = rendered_words(flags.words).open(common.open());
+  auto words = rendered_words(flags.rendering.options(common)).open(common.open());
   for (const auto& [image, label] : words) {
     const std::string name = fmt::format("images/word_{:06}.png", ++count);
     save_png(fs::path(flags.out) / name, image);

@@ -43,36 +43,6 @@ void print_nets(const Network& network, const Net& optimizer) {
 
 }  // namespace
 
-Report run(const TrainOcr& flags, const Common& common) {
-  const Training& training = flags.training;
-  expect_data_and_folder(training);
-  const SurveyedList list(training.train, common);
-  const auto testing =
-      training.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(training.test, common);
-  const bool building = flags.dict.empty() || !fs::exists(flags.dict);
-  Ocr ocr(building ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict), flags.model,
-          common.network());
-
-  Job job = job_for("ocr", ocr, [](const std::string& path) { return label_list(path); }, training, common);
-  job.train = ocr.batches(list.words, training.batch_size, training.shuffle, common.cache);
-  job.samples = list.count;
-  job.depends_on = {{"the dictionary", ocr.dictionary().text()}};
-  job.left_out_warning = [&ocr](const Scores& scores) { return left_out_warning(scores, ocr); };
-  job.misfit_hint =
-      "the network's sizes and the dictionary must be those of the checkpoint. PaddlePaddle's own OCR files "
-      "never "
-      "fit: that program takes the image's rows for its columns, and so has frames of 1408 features in place "
-      "of 384";
-  job.announce = [&](const Trainer&) {
-    if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
-    log(fmt::format("{} a dictionary of {} entries. Each image gives {} frames.",
-                    building ? "Built" : "Loaded", ocr.dictionary().size(), ocr.frames()));
-    list.warn_of_unknown_symbols(ocr.dictionary());
-    if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
-  };
-  return train(job, training, common);
-}
-
 Report run(const TrainMlp& flags, const Common& common) {
   Mlp mlp(flags.model, common.network());
   if (flags.task == "dump_config") {

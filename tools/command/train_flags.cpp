@@ -3,8 +3,10 @@
 #include "flag_kinds.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "settings_file.hpp"
+#include "training.hpp"
 
-// A setting comes from the command line, or else from --config, or else from the preset.
+// A setting comes from the command line, or else from --config, the checkpoint of --init or the preset, in
+// that order.
 namespace millstream::command {
 namespace {
 
@@ -52,13 +54,13 @@ CLI::Option* option_named(CLI::App& app, std::string name) {
 /// Sets the options that have no value yet.
 void fill_in(CLI::App& app, const std::vector<Setting>& settings) {
   std::set<const CLI::Option*> seen;
-  for (const auto& [name, value, origin] : settings) {
+  for (const auto& [name, values, origin] : settings) {
     CLI::Option* option = name == "config" || name == "help" ? nullptr : option_named(app, name);
     if (option == nullptr) throw CLI::ValidationError(origin, fmt::format("there is no setting '{}'", name));
     if (!seen.insert(option).second)
       throw CLI::ValidationError(origin, fmt::format("'{}' is set twice", option->get_single_name()));
     try {
-      if (option->count() == 0) option->add_result(value)->run_callback();
+      if (option->count() == 0) option->add_result(values)->run_callback();
     } catch (const CLI::ParseError& error) {
       throw CLI::ValidationError(origin, error.what());
     }
@@ -66,7 +68,7 @@ void fill_in(CLI::App& app, const std::vector<Setting>& settings) {
 }
 
 /// The settings that mean nothing given the others, and what each needs.
-std::map<std::string, std::string> idle_settings(const Training& flags) {
+std::map<std::string, std::string> idle_settings(const CLI::App& app, const Training& flags) {
   std::map<std::string, std::string> idle;
   if (flags.optimizer != "momentum") idle["momentum"] = "--optimizer momentum";
   if (!flags.optimizer.starts_with("ada")) idle["epsilon"] = "--optimizer adam or adagrad";
@@ -74,20 +76,25 @@ std::map<std::string, std::string> idle_settings(const Training& flags) {
     idle["schedule-a"] = idle["schedule-b"] = "--schedule poly, exp, discexp or linear";
   if (flags.average == 0) idle["average-window"] = "--average";
   if (flags.test.empty()) idle["test-period"] = "--test";
+  if (const CLI::Option* words = app.get_option_no_throw("--words"); words != nullptr && words->count() == 0)
+    idle["font"] = idle["scene"] = idle["words-weight"] = "--words";
   return idle;
 }
 
 /// Files count by their contents, not by their names.
 bool decides_the_run(const std::string& name, const Training& flags) {
-  static const std::set<std::string> others{"train",       "test",         "out",        "init",
-                                            "dict",        "meta",         "preset",     "checkpoint-prefix",
-                                            "device",      "threads",      "memory",     "cache",
-                                            "on-error",    "max-skipped",  "quarantine", "log-period",
-                                            "test-period", "stats-period", "save-every", "keep"};
+  static const std::set<std::string> others{
+      "train",       "test",       "out",        "init",        "dict",
+      "words",       "font",       "meta",       "preset",      "checkpoint-prefix",
+      "device",      "threads",    "memory",     "cache",       "on-error",
+      "max-skipped", "quarantine", "log-period", "test-period", "stats-period",
+      "save-every",  "keep"};
   return name == "passes" ? flags.schedule == "cosine" : !others.contains(name);
 }
 
-void settle(CLI::App& app, Training& flags, const std::string& paddle) {
+/// `inherited` gives the settings of the checkpoint that the run starts from, once that is known.
+void settle(CLI::App& app, Training& flags, const std::string& paddle,
+            std::vector<Setting> (*inherited)(const Training&) = nullptr) {
   const auto options_set = [&app] {
     return app.get_options([](CLI::Option* option) { return option->count() > 0; });
   };
@@ -97,11 +104,12 @@ void settle(CLI::App& app, Training& flags, const std::string& paddle) {
   if (!flags.config.empty())
     fill_in(app, parse_settings(detail::read_file(flags.config, 1U << 20U), flags.config));
   if (!overrides) given = options_set();
+  if (inherited != nullptr) fill_in(app, inherited(flags));
   if (!flags.preset.empty()) fill_in(app, parse_settings(paddle + paddle_all, "the preset"));
 
   static const std::set<std::string> no_settings{"help",    "config", "resume",     "json",
                                                  "use_gpu", "task",   "dump-config"};
-  const std::map<std::string, std::string> idle = idle_settings(flags);
+  const std::map<std::string, std::string> idle = idle_settings(app, flags);
   if (!idle.contains("schedule-a") && app.count("--schedule-a") == 0)
     throw CLI::ValidationError(fmt::format("--schedule {} needs --schedule-a", flags.schedule));
   for (const CLI::Option* option : app.get_options()) {
@@ -113,7 +121,9 @@ void settle(CLI::App& app, Training& flags, const std::string& paddle) {
     if (value.empty() || idle.contains(name) || no_settings.contains(name)) continue;
     const std::string type = option->get_type_name();
     flags.settings_toml +=
-        setting_line(name, value, type == "N" || type == "X" || option->get_expected_min() == 0);
+        type == "PATH"
+            ? setting_line(name, option->results())
+            : setting_line(name, value, type == "N" || type == "X" || option->get_expected_min() == 0);
     if (decides_the_run(name, flags)) flags.decisive[name] = value;
   }
 }
@@ -148,9 +158,10 @@ void add_periods(CLI::App& app, Training& flags) {
              whole(0));
 }
 
-/// The aliases are the flags of PaddlePaddle's programs.
-void add_training(CLI::App& app, Training& flags, Common& common, const char* data) {
-  add_path(app, "--train,--train_file_list_path,--train_data_path", flags.train, "FILE", data);
+// The aliases are the flags of PaddlePaddle's programs.
+constexpr const char* train_flag = "--train,--train_file_list_path,--train_data_path";
+
+void add_training(CLI::App& app, Training& flags, Common& common) {
   add_path(app, "--test,--test_file_list_path,--test_data_path", flags.test, "FILE",
            "Data to score after each pass");
   add_path(app, "--out,--save_dir,--model_save_dir", flags.out, "DIR", "The run's folder");
@@ -185,19 +196,43 @@ void add_architecture(CLI::App& app, OcrArchitecture& network) {
   add_number(app, "--hidden", network.hidden, "Units of each GRU", whole(1, 8192));
 }
 
+std::vector<Setting> inherited_by_ocr(const Training& flags) {
+  const std::optional<Ocr> start = model_to_fine_tune(flags);
+  if (!start) return {};
+  const auto& [image, network] = start->settings();
+  std::vector<std::string> pooling;
+  for (const auto [width, height] : network.windows()) pooling.push_back(fmt::format("{}x{}", width, height));
+  const auto interpolation = std::ranges::find(interpolations(), image.interpolation,
+                                               [](const auto& named) { return named.second; });
+  return {{"image-shape", {fmt::format("{}x{}", image.width, image.height)}, flags.init},
+          {"interpolation", {interpolation->first}, flags.init},
+          {"antialias", {fmt::to_string(image.antialias)}, flags.init},
+          {"filters", {fmt::to_string(fmt::join(network.filters, ","))}, flags.init},
+          {"pooling", pooling, flags.init},
+          {"convolutions", {fmt::to_string(network.convolutions)}, flags.init},
+          {"hidden", {fmt::to_string(network.hidden)}, flags.init}};
+}
+
 }  // namespace
 
 void describe(CLI::App& app, TrainOcr& flags, Common& common) {
-  add_training(app, flags.training, common, "The label list to learn from");
+  add_paths(
+      app, train_flag, [&flags](const auto& lists) { flags.lists = lists; }, "Label lists to learn from");
+  add_training(app, flags.training, common);
   add_path(app, "--dict,--label_dict_path", flags.dict, "FILE",
            "The dictionary; it is built and written here if absent");
   add_image(app, flags.model.image);
   add_architecture(app, flags.model.architecture);
+  add_augment(app, flags.augment);
+  add_rendering(app, flags.rendering, "Mix in words that are rendered from this list, one a line");
+  add_real(app, "--words-weight", flags.rendered_weight, "Rendered words for each listed image")
+      ->check(CLI::Range(1e-3, 1e6).description(""));
   add_cache(app, common);
 }
 
 void describe(CLI::App& app, TrainMlp& flags, Common& common) {
-  add_training(app, flags.training, common, "An IDX file of images, with its labels beside it");
+  add_path(app, train_flag, flags.training.train, "FILE", "An IDX file of images, with its labels beside it");
+  add_training(app, flags.training, common);
   add_numbers(app, "--hidden", flags.model.hidden, "Units of each hidden layer", whole(1, 16384));
   add_choice(app, "--task", flags.task, "dump_config only writes the topology, for PaddlePaddle",
              {"train", "dump_config"});
@@ -205,7 +240,9 @@ void describe(CLI::App& app, TrainMlp& flags, Common& common) {
 }
 
 void describe(CLI::App& app, TrainCtr& flags, Common& common) {
-  add_training(app, flags.training, common, "The lines to learn from, as 'prepare avazu' writes them");
+  add_path(app, train_flag, flags.training.train, "FILE",
+           "The lines to learn from, as 'prepare avazu' writes them");
+  add_training(app, flags.training, common);
   add_path(app, "--meta,--data_meta_file", flags.meta, "FILE",
            "The dimensions; by default data.meta.txt beside those lines");
   add_model_type(app, flags.model_type);
@@ -216,7 +253,7 @@ void describe(CLI::App& app, TrainCtr& flags, Common& common) {
            "For --preset paddle: how the checkpoints' names start");
 }
 
-void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr); }
+void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr, inherited_by_ocr); }
 void settle(CLI::App& app, TrainMlp& flags) {
   if (app.count("--dump-config") > 0 && flags.task != "dump_config")
     throw CLI::ValidationError("--dump-config needs --task dump_config");

@@ -6,6 +6,7 @@
 #include "millstream/tasks/ocr.hpp"
 #include "millstream/trainer/trainer.hpp"
 #include "report.hpp"
+#include "training_flags.hpp"
 
 // What the commands that train or score a model have in common.
 namespace millstream::command {
@@ -15,6 +16,9 @@ std::filesystem::path claim_run_folder(const std::string& folder);
 
 /// Says how long training waited for its reader, and adds that and its rate to the report.
 void report_pace(const Profile& input, std::uint64_t samples, Report& report);
+
+/// The recogniser that --init names, if it names one of ours.
+std::optional<Ocr> model_to_fine_tune(const Training& flags);
 
 std::string left_out_warning(const Scores& scores, const Ocr& ocr);
 

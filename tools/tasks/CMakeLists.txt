@@ -3,6 +3,6 @@ millstream_library(tasks
     src/ctr.cpp
     src/mlp.cpp
     src/ocr.cpp
-    src/stored.cpp
+    src/stored.cpp src/text_scores.cpp
   USES millstream::datasets millstream::trainer
   PRIVATE nlohmann_json::nlohmann_json)

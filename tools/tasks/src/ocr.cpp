@@ -1,10 +1,11 @@
 #include "millstream/tasks/ocr.hpp"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "millstream/model/ctc_decode.hpp"
 #include "millstream/pipeline/sources.hpp"
-#include "millstream/readers/detail/text.hpp"
 #include "stored.hpp"
 
 namespace millstream {
@@ -12,19 +13,24 @@ namespace {
 
 constexpr const char* dictionary_member = "millstream.dictionary.txt";
 
-std::vector<std::string> readings(const Tensor& logits, const LabelDictionary& dictionary) {
-  std::vector<std::string> texts;
-  for (const auto& ids : ctc_decode(logits)) texts.push_back(dictionary.decode(ids));
-  return texts;
-}
+/// A matrix with a column for each class of `from`, as one with a column for each of `to`. New symbols get
+/// zeros, which leave them unlikely without counting against them.
+Tensor with_classes(const Tensor& matrix, const LabelDictionary& from, const LabelDictionary& to) {
+  std::map<std::string_view, std::int64_t> old_ids;
+  for (std::int64_t id = 0; const SymbolCount& entry : from.entries()) old_ids.emplace(entry.symbol, id++);
 
-void compare(std::string_view reading, std::string_view label, Metrics& metrics) {
-  const std::u32string expected = detail::symbols_of(label);
-  const std::size_t edits = edit_distance(detail::symbols_of(reading), expected);
-  metrics.add("accuracy", edits == 0 ? 1 : 0);
-  metrics.add("folded_accuracy",
-              detail::folded_symbols_of(reading) == detail::folded_symbols_of(label) ? 1 : 0);
-  metrics.add("cer", static_cast<double>(edits), static_cast<double>(expected.size()));
+  const std::int64_t rows = matrix.shape()[0];
+  std::vector<float> values;
+  values.reserve(rows * (to.size() + 1));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const auto old = matrix.values<float>().subspan(row * (from.size() + 1), from.size() + 1);
+    for (const SymbolCount& entry : to.entries()) {
+      const auto found = old_ids.find(entry.symbol);
+      values.push_back(found == old_ids.end() ? 0 : old[found->second]);
+    }
+    values.push_back(old.back());
+  }
+  return Tensor::from(values, {rows, to.size() + 1});
 }
 
 }  // namespace
@@ -60,25 +66,73 @@ void Ocr::describe(Checkpoint& checkpoint) const {
   checkpoint.set(dictionary_member, dictionary_.text());
 }
 
-std::string Ocr::predict(Image image) {
+bool Ocr::is_in(const Checkpoint& checkpoint) { return checkpoint.contains(dictionary_member); }
+
+Ocr Ocr::with_dictionary(LabelDictionary dictionary, const ScopeOptions& options) const {
+  Ocr other(std::move(dictionary), settings_, {.scope = options});
+  for (const Parameter& parameter : network_.parameters()) {
+    const Tensor values = network_.scope()[parameter.name].read();
+    // The logits' layer has their name in those of its parameters.
+    const bool per_class = parameter.name.find(logits_) != std::string::npos;
+    other.network_.scope()[parameter.name].assign(
+        per_class ? with_classes(values, dictionary_, other.dictionary_) : values);
+  }
+  return other;
+}
+
+std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
+  Lexicon lexicon;
+  std::vector<std::size_t> left_out;
+  for (std::size_t index = 0; index < words.lines.size(); ++index) {
+    if (words.lines[index].empty()) continue;
+    const std::size_t before = lexicon.size();
+    for (const std::string& form : detail::in_each_case(words.lines[index])) {
+      std::vector<std::int32_t> ids = dictionary_.encode(form);
+      if (std::ranges::count(ids, dictionary_.unknown_id()) == 0) lexicon.push_back(std::move(ids));
+    }
+    if (lexicon.size() == before) left_out.push_back(index);
+  }
+  if (lexicon.empty()) throw Error({words.name}, {}, "the model's dictionary can spell none of these words");
+  std::ranges::sort(lexicon);
+  lexicon.erase(std::unique(lexicon.begin(), lexicon.end()), lexicon.end());
+  decoder_.lexicon = std::make_shared<const Lexicon>(std::move(lexicon));
+  return left_out;
+}
+
+Ocr::Prediction Ocr::predict(Image image) {
   auto run = batches(items<Example<Image, std::string>>({{std::move(image), ""}}), 1).open({.threads = 1});
   return predict(*run.begin()).front();
 }
 
-std::vector<std::string> Ocr::predict(const Batch& batch) {
-  return readings(network_.predict(batch, logits_), dictionary_);
+std::vector<Ocr::Prediction> Ocr::predict(const Batch& batch) {
+  return decoder_.read(network_.predict(batch, logits_), dictionary_);
 }
 
-Evaluator Ocr::evaluator() const {
-  return [dictionary = dictionary_, logits = logits_](const Network& network, const Batch& batch) {
-    const std::vector<std::string> texts = readings(network.scope()[logits].read(), dictionary);
+std::vector<Ocr::Prediction> Ocr::Decoder::read(const Tensor& logits,
+                                                const LabelDictionary& dictionary) const {
+  std::vector<Prediction> predictions;
+  for (const auto& [ids, probability] : lexicon ? ctc_decode(logits, *lexicon) : ctc_decode(logits, beam))
+    predictions.push_back({dictionary.decode(ids), probability});
+  return predictions;
+}
+
+Evaluator Ocr::evaluator(Judge judge) const {
+  return [decoder = decoder_, dictionary = dictionary_, logits = logits_, judge = std::move(judge)](
+             const Network& network, const Batch& batch) {
     Metrics metrics;
-    for (std::size_t row = 0; row < texts.size(); ++row) {
+    for (std::size_t row = 0;
+         const Prediction& prediction : decoder.read(network.scope()[logits].read(), dictionary)) {
       const auto label = batch["text"].row<char>(row);
-      compare(texts[row], {label.data(), label.size()}, metrics);
+      metrics += judge(prediction, {label.data(), label.size()}, batch.origins()[row++]);
     }
     return metrics;
   };
+}
+
+Evaluator Ocr::evaluator() const {
+  return evaluator([](const Prediction& prediction, std::string_view label, Origin /*origin*/) {
+    return word_scores(prediction.text, label);
+  });
 }
 
 std::int64_t Ocr::frames() const { return network_.scope()[logits_].shape()[1]; }

@@ -5,8 +5,10 @@
 #include <string>
 
 #include "millstream/pipeline/batch.hpp"
+#include "millstream/readers/distort.hpp"
 #include "millstream/readers/file.hpp"
 #include "millstream/readers/label_dictionary.hpp"
+#include "millstream/readers/rendered_words.hpp"
 #include "millstream/readers/resize.hpp"
 
 namespace millstream {
@@ -19,6 +21,11 @@ struct OcrBatchOptions {
   Device device;
   /// If set, the resized images of files are cached: in that folder or, if it is empty, in memory.
   std::optional<std::string> cache;
+  /// Applied after resizing and caching.
+  std::optional<DistortOptions> augment;
+  /// Words to mix in among files: `rendered_weight` for each file, for as long as both last.
+  std::optional<RenderOptions> rendered;
+  double rendered_weight = 1;
 };
 
 /// The ready-made reader for word images. Training, evaluation and prediction all go through it, so

@@ -8,6 +8,8 @@
 
 #include "millstream/datasets/ocr.hpp"
 #include "millstream/model/ocr_network.hpp"
+#include "millstream/readers/word_list.hpp"
+#include "millstream/tasks/text_scores.hpp"
 #include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/scores.hpp"
 
@@ -21,9 +23,15 @@ struct OcrSettings {
 
 /// A word recogniser: its network, dictionary and preprocessing. Use it from one thread at a time.
 ///
-///     std::cout << Ocr::load("run/latest.tar.gz").predict(load_image({"sign.jpg"}));
+///     std::cout << Ocr::load("run/latest.tar.gz").predict(load_image({"sign.jpg"})).text;
 class Ocr {
  public:
+  struct Prediction {
+    std::string text;
+    /// The probability that the model gives to exactly this text.
+    double confidence = 0;
+  };
+
   /// With random weights.
   explicit Ocr(LabelDictionary dictionary, OcrSettings settings = {}, const NetworkOptions& options = {});
   static Ocr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
@@ -31,20 +39,32 @@ class Ocr {
   void save(const std::filesystem::path& checkpoint) const;
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
+  /// Whether it has been given that.
+  static bool is_in(const Checkpoint& checkpoint);
+
+  /// A copy to fine-tune on other symbols. It keeps all that it has learnt of those that are in both
+  /// dictionaries, whatever their ids.
+  Ocr with_dictionary(LabelDictionary dictionary, const ScopeOptions& options = {}) const;
 
   /// The `ocr_batches` that this model takes, on its device, from labelled files or images.
   template <class Input>
   Reader<Batch> batches(const Reader<Example<Input, std::string>>& words, std::size_t batch_size,
-                        std::size_t shuffle = 1, const std::optional<std::string>& cache = {}) const {
-    return ocr_batches(words, dictionary_,
-                       {settings_.image, batch_size, shuffle, network_.scope().device(), cache});
+                        std::size_t shuffle = 1) const {
+    return ocr_batches(words, dictionary_, {settings_.image, batch_size, shuffle, network_.scope().device()});
   }
 
-  std::string predict(Image image);
-  std::vector<std::string> predict(const Batch& batch);
+  /// As in `ctc_decode`. At first it is 1, which is greedy.
+  void set_beam(int beam) { decoder_.beam = beam; }
+  /// From now on, reads only these words: as they are, in capitals, in small letters or capitalised. Returns
+  /// the indices of those that the dictionary cannot spell, and throws an Error if that is all of them.
+  std::vector<std::size_t> set_lexicon(const WordList& words);
 
-  /// Gives "accuracy", the share of words read exactly; "folded_accuracy", which looks only at letters
-  /// and digits and ignores case; and "cer", the edits needed per symbol of the labels.
+  Prediction predict(Image image);
+  std::vector<Prediction> predict(const Batch& batch);
+
+  using Judge = std::function<Metrics(const Prediction&, std::string_view label, Origin)>;
+  /// Gives the sum of what `judge` says of each sample, or else of its `word_scores`.
+  Evaluator evaluator(Judge judge) const;
   Evaluator evaluator() const;
 
   /// A label can be learnt only if its symbols, and its pairs of equal neighbours, are no more than this.
@@ -56,10 +76,19 @@ class Ocr {
   const std::string& output() const { return logits_; }
 
  private:
+  using Lexicon = std::vector<std::vector<std::int32_t>>;
+  struct Decoder {
+    std::vector<Prediction> read(const Tensor& logits, const LabelDictionary& dictionary) const;
+
+    int beam = 1;
+    std::shared_ptr<const Lexicon> lexicon;
+  };
+
   LabelDictionary dictionary_;
   OcrSettings settings_;
   Network network_;
   std::string logits_;
+  Decoder decoder_;
 };
 
 }  // namespace millstream
