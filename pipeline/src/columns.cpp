@@ -182,6 +182,7 @@ void Columns::sparse(std::string_view name, std::span<const std::int32_t> indice
 
 Batch detail::collate(std::span<const Tag* const> rows,
                       const std::function<void(std::size_t, Columns&)>& list, const Context& context) {
+  if (rows.empty()) return {{}, {}};  // A rank's share may be.
   std::vector<Origin> origins;
   origins.reserve(rows.size());
   const auto names = std::make_shared<std::vector<std::shared_ptr<const void>>>(1, context.file_names);

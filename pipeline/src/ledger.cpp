@@ -73,7 +73,8 @@ void Ledger::enter_with_care(const Tag& tag) {
   Position next = position_;
   ++next.items;
   next.skipped += failures.size();
-  next.samples += failures.size() + (tag.error ? 0 : std::max<std::uint64_t>(tag.notes->rows, 1));
+  next.samples += failures.size();
+  if (!tag.error) next.samples += std::max<std::uint64_t>(tag.notes->rows, tag.notes->group ? 0 : 1);
   if (!failures.empty()) judge(next, 1000);
   position_ = next;
 }
@@ -84,10 +85,12 @@ void Ledger::close() const {
 }
 
 void Ledger::judge(const Position& counts, std::uint64_t least_samples) const {
-  const double most = options_->max_skipped * static_cast<double>(std::max(counts.samples, least_samples));
+  const int ranks = options_->share.ranks;
+  const std::uint64_t samples = (counts.samples + ranks - 1) / ranks;  // A rank sees only its own failures.
+  const double most = options_->max_skipped * static_cast<double>(std::max(samples, least_samples));
   if (static_cast<double>(counts.skipped) <= most) return;
   throw Error(fmt::format("{} of {} samples have failed, which is over the limit of {:g}%", counts.skipped,
-                          counts.samples, 100 * options_->max_skipped),
+                          samples, 100 * options_->max_skipped),
               latest_ ? fmt::format("the latest was {}", latest_->what()) : "");
 }
 

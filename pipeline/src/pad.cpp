@@ -27,6 +27,7 @@ Tensor padded_rows(const Column& column, std::int64_t rows, std::int64_t length,
 }
 
 Batch pad_column(const Batch& batch, const std::string& name, const PadOptions& options) {
+  if (batch.size() == 0) return batch;
   const Column& column = batch[name];
   if (column.layout != Layout::ragged) throw Error(fmt::format("column '{}' is not ragged", name));
 

@@ -37,14 +37,20 @@ void expect_skippable(const Tag& tag) {
   if (tag.error && is_whole_group(tag)) std::rethrow_exception(tag.error);
 }
 
-Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, bool skipping) {
-  Notes notes;
+const std::exception_ptr& of_another_rank() {
+  static const std::exception_ptr error = std::make_exception_ptr(Error("the sample is another rank's"));
+  return error;
+}
+
+Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, const Context& context) {
+  Notes notes{.group = true};
   std::exception_ptr error;
   const auto add = [&](const Tag& tag) {
-    add_skipped(tag, notes);
-    if (!tag.error) {
+    const bool own = tag.error != of_another_rank();
+    if (own) add_skipped(tag, notes);
+    if (!tag.error || !own) {
       notes.rows += is_whole_group(tag) ? tag.notes->rows : 1;
-    } else if (skipping && !is_whole_group(tag)) {
+    } else if (context.skipping && !is_whole_group(tag)) {
       notes.skipped.push_back(tag.error);
     } else if (!error) {
       error = tag.error;
@@ -55,7 +61,7 @@ Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, bool
 
   if (error) {
     notes.rows = std::max<std::uint64_t>(notes.rows, 1);
-  } else if (notes.rows == 0) {
+  } else if (notes.rows == 0 && context.share.ranks == 1) {
     error = notes.skipped.back();
     notes.skipped.pop_back();
   }

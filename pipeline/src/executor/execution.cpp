@@ -25,7 +25,8 @@ class GraphExecution final : public Execution {
         arena_(options.threads) {
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
-    lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), [this] { notify(); });
+    lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), options.share,
+                                   [this] { notify(); });
     // oneTBB promises no worker, on one core or among several graphs. The driver takes the arena's
     // reserved slot, so every run has at least one thread of its own.
     graph_->reserve_wait();
@@ -134,6 +135,8 @@ class GraphExecution final : public Execution {
 OpenOptions resolved(OpenOptions options) {
   require(options.stall_after.count() > 0, "open: stall_after must be positive");
   require(options.max_skipped >= 0 && options.max_skipped <= 1, "open: max_skipped must be from 0 to 1");
+  require(0 <= options.share.rank && options.share.rank < options.share.ranks,
+          "open: the rank must be from 0 to ranks - 1");
   // Longer waits overflow the clock, and then end at once.
   options.stall_after = std::min<std::chrono::milliseconds>(options.stall_after, std::chrono::years(1));
   options.threads = usable_threads(options.threads);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "millstream/pipeline/detail/tags.hpp"
+
 namespace millstream::detail {
 namespace {
 
@@ -13,6 +15,16 @@ std::exception_ptr blame_stage(const std::exception_ptr& failure, const std::str
     std::rethrow_exception(failure);
   } catch (...) {
     return blame({}, stage);
+  }
+}
+
+/// Spares the maps the slots of other ranks. The chunk starts at place `first` in the stream.
+void keep_share(Chunk& chunk, std::uint64_t first, const Window& window) {
+  if (window.share.ranks == 1) return;
+  for (std::size_t i = 0; i < chunk.tags.size(); ++i) {
+    if (window.share.owns((first + i) % window.group)) continue;
+    chunk.drop(i);
+    chunk.tags[i].error = of_another_rank();
   }
 }
 
@@ -47,7 +59,7 @@ void Lane::guarded(const Body& body) {
 }
 
 Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
-           std::function<void()> on_arrival)
+           Share share, std::function<void()> on_arrival)
     : run_(run),
       on_arrival_(std::move(on_arrival)),
       pump_node_(graph, flow::serial, [this](flow::continue_msg) { guarded([this] { pump(); }); }),
@@ -66,8 +78,13 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     stage.context.buffers = buffers;
     if (node->start) break;
   }
-  for (const auto& input : stages_.front().node->inputs) {
-    inputs_.push_back(std::make_unique<Lane>(graph, run, *input, buffers, [this] { wake(); }));
+  const Node& sequence = *stages_.front().node;
+  if (sequence.divides) std::swap(share, stages_.front().context.share);
+  require(share.ranks == 1 || !sequence.inputs.empty(),
+          "open: ranks divide batches, so the chain needs batch, bucket or group; `shard` divides single "
+          "samples");
+  for (const auto& input : sequence.inputs) {
+    inputs_.push_back(std::make_unique<Lane>(graph, run, *input, buffers, share, [this] { wake(); }));
     random_stages_ = std::max(random_stages_, inputs_.back()->random_stages_);
   }
   for (Stage& stage : stages_) {
@@ -198,7 +215,8 @@ void Lane::send(const Pace& pace) {
   if (parcel.last) finish();
   if (!wanted && !parcel.last) return;
 
-  const Chunk& chunk = *parcel.head.chunk;
+  Chunk& chunk = *parcel.head.chunk;
+  keep_share(chunk, next_ - chunk.tags.size(), pumped_->window);
   pumped_->outbox.enter(parcel, std::max(chunk.bytes, chunk.tags.size() * pace.slot_bytes));
   forward({pumped_, std::move(parcel)});
 }

@@ -41,9 +41,10 @@ struct RunState {
 /// A lane owns the lanes that feed its sequence, so the last lane of a chain is the whole graph.
 class Lane {
  public:
-  /// Builds the lane that ends at `last`. `on_arrival` is called whenever the outbox gains a chunk.
+  /// Builds the lane that ends at `last`. `share` is the whole if a later stage divides. `on_arrival` is
+  /// called whenever the outbox gains a chunk.
   Lane(tbb::flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
-       std::function<void()> on_arrival);
+       Share share, std::function<void()> on_arrival);
 
   /// Starts the stream afresh.
   void open(Window window);

@@ -9,6 +9,7 @@
 
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/position.hpp"
+#include "millstream/pipeline/share.hpp"
 
 namespace millstream {
 
@@ -30,6 +31,8 @@ struct OpenOptions {
   std::size_t memory = 0;
   /// Where to resume. It brings its own seed and pass, so those may be left out.
   std::optional<Position> from;
+  /// For training in several processes, which must agree on the seed, the pass and the data.
+  Share share;
 
   OnError on_error = OnError::fail;
   /// A pass fails once more than this share of its samples has been skipped. So that a few cannot do that,

@@ -19,6 +19,7 @@ struct Notes {
   std::string file;                         ///< What the origin points at, unless the run keeps that name.
   std::uint64_t rows = 0;                   ///< The sound samples in the slot, if it is a group of them.
   std::vector<std::exception_ptr> skipped;  ///< The errors of samples that were left out on its way.
+  bool group = false;                       ///< If not, the slot is one sample.
 };
 
 }  // namespace detail

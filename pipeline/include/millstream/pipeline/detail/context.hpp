@@ -42,6 +42,7 @@ struct Context {
 
   // Only for a sequence.
   Window window;
+  Share share;           ///< The whole, except for the stage that divides batches.
   std::stop_token stop;  ///< Once it fires, whatever the stage makes is thrown away, so it may give up.
   std::atomic<const std::string*> current_file = nullptr;
 };

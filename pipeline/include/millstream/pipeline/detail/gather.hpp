@@ -37,12 +37,16 @@ class Bins {
 
   Bins(const Context& context, const GatherOptions& options)
       : options_(options),
-        skipping_(context.skipping),
+        context_(&context),
         bins_(options.bins),
         reservation_(*context.memory, options.size * options.bins) {}
 
   /// Tells whether the bin should now be sealed.
   bool add(Slot<T>&& slot, std::size_t bin) {
+    if (!context_->share.owns(bins_[bin].size())) {
+      slot.value.reset();
+      slot.tag.error = of_another_rank();
+    }
     bytes_ += bytes_of(slot);
     bins_[bin].push_back(std::move(slot));
     // One group is filled while another is collated into a third copy.
@@ -52,6 +56,7 @@ class Bins {
 
   /// Tells whether to report those set aside without waiting for a group, which might never come.
   bool set_aside(Tag tag) {
+    if (!context_->share.owns(tag.id)) tag.error = of_another_rank();
     aside_.push_back(std::move(tag));
     return aside_.size() == 1000;
   }
@@ -65,9 +70,9 @@ class Bins {
     }
     bytes_ -= bytes_of(rows);
     count_ -= rows.size();
-    Group group(group_tag(tags_of(rows), std::exchange(aside_, {}), skipping_), std::nullopt);
+    Group group(group_tag(tags_of(rows), std::exchange(aside_, {}), *context_), std::nullopt);
     if (group.tag.error) return group;
-    if (group.tag.notes->skipped.empty()) {
+    if (group.tag.notes->skipped.empty() && context_->share.ranks == 1) {
       group.value = std::move(rows);
     } else {
       Rows<T>& sound = group.value.emplace();
@@ -80,9 +85,12 @@ class Bins {
 
   /// A sample that failed before its stream did comes first.
   void throw_first_error() {
-    if (skipping_) return;
-    if (!aside_.empty()) std::rethrow_exception(aside_.front().error);
-    for (Slot<T>& row : bins_.front()) row.get();
+    if (context_->skipping) return;
+    const auto check = [](const Tag& tag) {
+      if (tag.error && tag.error != of_another_rank()) std::rethrow_exception(tag.error);
+    };
+    for (const Tag& tag : aside_) check(tag);
+    for (const Slot<T>& row : bins_.front()) check(row.tag);
   }
 
   bool holds(std::size_t bin) const { return !bins_[bin].empty(); }
@@ -90,7 +98,7 @@ class Bins {
 
  private:
   GatherOptions options_;
-  bool skipping_;
+  const Context* context_;
   std::vector<Rows<T>> bins_;
   std::vector<Tag> aside_;
   Reservation reservation_;
@@ -104,7 +112,12 @@ template <class T, class BinOf>
 Reader<Rows<T>> gather(const Reader<T>& reader, const GatherOptions& options, const BinOf& bin_of,
                        const std::string& version = {}) {
   const auto body = [options, bin_of](Input<T> input) -> Sequence<Rows<T>> {
-    if (!options.sets_aside) reopen(input, context_of(input).window.scaled(options.size));
+    if (!options.sets_aside) {
+      Window wanted = context_of(input).window.scaled(options.size);
+      wanted.group = options.size;
+      wanted.share = context_of(input).share;
+      reopen(input, wanted);
+    }
     Bins<T> bins(context_of(input), options);
     try {
       while (auto slot = co_await input) {
@@ -126,7 +139,8 @@ Reader<Rows<T>> gather(const Reader<T>& reader, const GatherOptions& options, co
   };
   return add_sequence({.name = "gather",
                        .version = version_of(options.size, options.drop_last, options.sets_aside, version),
-                       .seeks = !options.sets_aside},
+                       .seeks = !options.sets_aside,
+                       .divides = true},
                       body, reader);
 }
 

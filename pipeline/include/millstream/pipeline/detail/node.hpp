@@ -57,6 +57,8 @@ struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): its fields a
   Start start;
   /// It starts at the first slot of its window. Other sequences replay from the beginning.
   bool seeks = false;
+  /// It makes groups, and can leave out the rows of other ranks. The last such stage on each branch does.
+  bool divides = false;
   /// It only moves or drops slots, so an id stands for the same sample in every pass.
   bool keeps_samples = false;
   /// For an indexable source: starts it in the order that `shuffle()` would give.

@@ -5,15 +5,18 @@
 #include <span>
 #include <vector>
 
-#include "millstream/pipeline/slot.hpp"
+#include "millstream/pipeline/detail/context.hpp"
 
 // The tags of slots that are made from other slots. Each keeps the errors of skipped samples on their way to
 // the consumer, exactly once.
 namespace millstream::detail {
 
+/// The error of a slot that is another rank's. It gets no further than its group.
+const std::exception_ptr& of_another_rank();
+
 /// For a group of `rows`, which also reports the failed slots `aside`. It fails with the first error, or if
-/// `skipping`, only when no row is sound.
-Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, bool skipping);
+/// skipping, only when no row is sound. One that is divided among ranks may instead be empty.
+Tag group_tag(std::span<const Tag* const> rows, std::span<const Tag> aside, const Context& context);
 /// For one sample made of `parts`. It fails if any of them has.
 Tag joined_tag(std::span<const Tag* const> parts);
 /// For one of the samples that `parent` is split into. Its skipped errors are left to a Salvage.

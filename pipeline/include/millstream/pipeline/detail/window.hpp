@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "millstream/pipeline/share.hpp"
+
 namespace millstream::detail {
 
 inline constexpr std::uint64_t endless = std::numeric_limits<std::uint64_t>::max();
@@ -24,6 +26,10 @@ struct Window {
   std::uint64_t round = 0;
   std::uint64_t first = 0;
   std::uint64_t end = endless;
+  /// If the slots are going to be cut into groups of this size, only those in the share are wanted. The
+  /// others keep their places, as failed slots.
+  std::uint64_t group = 1;
+  Share share;
 };
 
 }  // namespace millstream::detail
