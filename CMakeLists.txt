@@ -3,6 +3,7 @@ project(millstream VERSION 0.1.0 LANGUAGES CXX)
 
 option(MILLSTREAM_TESTS "Build the tests, examples and benchmarks" OFF)
 option(MILLSTREAM_CUDA "Build the GPU modules, if CUDA and cuDNN are found" ON)
+option(MILLSTREAM_MPI "Build the module for training in several processes, if MPI is found" ON)
 option(MILLSTREAM_SANITIZE "Build with ASan and UBSan" OFF)
 option(MILLSTREAM_FUZZ "Build the libFuzzer targets; see the preset fuzz" OFF)
 option(MILLSTREAM_WERROR "Treat warnings as errors" OFF)

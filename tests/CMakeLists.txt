@@ -26,6 +26,7 @@ millstream_tests(trainer millstream::trainer)
 millstream_tests(tools millstream::tasks nlohmann_json::nlohmann_json)
 target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            PREDICT_DIGIT="$<TARGET_FILE:example_predict_digit>")
+target_compile_definitions(tools_tests PRIVATE MPIEXEC="$<$<TARGET_EXISTS:millstream_mpi>:${MPIEXEC_EXECUTABLE}>")
 add_dependencies(tools_tests millstream example_predict_digit)
 millstream_tests(gpu millstream::tasks)
 

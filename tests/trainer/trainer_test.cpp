@@ -122,13 +122,6 @@ TEST(Scores, WeighEverySampleAlike) {
   EXPECT_NEAR(scores.loss, ms::test(network, easy_batches(1)).loss, 1e-6);
 }
 
-TEST(Scores, EditDistanceCountsTheFewestEdits) {
-  EXPECT_EQ(ms::edit_distance(U"kitten", U"sitting"), 3);
-  EXPECT_EQ(ms::edit_distance(U"", U"abc"), 3);
-  EXPECT_EQ(ms::edit_distance(U"abc", U""), 3);
-  EXPECT_EQ(ms::edit_distance(U"xabc", U"abcy"), 2);
-}
-
 TEST(Schedule, RisesThenFallsButNeverReachesZero) {
   const ms::Schedule schedule = ms::cosine_schedule(199);
   EXPECT_DOUBLE_EQ(schedule(1, 0), 0.1);

@@ -11,6 +11,7 @@ add_executable(millstream
   inspect.cpp
   interruption.cpp
   job.cpp
+  launch.cpp
   lists.cpp
   main.cpp
   models.cpp
@@ -22,6 +23,7 @@ add_executable(millstream
   reading.cpp
   report.cpp
   settings_file.cpp
+  supervisor.cpp
   synth.cpp
   train.cpp
   train_flags.cpp

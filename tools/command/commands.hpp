@@ -12,6 +12,7 @@
 #include "millstream/tasks/ctr.hpp"
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
+#include "millstream/trainer/ranks.hpp"
 #include "report.hpp"
 #include "training_flags.hpp"
 
@@ -22,11 +23,18 @@ struct Common {
   OpenOptions open() const;
   /// Settles `device`. If CUDA cannot be used, "auto" gives the CPU and "cuda" an Error.
   NetworkOptions network() const;
+  /// Whether this process is the one that logs and saves.
+  bool leads() const { return ranks.rank() == 0; }
+  /// "rank 2: ", if there are several.
+  std::string speaker() const;
+  /// For a file that each rank writes one of.
+  std::string own_file(const std::string& path) const;
 
   std::uint64_t seed = 0;
   int threads = 0;
   std::string device = "auto";
   bool json = false;
+  Ranks ranks;
 
   std::size_t memory = 0;
   std::optional<std::string> cache;  ///< A folder, or empty for memory.

@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include "commands.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 
 namespace millstream::command {
@@ -10,12 +13,22 @@ void refuse_to_overwrite(const std::filesystem::path& folder, const char* name) 
     throw Error(path.native() + " already exists", "choose another folder, or delete it");
 }
 
+std::string Common::speaker() const {
+  return ranks.count() > 1 ? fmt::format("rank {}: ", ranks.rank()) : "";
+}
+
+std::string Common::own_file(const std::string& path) const {
+  return leads() ? path : fmt::format("{}.{}", path, ranks.rank());
+}
+
 OpenOptions Common::open() const {
   OpenOptions options{.seed = seed, .threads = threads, .memory = memory, .max_skipped = max_skipped};
   if (on_error == "skip") options.on_error = OnError::skip;
   detail::require(quarantine.empty() || on_error == "skip", "--quarantine needs --on-error skip");
-  if (!quarantine.empty()) options.on_skip = millstream::quarantine(quarantine);
-  options.on_warning = [](const std::string& warning) { log("warning: " + detail::one_line(warning)); };
+  if (!quarantine.empty()) options.on_skip = millstream::quarantine(own_file(quarantine));
+  options.on_warning = [speaker = speaker()](const std::string& warning) {
+    fmt::print(stderr, "{}warning: {}\n", speaker, detail::one_line(warning));
+  };
   return options;
 }
 
@@ -23,8 +36,10 @@ NetworkOptions Common::network() const {
   const NetworkOptions on_cpu{.seed = seed, .scope = {.threads = threads}};
   if (device == "cpu" || (device == "auto" && Device::best() == Device::cpu())) return on_cpu;
 
-  const NetworkOptions on_gpu{.seed = seed, .scope = {.device = Device::cuda()}};
+  NetworkOptions on_gpu{.seed = seed};
   try {
+    // A scheduler may show each rank only its own GPU.
+    on_gpu.scope.device = Device::cuda(ranks.local_rank() % detail::count_gpus());
     const Scope trial(on_gpu.scope);  // A driver alone is not enough: a model also needs cuBLAS and cuDNN.
   } catch (const Error& error) {
     if (device == "cuda") throw;

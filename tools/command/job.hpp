@@ -32,6 +32,8 @@ struct Job {
   std::string misfit_hint;
 };
 
+std::int64_t batches_per_pass(const Job& job, const Training& flags);
+
 /// Reads one pass, so that a bad sample stops a command before its real work. Counts skipped samples too, and
 /// throws an Error that names `file` if there is none.
 std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common);

@@ -6,6 +6,9 @@
 #include <nlohmann/json.hpp>
 
 namespace millstream::command {
+namespace {
+bool log_is_silent = false;
+}  // namespace
 
 template <class Json>
 void to_json(Json& json, const Report::Guess& guess) {
@@ -91,6 +94,15 @@ std::string Report::text() const {
   return lines + tables_;
 }
 
-void log(const std::string& line) { fmt::print(stderr, "{}\n", line); }
+void log(const std::string& line) {
+  if (!log_is_silent) fmt::print(stderr, "{}\n", line);
+}
+
+std::string without_last_newline(std::string lines) {
+  if (!lines.empty()) lines.pop_back();
+  return lines;
+}
+
+void silence_log() { log_is_silent = true; }
 
 }  // namespace millstream::command

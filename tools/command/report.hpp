@@ -61,5 +61,8 @@ class Report {
 
 /// Progress and warnings go to standard error.
 void log(const std::string& line);
+std::string without_last_newline(std::string lines);
+/// For every rank but the first, which would only repeat it.
+void silence_log();
 
 }  // namespace millstream::command

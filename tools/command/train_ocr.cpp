@@ -100,7 +100,9 @@ Report run(const TrainOcr& flags, const Common& common) {
     if (!building) return LabelDictionary::load(flags.dict);
     return start ? start->dictionary().extended(data.symbols()) : LabelDictionary(data.symbols());
   };
-  Ocr ocr(dictionary(), flags.model, common.network());
+  Ocr ocr(LabelDictionary::parse(common.ranks.broadcast(common.leads() ? dictionary().text() : ""),
+                                 "the dictionary"),
+          flags.model, common.network());
 
   Job job{"ocr", ocr.network(),
           training.preset.empty() ? ocr.evaluator() : ocr.evaluator(as_paddle_names_them),

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
-#include <vector>
 
 namespace millstream {
 namespace {
@@ -82,21 +79,6 @@ Scores score(const Network& network, const Batch& batch, const Evaluator& evalua
   }
   if (evaluator) scores.metrics = evaluator(network, batch.host());
   return scores;
-}
-
-std::size_t edit_distance(std::u32string_view a, std::u32string_view b) {
-  // row[j] is the distance from the part of `a` seen so far to the first j symbols of `b`.
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char32_t symbol : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t best =
-          std::min({diagonal + (symbol == b[j - 1] ? 0 : 1), row[j] + 1, row[j - 1] + 1});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
 }
 
 }  // namespace millstream

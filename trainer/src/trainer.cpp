@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "paddle_parameter.hpp"
+#include "replica.hpp"
 #include "trainer_state.hpp"
 
 namespace millstream {
@@ -33,6 +34,16 @@ void expect_finite_weights(const Network& network) {
   }
 }
 
+/// Ranks that read different batches would learn nonsense, or wait for ever for one that has ended.
+Run<Batch> open_together(const Reader<Batch>& batches, OpenOptions options, const Ranks& ranks) {
+  if (ranks.count() == 1) return batches.open(options);
+  options.share = ranks.share();
+  auto run = batches.open(options);
+  const std::string own = to_string(run.position());
+  if (ranks.broadcast(own) != own) throw Error("this rank's data, chain or seed is not the same as rank 0's");
+  return run;
+}
+
 void swap_values(Scope& scope, std::map<std::string, Tensor>& others) {
   for (auto& [name, values] : others) scope[name].assign(std::exchange(values, scope[name].read()));
 }
@@ -46,6 +57,8 @@ Trainer::Trainer(Network& network, TrainerOptions options)
       state_(std::make_unique<detail::TrainerState>()) {
   if (options_.average)
     averager_ = std::make_unique<detail::Averager>(network, *options_.average, state_->window);
+  if (options_.ranks.count() > 1)
+    replica_ = std::make_unique<detail::Replica>(network, update_, options_.ranks);
 }
 
 Trainer::~Trainer() = default;
@@ -61,51 +74,67 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
   const auto first = static_cast<std::int64_t>(open.pass);
   if (!std::exchange(continuing_, false)) state_->pass = {.number = first};
 
+  if (replica_) follow_first_rank();
+
   Profile profile;
-  while (state_->pass.number < first + passes && !stopping_) {
+  bool stopped = is_stopped();
+  while (state_->pass.number < first + passes && !stopped) {
     notify(BeginPass{state_->pass.number});
     OpenOptions options = open;
     options.pass = state_->pass.number;
     options.from = state_->pass.position;
     {
-      auto run = batches.open(options);
-      train_pass(run, notify);
+      auto run = open_together(batches, options, options_.ranks);
+      stopped = !train_pass(run, notify);
       profile += run.profile();
     }
-    if (!stopping_) end_pass(notify);
+    if (stopped) break;
+    end_pass(notify);
+    stopped = is_stopped();
   }
-  continuing_ = stopping_.exchange(false);
+  continuing_ = stopped;
+  stopping_ = false;
   return profile;
 }
 
-void Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
+void Trainer::follow_first_rank() {
+  replica_->copy_first(private_state());
+  *state_ = detail::TrainerState::parse(options_.ranks.broadcast(state_->json()));
+}
+
+bool Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
   detail::TrainerState::Pass& pass = state_->pass;
   for (const Batch& batch : run) {
+    if (!options_.ranks.any(batch.size() > 0)) continue;  // All its samples were skipped.
     notify(BeginIteration{pass.number, pass.batches});
     Scores scores = learn(batch, notify);
     pass.position = run.position();
     pass.scores += scores;
     notify(EndIteration{pass.number, pass.batches++, std::move(scores)});
-    if (stopping_) return;
+    if (is_stopped()) return false;
   }
+  return !is_stopped();
 }
 
 Scores Trainer::learn(const Batch& batch, const EventHandler& notify) {
   in_step_ = true;
-  const std::int64_t number = ++state_->updates;
-  state_->samples += batch.size();
-  const Step step{.training = true,
-                  .number = number,
-                  .rate_factor = options_.schedule ? options_.schedule(number, state_->samples) : 1};
-  network_->forward(batch, step);
-  network_->backward();
-
-  // Scoring waits for the device, so it comes after the backward net has been queued.
-  Scores scores = score(*network_, batch, options_.evaluator);
-  if (!std::isfinite(scores.loss)) throw_diverged(fmt::format("the cost of update {}", number));
+  Step step{.training = true, .number = ++state_->updates};
+  Scores own;
+  if (batch.size() > 0) {
+    network_->forward(batch, step);
+    network_->backward();
+    // Scoring waits for the device, so it comes after the backward net has been queued.
+    own = score(*network_, batch, options_.evaluator);
+  }
+  Scores scores = detail::pooled(options_.ranks, own);
+  if (!std::isfinite(scores.loss)) throw_diverged(fmt::format("the cost of update {}", step.number));
+  if (replica_) replica_->combine(own.samples, scores.samples);
+  state_->samples += scores.samples;
   notify(EndForwardBackward{state_->pass.number, state_->pass.batches});
+
+  if (options_.schedule) step.rate_factor = options_.schedule(step.number, state_->samples);
   update_.run(network_->scope(), step);
-  if (averager_) averager_->after_update(number);
+  if (averager_) averager_->after_update(step.number);
   in_step_ = false;
   return scores;
 }
@@ -132,7 +161,7 @@ Scores Trainer::test(const Reader<Batch>& batches, const OpenOptions& open) {
   if (averager_) others = averager_->means();
   swap_values(network_->scope(), others);
   try {
-    Scores scores = millstream::test(*network_, batches, options_.evaluator, open);
+    Scores scores = millstream::test(*network_, batches, options_.evaluator, open, options_.ranks);
     swap_values(network_->scope(), others);
     return scores;
   } catch (...) {
@@ -187,12 +216,14 @@ void Trainer::resume(const Checkpoint& checkpoint) try {
 }
 
 Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,
-            const OpenOptions& open) {
-  Scores scores;
-  for (const Batch& batch : batches.open(open)) {
+            const OpenOptions& open, const Ranks& ranks) {
+  Scores own;
+  for (const Batch& batch : open_together(batches, open, ranks)) {
+    if (batch.size() == 0) continue;
     network.forward(batch);
-    scores += score(network, batch, evaluator);
+    own += score(network, batch, evaluator);
   }
+  Scores scores = detail::pooled(ranks, own);
   expect_samples(scores);
   if (!std::isfinite(scores.loss)) throw_diverged("the test cost");
   return scores;

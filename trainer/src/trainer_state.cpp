@@ -22,6 +22,14 @@ struct StoredScores {
   }
 };
 
+std::string pack_scores(const Scores& scores) {
+  std::string bytes;
+  Json::to_cbor(StoredScores::write(scores), bytes);
+  return bytes;
+}
+
+Scores unpack_scores(const std::string& bytes) { return StoredScores::read(Json::from_cbor(bytes)); }
+
 std::string TrainerState::json() const {
   return json_text({{"updates", updates},
                     {"samples", samples},

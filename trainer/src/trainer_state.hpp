@@ -31,4 +31,8 @@ struct TrainerState {
   AverageWindow window;
 };
 
+/// For another rank. Unlike JSON, this keeps a loss that is not finite.
+std::string pack_scores(const Scores& scores);
+Scores unpack_scores(const std::string& bytes);
+
 }  // namespace millstream::detail

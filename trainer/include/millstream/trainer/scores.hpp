@@ -57,7 +57,4 @@ struct Scores {
 /// The scores of the batch that the network has just run forward on.
 Scores score(const Network& network, const Batch& batch, const Evaluator& evaluator = {});
 
-/// The fewest insertions, deletions and substitutions that turn one text into the other.
-std::size_t edit_distance(std::u32string_view a, std::u32string_view b);
-
 }  // namespace millstream

@@ -11,12 +11,14 @@
 #include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/events.hpp"
 #include "millstream/trainer/optimizer.hpp"
+#include "millstream/trainer/ranks.hpp"
 #include "millstream/trainer/schedule.hpp"
 
 namespace millstream {
 namespace detail {
 struct TrainerState;
 class Averager;
+class Replica;
 }  // namespace detail
 
 /// Tests and checkpoints use the mean of the recent weights, while training goes on from the newest.
@@ -31,6 +33,9 @@ struct TrainerOptions {
   Evaluator evaluator;  ///< If empty, there are no metrics.
   Restraints restraints;
   std::optional<ModelAverage> average;
+  /// These divide each batch, and start from the weights and the state of rank 0. All must call `train` and
+  /// `test` together, and all get the events, with the scores of whole batches.
+  Ranks ranks;
 };
 
 /// Trains a network, which must outlive it, on any reader of batches.
@@ -49,7 +54,7 @@ class Trainer {
   /// nothing to learn from. Returns the reader's profile, summed over the passes.
   Profile train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open = {},
                 const EventHandler& handler = {});
-  /// Makes `train` return after the current batch, with no EndPass. Safe on any thread.
+  /// Makes `train` return after the current batch, with no EndPass, on every rank. Safe on any thread.
   void stop() { stopping_ = true; }
 
   /// Scores the weights that a checkpoint would hold. A handler may call it.
@@ -70,7 +75,10 @@ class Trainer {
   const Net& optimizer_net() const { return update_; }
 
  private:
-  void train_pass(Run<Batch>& run, const EventHandler& notify);
+  void follow_first_rank();
+  /// False if it was stopped.
+  bool train_pass(Run<Batch>& run, const EventHandler& notify);
+  bool is_stopped() const { return options_.ranks.any(stopping_); }
   Scores learn(const Batch& batch, const EventHandler& notify);
   void end_pass(const EventHandler& notify);
   std::set<std::string> private_state() const;
@@ -80,6 +88,7 @@ class Trainer {
   Net update_;
   std::unique_ptr<detail::TrainerState> state_;
   std::unique_ptr<detail::Averager> averager_;
+  std::unique_ptr<detail::Replica> replica_;
   bool continuing_ = false;
   bool in_step_ = false;
   std::atomic<bool> stopping_ = false;
@@ -87,6 +96,6 @@ class Trainer {
 
 /// Scores one pass for inference, changing no weight. Throws an Error if it has no sample, or no finite cost.
 Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator = {},
-            const OpenOptions& open = {});
+            const OpenOptions& open = {}, const Ranks& ranks = {});
 
 }  // namespace millstream

@@ -1,0 +1,105 @@
+#include "millstream/trainer/checkpoint.hpp"
+#include "tools/training.hpp"
+
+namespace {
+
+class ManyRanks : public Training {
+ public:
+  void SetUp() override {
+    if (std::string_view(MPIEXEC).empty()) GTEST_SKIP() << "built without MPI";
+  }
+
+  static std::string on(int ranks) {
+    return "timeout 120 " MPIEXEC
+           " --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
+           std::to_string(ranks);
+  }
+
+  float largest_difference(const std::string& run, const std::string& other) const {
+    const auto first = ms::Checkpoint::load(folder / (run + "/latest.tar.gz"));
+    const auto second = ms::Checkpoint::load(folder / (other + "/latest.tar.gz"));
+    float largest = 0;
+    for (const ms::Parameter& parameter : first.parameters()) {
+      const ms::Tensor a = first.values(parameter);
+      const ms::Tensor b = second.values(parameter);
+      for (std::size_t i = 0; i < a.size(); ++i)
+        largest = std::max(largest, std::abs(a.values<float>()[i] - b.values<float>()[i]));
+    }
+    return largest;
+  }
+};
+
+// Each last batch has one sample, which leaves ranks with none.
+TEST_F(ManyRanks, EndWhereOneProcessDoes) {
+  write_digits("train", 193);
+  write_digits("test", 17);
+  write_clicks(193);
+  for (const std::string model :
+       {"mlp --train train-images-idx3-ubyte --test test-images-idx3-ubyte --hidden 16 --average 0.5",
+        "ctr --train clicks.txt --test clicks.txt"}) {
+    const std::string train =
+        "train " + model + " --device cpu --batch-size 8 --passes 2 --out " + model.substr(0, 3);
+    const json alone = result(train + "1");
+    EXPECT_EQ(alone["updates"], 50);
+    for (const int ranks : {2, 3}) {
+      const json together = result(train + std::to_string(ranks), on(ranks));
+      EXPECT_EQ(together["samples"], alone["samples"]);
+      EXPECT_NEAR(together["cost"], alone["cost"], 1e-4);
+      EXPECT_LT(largest_difference(model.substr(0, 3) + "1", model.substr(0, 3) + std::to_string(ranks)),
+                1e-3);
+    }
+  }
+}
+
+TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
+  synth("words", 9);
+  folder.write("words/images/word_000004.png", "damaged");
+  folder.write("words/images/word_000009.png", "damaged");
+  const std::string train =
+      std::string("train ocr --train words/labels.txt --shuffle 0 --batch-size 4 --passes 1 --device cpu") +
+      tiny_model;
+  const Outcome failed = run(train + " --out failed", on(2));
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.log, HasSubstr("rank 1: words/labels.txt:4: decode_image: "));
+
+  const json skipping = result(train + " --out run --on-error skip --test words/labels.txt", on(2));
+  EXPECT_EQ(skipping["samples"], 7);
+  EXPECT_EQ(skipping["updates"], 2);
+  EXPECT_EQ(skipping["skipped"], 2);
+  EXPECT_THAT(folder.read("run/quarantine.txt.1"), HasSubstr("labels.txt:4: "));
+  EXPECT_NEAR(result("eval run/latest.tar.gz words/labels.txt --on-error skip")["cost"], skipping["cost"],
+              1e-4);
+}
+
+TEST_F(ManyRanks, EndWhenOneIsKilledAndResumeAsAnotherNumber) {
+  write_clicks(4000);
+  const std::string train =
+      "train ctr --train clicks.txt --device cpu --batch-size 8 --passes 1 --resume --out ";
+  result(train + "whole");
+  // Rank 1 dies once there is a checkpoint. Saving after every batch keeps the run from ending first.
+  folder.write("doomed.sh", R"(
+    if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then (until [ -e run/latest.tar.gz ]; do sleep 0.01; done; kill -9 $$) & fi
+    exec "$@")");
+  EXPECT_EQ(run(train + "run --save-every 1", on(2) + " sh doomed.sh").status, 128 + 9);
+  const json resumed = result(train + "run", on(3));
+  EXPECT_THAT(resumed["samples"].get<int>(), testing::AllOf(testing::Gt(0), testing::Lt(4000)));
+  EXPECT_EQ(resumed["updates"], 500);
+  EXPECT_LT(largest_difference("whole", "run"), 1e-3);
+}
+
+TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
+  write_clicks(20);
+  const std::string train = "train ctr --train clicks.txt --device cpu --out run";
+  EXPECT_THAT(run(train + " --seed 1 : -np 1 '" COMMAND "' " + train, on(1)).log,
+              HasSubstr("rank 1: here seed is 0, but on rank 0 seed is 1"));
+  EXPECT_THAT(run(train, "SLURM_STEP_NUM_TASKS=4").log,
+              HasSubstr("4 processes were launched, but MPI has joined 1"));
+}
+
+TEST_F(Training, TrainerCountGivesTheLineForSeveralGpus) {
+  expect_failure(2, R"(train ctr --trainer_count 4 --use_gpu 1 --train "it's \$HOME" --out run)",
+                 R"(millstream train ctr --use_gpu 1 --train 'it'\''s $HOME' --out run)");
+  EXPECT_THAT(folder.read("err.log"), HasSubstr("\nmpirun -np 4 "));
+}
+
+}  // namespace

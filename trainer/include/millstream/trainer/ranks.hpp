@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "millstream/pipeline/share.hpp"
+
+namespace millstream {
+namespace detail {
+class Transport;
+}
+
+/// The processes that train one model together. Every one of them must make the same calls, in the same order
+/// and on the thread that joined. Copies are handles to the same group.
+///
+///     const Ranks ranks = Ranks::join();
+///     Trainer trainer(network, {.ranks = ranks});
+class Ranks {
+ public:
+  /// This process alone.
+  Ranks() = default;
+  explicit Ranks(std::shared_ptr<detail::Transport> transport);
+  /// All that mpirun or srun started with this one. If there are no others, MPI is not loaded. Call it once:
+  /// unless the program had initialised MPI itself, the last handle finalises it.
+  static Ranks join();
+
+  int rank() const { return share_.rank; }
+  int count() const { return share_.ranks; }
+  Share share() const { return share_; }
+  /// Among the ranks on this machine, for choosing a GPU.
+  int local_rank() const { return local_rank_; }
+  /// This rank's part of the cores that it may run on.
+  int cores() const;
+
+  /// Every rank's bytes, in order. Together they may come to 2 GiB.
+  std::vector<std::string> gather(std::string bytes) const;
+  /// Rank 0's bytes.
+  std::string broadcast(std::string bytes) const;
+  bool any(bool condition) const;
+
+  /// Ends every rank's process. One that fails must call this, or the others may wait for it for ever.
+  [[noreturn]] void abort(int status) const;
+
+  friend detail::Transport& transport_of(const Ranks& ranks) { return *ranks.transport_; }
+
+ private:
+  std::shared_ptr<detail::Transport> transport_;
+  Share share_;
+  int local_rank_ = 0;
+  int sharing_cores_ = 1;
+};
+
+}  // namespace millstream
