@@ -1,6 +1,7 @@
 #include "millstream/readers/detail/byte_stream.hpp"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,6 +104,54 @@ class ByteStream::Inflater {
   std::array<char, 1U << 16U> packed_{};
 };
 
+class ByteStream::Recoder {
+ public:
+  explicit Recoder(const std::string& encoding)
+      : encoding_(encoding), iconv_(iconv_open("UTF-8", encoding.c_str())) {
+    if (reinterpret_cast<std::intptr_t>(iconv_) == -1)
+      throw std::invalid_argument("the encoding '" + encoding + "' is not among those that `iconv -l` lists");
+  }
+  Recoder(const Recoder&) = delete;
+  Recoder& operator=(const Recoder&) = delete;
+  ~Recoder() { iconv_close(iconv_); }
+
+  std::size_t read(ByteStream& stream, std::span<char> into) {
+    char* out = into.data();
+    std::size_t room = into.size();
+    while (true) {
+      char* in = pending_.data();
+      std::size_t left = pending_.size();
+      const bool invalid = iconv(iconv_, &in, &left, &out, &room) == SIZE_MAX && errno == EILSEQ;
+      pending_.erase(0, pending_.size() - left);
+      if (room < into.size()) break;
+      if (!invalid && read_more(stream)) continue;
+      if (!pending_.empty()) {
+        throw Error({stream.name(), std::max(feeds_, returns_) + 1}, {}, "the text is not " + encoding_,
+                    "name the file's encoding with --encoding");
+      }
+      iconv(iconv_, nullptr, nullptr, &out, &room);  // It may hold back a letter that an accent could follow.
+      break;
+    }
+    feeds_ += std::count(into.data(), out, '\n');
+    returns_ += std::count(into.data(), out, '\r');
+    return into.size() - room;
+  }
+
+ private:
+  bool read_more(ByteStream& stream) {
+    std::array<char, 1U << 14U> block{};
+    const std::size_t count = stream.read_unpacked(block);
+    pending_.append(block.data(), count);
+    return count > 0;
+  }
+
+  std::string encoding_;
+  iconv_t iconv_;
+  std::string pending_;
+  std::uint64_t feeds_ = 0;
+  std::uint64_t returns_ = 0;
+};
+
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
 ByteStream::ByteStream(const std::string& path, std::stop_token stop)
     : ByteStream(std::make_unique<Descriptor>(path, O_RDONLY | O_NONBLOCK), std::move(stop),
@@ -118,10 +167,15 @@ ByteStream::~ByteStream() = default;
 
 const std::string& ByteStream::name() const { return raw_->file->name(); }
 
+void ByteStream::recode_from(const std::string& encoding) { recoder_ = std::make_unique<Recoder>(encoding); }
+
 std::size_t ByteStream::read_some(std::span<char> into) {
+  return recoder_ ? recoder_->read(*this, into) : read_unpacked(into);
+}
+
+std::size_t ByteStream::read_unpacked(std::span<char> into) {
   if (std::exchange(undecided_, false)) {
     // gzip, then zlib at its default level. No UTF-8 text starts like either.
-
     if (const std::string_view start = raw_->peek(); start == "\x1f\x8b" || start == "x\x9c")
       inflater_ = std::make_unique<Inflater>();
   }

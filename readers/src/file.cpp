@@ -8,13 +8,35 @@
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/random.hpp"
+#include "millstream/readers/detail/lmdb.hpp"
 
 namespace millstream {
+namespace {
+
+/// The length of the part of `path` that is an LMDB's file, or 0.
+std::size_t lmdb_prefix(const std::string& path) {
+  constexpr std::string_view mark = ".mdb/";
+  const std::size_t at = path.rfind(mark);
+  if (at == std::string::npos) return 0;
+  const std::size_t length = at + mark.size() - 1;
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path.substr(0, length), ignored) ? length : 0;
+}
+
+std::string load_lmdb_value(const std::string& path, std::size_t prefix) {
+  const auto database = detail::Lmdb::shared(path.substr(0, prefix));
+  std::optional<std::string> value = database->get(std::string_view(path).substr(prefix + 1));
+  if (!value) throw Error(path + ": the LMDB has no such key");
+  return std::move(*value);
+}
+
+}  // namespace
 
 std::uint64_t state_of(const File& file) {
   using namespace std::chrono;
   struct stat status{};
-  if (stat(file.path.c_str(), &status) != 0) return 0;
+  const std::size_t prefix = lmdb_prefix(file.path);
+  if (stat(prefix > 0 ? file.path.substr(0, prefix).c_str() : file.path.c_str(), &status) != 0) return 0;
   const auto time_of = [](const timespec& time) { return seconds(time.tv_sec) + nanoseconds(time.tv_nsec); };
 
   // File times move in ticks of up to 10 ms. Once this one is over, any further change will show.
@@ -31,7 +53,9 @@ std::uint64_t state_of(const File& file) {
 }
 
 FileBytes load_file(File file) {
-  std::string contents = detail::read_file(file.path, std::size_t{1} << 30U);
+  const std::size_t prefix = lmdb_prefix(file.path);
+  std::string contents =
+      prefix > 0 ? load_lmdb_value(file.path, prefix) : detail::read_file(file.path, std::size_t{1} << 30U);
   return {std::move(file.path), std::move(contents)};
 }
 

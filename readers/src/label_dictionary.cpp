@@ -1,168 +1,117 @@
 #include "millstream/readers/label_dictionary.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
-#include <optional>
 #include <unordered_map>
 #include <utility>
 
+#include "dictionary_file.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "millstream/readers/detail/line_reader.hpp"
-#include "millstream/readers/detail/text.hpp"
 
 namespace millstream {
-namespace {
-
-/// Past the last code point, so that "<unk>" can be filed with the rest.
-constexpr char32_t unknown_key = 0x110000;
-
-char32_t key_of(const std::string& symbol) {
-  if (symbol == LabelDictionary::unknown_symbol) return unknown_key;
-  const std::u32string points = detail::symbols_of(symbol);
-  if (points.size() != 1) throw Error(fmt::format("'{}' is not one symbol", symbol));
-  return points[0];
-}
-
-SymbolCount parse_entry(std::string_view line) {
-  detail::check_text(line);
-  // The symbol may itself be a space or a tab, so only what follows the count is trimmed.
-  line = line.substr(0, line.find_last_not_of(" \t") + 1);
-  const std::size_t tab = line.rfind('\t');
-  if (tab == std::string_view::npos) throw Error("expected a symbol, a tab and a count");
-
-  SymbolCount entry{std::string(line.substr(0, tab))};
-  const std::string_view count = detail::trim(line.substr(tab));
-  const auto [end, failure] = std::from_chars(count.begin(), count.end(), entry.count);
-  if (failure != std::errc() || end != count.end()) throw Error(fmt::format("'{}' is not a count", count));
-  return entry;
-}
-
-}  // namespace
-
-void SymbolCounter::add(std::string_view label) {
-  const auto count = [this](char32_t symbol) {
-    if (symbol == '\n' || symbol == '\r') throw Error("a label may not hold a line break");
-    if (symbol >= counts_.size()) counts_.resize(symbol + 1);
-    ++counts_[symbol];
-  };
-  if (detail::is_ascii(label)) {
-    std::ranges::for_each(label, count);
-  } else {
-    std::ranges::for_each(detail::symbols_of(label), count);
-  }
-}
-
-std::vector<SymbolCount> SymbolCounter::sorted() const {
-  std::vector<SymbolCount> entries;
-  for (char32_t symbol = 0; symbol < counts_.size(); ++symbol) {
-    if (counts_[symbol] > 0) entries.push_back({detail::to_utf8(symbol), counts_[symbol]});
-  }
-  // UTF-8 sorts as its code points do.
-  std::ranges::sort(entries, [](const SymbolCount& a, const SymbolCount& b) {
-    return a.count != b.count ? a.count > b.count : a.symbol < b.symbol;
-  });
-  return entries;
-}
 
 struct LabelDictionary::Table {
-  /// The entry's id, which is a new one unless its symbol is already listed.
-  std::int32_t insert(const SymbolCount& entry) {
-    const auto [place, added] = ids.emplace(key_of(entry.symbol), entries.size());
-    if (added) entries.push_back(entry);
-    return place->second;
+  /// An entry that is spelt as the rules give it comes before one that they would only turn into it, such as
+  /// a compatibility ideograph, or a capital when case is folded.
+  explicit Table(detail::DictionaryFile contents) : file(std::move(contents)) {
+    const auto count = static_cast<std::int32_t>(file.entries.size());
+    for (std::int32_t id = 0; id < count; ++id) ids.emplace(file.entries[id].symbol, id);
+    for (std::int32_t id = 0; id < count; ++id) add_alias(id);
   }
 
-  static Table of(const SymbolCounter& counter) {
-    Table table;
-    for (const SymbolCount& entry : counter.sorted()) table.insert(entry);
-    table.insert({std::string(unknown_symbol)});
+  void add_alias(std::int32_t id) {
+    const std::vector<std::string> symbols = file.rules.split(file.entries[id].symbol);
+    if (symbols.size() == 1) ids.emplace(symbols.front(), id);
+  }
+
+  /// Appends the symbol, unless it has an id.
+  void include(const std::string& symbol) {
+    if (ids.emplace(symbol, file.entries.size()).second) file.entries.push_back({symbol});
+  }
+
+  void include(const SymbolCounter& counter, const DictionaryOptions& options) {
+    detail::require(options.alphabet.find_first_of("\r\n") == std::string::npos,
+                    "an alphabet may not hold a line break");
+    for (const std::string& symbol : file.rules.split(options.alphabet)) include(symbol);
+    for (const auto& [symbol, count] : counter.sorted(file.rules)) {
+      if (options.alphabet.empty() && count >= options.min_count) include(symbol);
+      if (const auto found = ids.find(symbol); found != ids.end()) file.entries[found->second].count = count;
+    }
+    if (options.space) include(" ");
+  }
+
+  static Table of(const SymbolCounter& counter, const DictionaryOptions& options) {
+    Table table(detail::DictionaryFile{.rules = options.rules});
+    table.include(counter, options);
     return table;
   }
 
-  static Table read(detail::LineReader lines) {
-    Table table;
-    const std::string name(lines.origin().file);
-    while (const auto line = lines.next()) {
-      if (detail::trim(*line).empty()) continue;
-      const auto next_id = static_cast<std::int32_t>(table.entries.size());
-      if (const Origin due{name, next_id + 1ULL}; due.line != lines.origin().line) {
-        throw Error(due, {}, "the line is blank, but each line's number is its symbol's id");
-      }
-      try {
-        const SymbolCount entry = parse_entry(*line);
-        if (const std::int32_t id = table.insert(entry); id != next_id) {
-          throw Error(fmt::format("'{}' is already on line {}", entry.symbol, id + 1));
-        }
-      } catch (const Error& error) {
-        throw Error(lines.origin(), {}, error.cause(), error.hint());
-      }
-    }
-    if (!table.ids.contains(unknown_key)) {
-      throw Error({name}, {}, "the dictionary has no <unk>", "add a last line with <unk>, a tab and 0");
-    }
-    return table;
-  }
-
-  std::vector<SymbolCount> entries;
-  std::unordered_map<char32_t, std::int32_t> ids;
+  detail::DictionaryFile file;
+  std::unordered_map<std::string, std::int32_t> ids;
+  std::int32_t unknown_id = 0;
 };
 
-LabelDictionary::LabelDictionary(Table table) : table_(std::make_shared<const Table>(std::move(table))) {}
+LabelDictionary::LabelDictionary(Table table) {
+  table.include(std::string(unknown_symbol));
+  table.unknown_id = table.ids.at(std::string(unknown_symbol));
+  table_ = std::make_shared<const Table>(std::move(table));
+}
 
-LabelDictionary::LabelDictionary(const SymbolCounter& counter) : LabelDictionary(Table::of(counter)) {}
+LabelDictionary::LabelDictionary(const SymbolCounter& counter, const DictionaryOptions& options)
+    : LabelDictionary(Table::of(counter, options)) {}
 
-LabelDictionary LabelDictionary::extended(const SymbolCounter& counter) const {
-  Table table = *table_;
-  for (const SymbolCount& entry : counter.sorted()) {
-    const std::int32_t id = table.insert(entry);
-    table.entries[id].count = entry.count;
-  }
+LabelDictionary LabelDictionary::extended(const SymbolCounter& counter,
+                                          const DictionaryOptions& options) const {
+  detail::DictionaryFile file = table_->file;
+  file.rules = {rules().graphemes || options.rules.graphemes, rules().fold_case || options.rules.fold_case};
+  Table table(std::move(file));
+  table.include(counter, options);
   return LabelDictionary(std::move(table));
 }
 
-LabelDictionary LabelDictionary::load(const std::filesystem::path& path) {
-  return LabelDictionary(Table::read(detail::LineReader(path)));
+LabelDictionary LabelDictionary::load(const std::filesystem::path& path, DictionaryLoadOptions options) {
+  Table table(detail::DictionaryFile::read(detail::LineReader(path)));
+  if (options.space) table.include(" ");
+  return LabelDictionary(std::move(table));
 }
 
 LabelDictionary LabelDictionary::parse(std::string_view text, std::string_view name) {
-  return LabelDictionary(Table::read(detail::LineReader::of_text(text, std::string(name))));
+  return LabelDictionary(
+      Table(detail::DictionaryFile::read(detail::LineReader::of_text(text, std::string(name)))));
 }
 
-void LabelDictionary::save(const std::filesystem::path& path) const { detail::replace_file(path, text()); }
-
-std::string LabelDictionary::text() const {
-  std::string text;
-  for (const SymbolCount& entry : entries()) text += fmt::format("{}\t{}\n", entry.symbol, entry.count);
-  // As the first symbol, U+FEFF would be dropped as a byte order mark, so it gets one before it.
-  return text.starts_with("\uFEFF") ? "\uFEFF" + text : text;
+void LabelDictionary::save(const std::filesystem::path& path, DictionaryFormat format) const {
+  detail::replace_file(path, text(format));
 }
 
-std::int32_t LabelDictionary::size() const { return static_cast<std::int32_t>(table_->entries.size()); }
-std::span<const SymbolCount> LabelDictionary::entries() const { return table_->entries; }
-std::int32_t LabelDictionary::unknown_id() const { return table_->ids.at(unknown_key); }
+std::string LabelDictionary::text(DictionaryFormat format) const { return table_->file.text(format); }
+DictionaryFormat LabelDictionary::format() const { return table_->file.format; }
+std::int32_t LabelDictionary::size() const { return static_cast<std::int32_t>(entries().size()); }
+std::span<const SymbolCount> LabelDictionary::entries() const { return table_->file.entries; }
+std::int32_t LabelDictionary::unknown_id() const { return table_->unknown_id; }
+SymbolRules LabelDictionary::rules() const { return table_->file.rules; }
+
+std::int32_t LabelDictionary::id_of(const std::string& symbol) const {
+  const auto found = table_->ids.find(symbol);
+  return found != table_->ids.end() ? found->second : unknown_id();
+}
 
 std::vector<std::int32_t> LabelDictionary::encode(std::string_view label) const {
   std::vector<std::int32_t> ids;
   ids.reserve(label.size());
-  for (const char32_t symbol : detail::symbols_of(label)) {
-    const auto found = table_->ids.find(symbol);
-    ids.push_back(found != table_->ids.end() ? found->second : unknown_id());
-  }
+  for (const std::string& symbol : rules().split(label)) ids.push_back(id_of(symbol));
   return ids;
 }
 
 std::string LabelDictionary::decode(std::span<const std::int32_t> ids) const {
   std::string text;
-  for (const std::int32_t id : ids) text += id == unknown_id() ? "\uFFFD" : table_->entries.at(id).symbol;
+  for (const std::int32_t id : ids)
+    text += id == unknown_id() ? "\uFFFD" : table_->file.entries.at(id).symbol;
   return text;
 }
 
 std::vector<SymbolCount> LabelDictionary::missing(const SymbolCounter& counter) const {
-  std::vector<SymbolCount> symbols = counter.sorted();
-  std::erase_if(symbols,
-                [this](const SymbolCount& entry) { return table_->ids.contains(key_of(entry.symbol)); });
+  std::vector<SymbolCount> symbols = counter.sorted(rules());
+  std::erase_if(symbols, [this](const SymbolCount& entry) { return table_->ids.contains(entry.symbol); });
   return symbols;
 }
 

@@ -56,6 +56,17 @@ std::optional<std::string_view> LineReader::next() {
   return line;
 }
 
+std::string_view LineReader::peek(std::size_t size) {
+  while (stream_ && buffer_.size() - start_ < size) refill();
+  return std::string_view(buffer_).substr(start_, size);
+}
+
+std::string_view LineReader::next_block() {
+  if (start_ == buffer_.size()) refill();
+  length_ = 0;
+  return std::string_view(buffer_).substr(std::exchange(start_, buffer_.size()));
+}
+
 void LineReader::refill() {
   constexpr std::size_t block = 1U << 16U;
   buffer_.erase(0, std::exchange(start_, 0));

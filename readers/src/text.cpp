@@ -40,14 +40,19 @@ bool is_ascii(std::string_view text) {
   return highest < 0x7f;
 }
 
-void check_text(std::string_view text) {
-  if (is_ascii(text)) return;
+bool is_text(std::string_view text) {
+  if (is_ascii(text)) return true;
   for (utf8proc_int32_t point = 0; !text.empty();) {
     const auto length =
         utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    if (length < 0 || point == 0) throw_not_utf8();
+    if (length < 0 || point == 0) return false;
     text.remove_prefix(length);
   }
+  return true;
+}
+
+void check_text(std::string_view text) {
+  if (!is_text(text)) throw_not_utf8();
 }
 
 std::u32string symbols_of(std::string_view text) {
@@ -55,12 +60,29 @@ std::u32string symbols_of(std::string_view text) {
 }
 
 std::u32string folded_symbols_of(std::string_view text) {
-  std::u32string symbols = normalized(text, folded_nfc);
+  std::u32string symbols = case_folded(text);
   std::erase_if(symbols, [](char32_t symbol) {
     const std::string_view category = utf8proc_category_string(static_cast<utf8proc_int32_t>(symbol));
     return !category.starts_with('L') && category != "Nd";
   });
   return symbols;
+}
+
+std::u32string case_folded(std::string_view text) { return normalized(text, folded_nfc); }
+
+std::vector<std::u32string_view> graphemes_of(std::u32string_view points) {
+  std::vector<std::u32string_view> clusters;
+  clusters.reserve(points.size());
+  utf8proc_int32_t state = 0;
+  for (std::size_t start = 0, end = 1; end <= points.size(); ++end) {
+    if (end == points.size() ||
+        utf8proc_grapheme_break_stateful(static_cast<utf8proc_int32_t>(points[end - 1]),
+                                         static_cast<utf8proc_int32_t>(points[end]), &state)) {
+      clusters.push_back(points.substr(start, end - start));
+      start = end;
+    }
+  }
+  return clusters;
 }
 
 std::string to_utf8(char32_t symbol) {
@@ -69,10 +91,9 @@ std::string to_utf8(char32_t symbol) {
           bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(symbol), bytes.data())};
 }
 
-std::string_view trim(std::string_view text) {
-  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+std::string to_utf8(std::u32string_view points) {
+  std::string text;
+  for (const char32_t point : points) text += to_utf8(point);
   return text;
 }
 

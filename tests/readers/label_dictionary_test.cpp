@@ -52,7 +52,59 @@ TEST(LabelDictionary, NamesTheLineThatIsWrong) {
   EXPECT_EQ(parse_error("a\t1\n\nb\t1\n"),
             "d.txt:2: the line is blank, but each line's number is its symbol's id");
   EXPECT_EQ(parse_error("a\t1\n\xE9\t1\n"), "d.txt:2: the text is not UTF-8");
-  EXPECT_EQ(parse_error("a\t1\n"), "d.txt: the dictionary has no <unk>");
+  EXPECT_EQ(parse_error("a\nword\n"), "d.txt:2: 'word' is not one symbol");
+  EXPECT_EQ(parse_error("a\n\nb\n"), "d.txt:2: the line is blank, but each line's number is its symbol's id");
+  EXPECT_EQ(parse_error("<unk>\t0\tfold\n"),
+            "d.txt:1: 'fold' is neither a count, nor graphemes or fold-case");
+  EXPECT_EQ(parse_error("\n"), "d.txt: the dictionary is empty");
+}
+
+TEST(LabelDictionary, KeepsEveryLineOfAPlainFile) {
+  // NFC turns U+F92C into U+90CE, and U+F979 into U+51C9.
+  const std::string text = "\uF92C\n\u90CE\n\uF979\n \na\na\n<s>\n1\n";
+  const auto dictionary = ms::LabelDictionary::parse(text, "d.txt");
+  EXPECT_EQ(dictionary.text(ms::DictionaryFormat::plain), text);
+  for (const auto& same : {dictionary, ms::LabelDictionary::parse(dictionary.text(), "counted")}) {
+    EXPECT_THAT(same.encode("\uF92C\u90CE\u51C9 a1?"), ElementsAre(1, 1, 2, 3, 4, 7, 8));
+    EXPECT_EQ(same.decode(std::vector{0, 5}),
+              "\uF92C"
+              "a");
+  }
+  EXPECT_EQ(dictionary.extended(count({"ab"})).text(ms::DictionaryFormat::plain), text + "<unk>\nb\n");
+}
+
+TEST(LabelDictionary, AddsASpaceOnRequest) {
+  const Folder folder;
+  const std::string path = folder.write("d.txt", "a \r\nb\r\n\r\n");
+  EXPECT_THAT(ms::LabelDictionary::load(path).encode("a ?"), ElementsAre(0, 2, 2));
+  EXPECT_THAT(ms::LabelDictionary::load(path, {.space = true}).encode("a ?"), ElementsAre(0, 2, 3));
+  EXPECT_THAT(ms::LabelDictionary::load(path).extended({}, {.space = true}).encode("a ?"),
+              ElementsAre(0, 3, 2));
+}
+
+TEST(LabelDictionary, KeepsItsRulesInEitherFormat) {
+  const ms::SymbolCounter counter = count({"q\u0301Q\u0301ß", "🇫🇷"});
+  EXPECT_EQ(ms::LabelDictionary(counter).size(), 7);
+  const ms::LabelDictionary dictionary(counter, {.rules = {.graphemes = true, .fold_case = true}});
+  EXPECT_EQ(dictionary.text(), "q\u0301\t2\ns\t2\n🇫🇷\t1\n<unk>\t0\tgraphemes\tfold-case\n");
+  for (const auto format : {ms::DictionaryFormat::counted, ms::DictionaryFormat::plain}) {
+    const auto again = ms::LabelDictionary::parse(dictionary.text(format), "d.txt").extended(count({"X"}));
+    EXPECT_THAT(again.encode("Q\u0301ß🇫🇷qx"), ElementsAre(0, 1, 1, 2, 3, 4));
+    EXPECT_THAT(again.missing(count({"SQq"})), ElementsAre(ms::SymbolCount{"q", 2}));
+  }
+}
+
+TEST(LabelDictionary, FoldsLabelsOntoALoadedFilesCapitals) {
+  const auto dictionary =
+      ms::LabelDictionary::parse("A\nB\nb\n", "d.txt").extended(count({"a"}), {.rules = {.fold_case = true}});
+  EXPECT_EQ(dictionary.size(), 4);
+  EXPECT_THAT(dictionary.encode("aABb"), ElementsAre(0, 0, 2, 2));
+}
+
+TEST(LabelDictionary, TakesAMinimumCountOrAFixedAlphabet) {
+  const ms::SymbolCounter counter = count({"aaabbc"});
+  EXPECT_EQ(ms::LabelDictionary(counter, {.min_count = 2}).text(), "a\t3\nb\t2\n<unk>\t0\n");
+  EXPECT_EQ(ms::LabelDictionary(counter, {.alphabet = "zbz"}).text(), "z\t0\nb\t2\n<unk>\t0\n");
 }
 
 TEST(LabelDictionary, KeepsAFirstSymbolThatLooksLikeAByteOrderMark) {

@@ -6,7 +6,8 @@
 
 namespace millstream {
 
-/// A file that a later stage will read.
+/// A file that a later stage will read. A path that goes on past an LMDB's file, as in
+/// "train/data.mdb/image-000000001", stands for the value of that key.
 struct File {
   std::string path;  ///< Not a std::filesystem::path, which allocates for each of its parts.
 

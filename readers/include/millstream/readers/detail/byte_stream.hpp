@@ -24,6 +24,10 @@ class ByteStream {
   ByteStream& operator=(ByteStream&&) noexcept;
   ~ByteStream();
 
+  /// Makes the stream UTF-8, from text in any encoding that iconv knows. Bytes that are not valid in it are
+  /// an Error with their line. Reads must then have room for a few characters.
+  void recode_from(const std::string& encoding);
+
   /// At least one byte, or 0 at the end. Throws if a regular file has changed since it was opened.
   std::size_t read_some(std::span<char> into);
   /// Fills `into`, unless the stream ends first.
@@ -33,10 +37,14 @@ class ByteStream {
 
  private:
   class Inflater;
+  class Recoder;
   struct Raw;
+
+  std::size_t read_unpacked(std::span<char> into);
 
   std::unique_ptr<Raw> raw_;
   std::unique_ptr<Inflater> inflater_;
+  std::unique_ptr<Recoder> recoder_;
   bool undecided_;
 };
 

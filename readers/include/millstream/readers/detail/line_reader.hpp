@@ -25,6 +25,10 @@ class LineReader {
   std::optional<std::string_view> next();
   /// Whether `next` will answer without reading.
   bool has_line();
+  /// The next `size` bytes, or all that are left, which stay to be read. Valid until the next call.
+  std::string_view peek(std::size_t size);
+  /// For text whose lines do not matter: some more of it, or none at the end. Valid until the next call.
+  std::string_view next_block();
   /// Of the line last returned.
   Origin origin() const { return {name_, line_}; }
 
