@@ -41,6 +41,19 @@ extern "C" int fuzz_label_list(const std::uint8_t* data, std::size_t size) {
     for (auto& example : list.open({.threads = 1})) labels.push_back(std::move(example.label));
     return true;
   });
-  for (const std::string& label : labels) ms::detail::check_text(label);
+  for (const std::string& label : labels) {
+    ms::detail::check_text(label);
+    expect(label.find_first_of("\r\n") == std::string::npos, "a label is one line");
+  }
+
+  // Every form of text can be forced on any input.
+  const auto format = static_cast<ms::ListFormat>(size % static_cast<std::size_t>(ms::ListFormat::lmdb));
+  unless_refused([&] {
+    const auto check = [](std::string_view label, ms::Origin) {
+      expect(ms::detail::is_text(label), "a label is UTF-8");
+    };
+    ms::detail::for_each_label(file_of(input), {.format = format}, check, [](const ms::Error&) {});
+    return true;
+  });
   return 0;
 }

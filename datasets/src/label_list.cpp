@@ -1,80 +1,68 @@
 #include "millstream/datasets/label_list.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <utility>
 
-#include "list_syntax.hpp"
+#include "lists/cursor.hpp"
 #include "millstream/pipeline/source.hpp"
-#include "millstream/readers/detail/line_reader.hpp"
 
 namespace millstream {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::ListForm;
 using Entry = Example<File, std::string>;
 
-/// Turns the lines of one list into samples.
-class ListParser {
- public:
-  ListParser(const fs::path& list, LabelListOptions options)
-      : folder_(list.has_parent_path() ? list.parent_path() / "" : ""), options_(options) {}
+bool is_database(const fs::path& list, const LabelListOptions& options) {
+  std::error_code ignored;
+  return options.format == ListFormat::lmdb || list.extension() == ".mdb" || fs::is_directory(list, ignored);
+}
 
-  detail::ListLine parse(std::string_view line) {
-    // Lists joined with cat keep each one's byte order mark.
-    if (line.starts_with("\uFEFF")) line.remove_prefix(3);
-    const bool first = !std::exchange(started_, true);
-    // One line with a separator settles the form, since a later one alone might pass for either.
-    if (!form_) form_ = detail::form_of(line);
-    detail::ListLine parsed = detail::parse_list_line(line, form_.value_or(ListForm::tab));
-    if (!parsed.label && options_.unlabelled != Unlabelled::keep_all)
-      throw Error("the line has no label", expectation());
+std::unique_ptr<detail::ListCursor> open_list(const fs::path& list, const LabelListOptions& options,
+                                              std::stop_token stop = {}) {
+  if (is_database(list, options)) return detail::open_lmdb_list(list, options);
+  detail::ByteStream bytes(list, std::move(stop));
+  if (!options.encoding.empty()) bytes.recode_from(options.encoding);
+  detail::LineReader lines(std::move(bytes), {});
+  const bool json = options.format == ListFormat::detect
+                        ? detail::starts_like_json(lines.peek(detail::list_head_size))
+                        : options.format == ListFormat::json;
+  return json ? detail::open_json_list(std::move(lines), options)
+              : detail::open_text_list(std::move(lines), options);
+}
 
-    std::error_code ignored;
-    if (first && !fs::path(parsed.path).has_extension() && !fs::exists(resolved(parsed.path), ignored)) {
-      throw Error(fmt::format("'{}' is not an image file", parsed.path),
-                  "if this line is a header, delete it");
-    }
-    return parsed;
-  }
-
-  Entry entry(std::string_view line) {
-    auto [path, label] = parse(line);
-    return {{resolved(path)}, std::move(label).value_or("")};
-  }
-
- private:
-  std::string resolved(const std::string& path) const {
-    return path.starts_with('/') ? path : folder_ + path;
-  }
-
-  const char* expectation() const {
-    if (form_ == ListForm::tab) return "the lines of this list hold a path, a tab and a label";
-    if (form_ == ListForm::comma) return R"(the lines of this list look like: word.png, "label")";
-    return R"(write each line as word.png, "label" or as a path, a tab and a label)";
-  }
-
-  std::string folder_;
-  LabelListOptions options_;
-  std::optional<ListForm> form_;
-  bool started_ = false;
-};
-
-/// Spreadsheets save an empty row as its separators.
-bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,") == std::string_view::npos; }
+/// Of an LMDB only the labels count, so that its images can be repaired as a list's can.
+std::uint64_t fingerprint_of_list(const fs::path& list, const LabelListOptions& options) {
+  if (!is_database(list, options)) return detail::hash_contents(list);
+  std::uint64_t hash = 0;
+  const auto add = [&hash](std::string_view label, Origin origin) {
+    hash = Random({hash, origin.line, detail::key_of(std::string(label), 0).low}).bits();
+  };
+  detail::for_each_label(list, options, add, [](const Error&) {});
+  return hash;
+}
 
 }  // namespace
 
-void detail::for_each_label(const fs::path& list, OnError on_error,
-                            const std::function<void(std::string_view, Origin)>& visit) try {
-  LineReader lines(list);
-  ListParser parser(list, {});
-  while (const auto line = lines.next()) {
+detail::ImageRoot::ImageRoot(const fs::path& list, const LabelListOptions& options)
+    : folder_((options.image_root.empty() ? list.parent_path() : fs::path(options.image_root)) / "") {}
+
+std::string detail::ImageRoot::resolve(std::string_view path) const {
+  std::string file = path.starts_with('/') || path.starts_with('\\') ? "" : folder_;
+  file += path;
+  std::replace(file.end() - std::ssize(path), file.end(), '\\', '/');
+  return file;
+}
+
+void detail::for_each_label(const fs::path& list, const LabelListOptions& options,
+                            const std::function<void(std::string_view, Origin)>& visit,
+                            const std::function<void(const Error&)>& skip) try {
+  const auto cursor = open_list(list, options);
+  while (cursor->advance()) {
     try {
-      if (!is_blank(*line)) visit(parser.parse(*line).label.value_or(""), lines.origin());
-    } catch (const Error&) {
-      if (on_error == OnError::fail) std::rethrow_exception(blame(lines.origin(), "label_list"));
+      visit(cursor->entry().label.value_or(""), cursor->origin());
+    } catch (const Error& error) {
+      if (!skip) std::rethrow_exception(blame(cursor->origin(), "label_list"));
+      skip(Error(cursor->origin(), "label_list", error.cause(), error.hint()));
     }
   }
 } catch (const Error&) {
@@ -83,19 +71,25 @@ void detail::for_each_label(const fs::path& list, OnError on_error,
 
 Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) {
   const auto body = [path, options](Source<Entry> source) -> Sequence<Entry> {
-    detail::LineReader lines(path, {}, source.stop());
-    ListParser parser(path, options);
-    while (const auto line = lines.next()) {
-      if (is_blank(*line)) continue;
-      Slot<Entry> slot = source.slot(lines.origin().line, [&] { return parser.entry(*line); });
+    const auto cursor = open_list(path, options, source.stop());
+    const detail::ImageRoot root(path, options);
+    const bool database = is_database(path, options);
+    const auto make = [&] {
+      const auto [image, label] = cursor->entry();
+      return Entry{{database ? std::string(image) : root.resolve(image)}, std::string(label.value_or(""))};
+    };
+    while (cursor->advance()) {
+      const Origin origin = cursor->origin();
+      if (database && origin.line == 1) source.begin_file(std::string(origin.file));
+      Slot<Entry> slot = source.slot(origin.line, make);
       if (slot.value && slot.get().label.empty() && options.unlabelled == Unlabelled::drop_empty) continue;
       co_yield std::move(slot);
     }
   };
   return source<Entry>({.name = "label_list",
-                        .version = detail::version_of(options.unlabelled),
+                        .version = detail::version_of(options.unlabelled, options.format, options.encoding),
                         .file = path,
-                        .fingerprint = [path] { return detail::hash_contents(path); },
+                        .fingerprint = [path, options] { return fingerprint_of_list(path, options); },
                         .blocking = Blocking::always},
                        body);
 }

@@ -17,24 +17,42 @@ enum class Unlabelled : std::uint8_t {
   keep_all,    ///< Both are kept, with an empty label.
 };
 
-struct LabelListOptions {
-  Unlabelled unlabelled = Unlabelled::drop_empty;
+enum class ListFormat : std::uint8_t {
+  detect,   ///< From the list's start. A line that could be read in two ways is an error.
+  icdar,    ///< a.png, "say \"no\""
+  tab,      ///< A path, a tab and the label as it is.
+  space,    ///< The same with a space.
+  easyocr,  ///< The same with a comma.
+  csv,      ///< a.png,"say ""no""", with any separator.
+  mjsynth,  ///< 1_word_55044.jpg 55044
+  json,     ///< JSON Lines, an array of records, or MMOCR's data_list.
+  lmdb,     ///< A data.mdb, or a folder that has such files in it or below it.
 };
 
-/// Streams a UTF-8 list of images and their labels, in either of two forms:
+struct LabelListOptions {
+  Unlabelled unlabelled = Unlabelled::drop_empty;
+  ListFormat format = ListFormat::detect;
+  /// Where relative paths start; by default, the list's folder.
+  std::string image_root;
+  /// A name that iconv knows; by default, UTF-8.
+  std::string encoding;
+};
+
+/// Streams a list of images and their labels. A line that cannot be read becomes a failed sample.
 ///
-///     word_1.png, "OPEN"
-///     word_1.png<TAB>OPEN
-///
-/// Paths start from the list's folder. A line that cannot be read becomes a failed sample.
+///     label_list("labels.json", {.image_root = "imgs"}) | decode_image()
 Reader<Example<File, std::string>> label_list(const std::filesystem::path& path,
                                               const LabelListOptions& options = {});
 
 namespace detail {
 /// Every label of the list, empty ones too. With no samples to make, this is a few times as fast as the
-/// reader.
-void for_each_label(const std::filesystem::path& list, OnError on_error,
-                    const std::function<void(std::string_view, Origin)>& visit);
+/// reader. `skip` is told of each line that cannot be read; without it, such a line is thrown.
+void for_each_label(const std::filesystem::path& list, const LabelListOptions& options,
+                    const std::function<void(std::string_view, Origin)>& visit,
+                    const std::function<void(const Error&)>& skip = {});
+
+/// Whether `path` is an LMDB's file, or a folder with one in it or below it.
+bool holds_lmdb(const std::filesystem::path& path);
 }  // namespace detail
 
 }  // namespace millstream

@@ -1,0 +1,279 @@
+#include "lists/line_layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "lists/field_names.hpp"
+
+namespace millstream::detail {
+namespace {
+
+struct HeadRow {
+  std::string text;
+  std::uint64_t line;
+};
+using HeadRows = std::span<const HeadRow>;
+
+std::vector<HeadRow> head_rows(std::string_view head) {
+  // The last line may have been cut.
+  if (head.size() == list_head_size) head = head.substr(0, head.find_last_of("\r\n"));
+  std::vector<HeadRow> rows;
+  auto lines = LineReader::of_text(head, {});
+  while (const auto line = lines.next()) {
+    const std::string_view text = without_byte_order_mark(*line);
+    if (!is_blank_row(text)) rows.push_back({std::string(text), lines.origin().line});
+  }
+  return rows;
+}
+
+bool has_image_name(std::string_view text) { return image_name_end(text) != std::string_view::npos; }
+
+/// The separator that follows the image's name, or 0.
+char separator_after_image(std::string_view line) {
+  const std::size_t end = image_name_end(line);
+  if (end == std::string_view::npos) return 0;
+  // A name such as "a.png copy.png" ends only at the tab.
+  if (const std::size_t tab = line.find('\t'); tab != std::string_view::npos) {
+    const std::string_view cell = trim(line.substr(0, tab));
+    if (image_name_end(cell, cell.rfind('.')) == cell.size()) return '\t';
+  }
+  line.remove_prefix(end);
+  if (line.starts_with('"')) line.remove_prefix(1);
+  const std::size_t next = line.find_first_not_of(' ');
+  if (next == std::string_view::npos) return 0;
+  if (std::string_view("\t,;|").find(line[next]) != std::string_view::npos) return line[next];
+  return next > 0 ? ' ' : '\0';
+}
+
+/// Among equals, the first.
+char commonest_separator(HeadRows rows) {
+  std::string votes;
+  for (const HeadRow& row : rows) {
+    if (const char vote = separator_after_image(row.text); vote != 0) votes += vote;
+  }
+  const auto support = [&votes](char vote) { return std::ranges::count(votes, vote); };
+  char best = votes[0];
+  for (const char other : {'\t', ',', ';', '|', ' '}) best = support(other) > support(best) ? other : best;
+  return best;
+}
+
+/// For a line with no image's name to go by.
+char likeliest_separator(std::string_view line) {
+  if (has_image_name(line)) return '\t';
+  for (const char separator : {'\t', ',', ';', '|', ' '}) {
+    if (trim(line).find(separator) != std::string_view::npos) return separator;
+  }
+  return '\t';
+}
+
+char separator_of(ListFormat format) {
+  if (format == ListFormat::icdar || format == ListFormat::easyocr) return ',';
+  if (format == ListFormat::tab) return '\t';
+  return format == ListFormat::space ? ' ' : '\0';
+}
+
+/// Excel reads a first line such as "sep=;" as naming the separator.
+char declared_separator(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  return line.size() > 4 && line.starts_with("sep=") && is_blank_row(line.substr(5)) ? line[4] : '\0';
+}
+
+template <class Test>
+std::vector<std::size_t> cells_where(const std::vector<std::string_view>& cells, const Test& test) {
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (test(cells[i])) places.push_back(i);
+  }
+  return places;
+}
+
+/// A header is known by its names, since dropping a line for less might lose a sample. Titles may precede it.
+std::optional<std::size_t> find_header(HeadRows rows, char separator) {
+  const auto first_image = std::ranges::find_if(rows, has_image_name, &HeadRow::text);
+  const bool has_images = first_image != rows.end();
+  const std::size_t candidates =
+      has_images ? first_image - rows.begin() : std::min<std::size_t>(rows.size(), 1);
+  std::optional<std::size_t> header;
+  int best = has_images || rows.size() == 1 ? 1 : 2;
+  for (std::size_t i = 0; i < candidates; ++i) {
+    const auto cells =
+        raw_cells(rows[i].text, separator != 0 ? separator : likeliest_separator(rows[i].text));
+    const bool labels = cells.size() > 1 && std::ranges::any_of(cells, names_the_label);
+    const bool paths = std::ranges::any_of(cells, names_the_path);
+    const int names = static_cast<int>(paths) + static_cast<int>(labels && (paths || has_images));
+    if (names < best) continue;
+    header = i;
+    best = names + 1;
+  }
+  return header;
+}
+
+ListColumns columns_of(const LineLayout& layout, HeadRows rows, bool needs_labels) {
+  const auto names = raw_cells(layout.header, layout.separator);
+  const auto first = rows.empty() ? names : raw_cells(rows.front().text, layout.separator);
+  ListColumns columns{.named = names.size(), .most = rows.size() > 1 ? SIZE_MAX : 0};
+  while (is_blank_row(names[columns.named - 1])) --columns.named;
+  for (const HeadRow& row : rows)
+    columns.most = std::min(columns.most, raw_cells(row.text, layout.separator).size());
+  columns.most = std::max(columns.most, names.size());
+
+  const auto labels = cells_where(names, names_the_label);
+  if (labels.size() > 1) {
+    throw Error(
+        fmt::format("both '{}' and '{}' could be the label's column", names[labels[0]], names[labels[1]]),
+        "rename one of them");
+  }
+  if (labels.empty() && needs_labels)
+    throw Error("the header names no column of labels", "call it label or text");
+  if (!labels.empty()) columns.label = labels.front();
+
+  auto paths = cells_where(names, names_the_path);
+  if (paths.size() != 1) paths = cells_where(first, has_image_name);
+  std::erase_if(paths, [&](std::size_t place) { return place == columns.label || place >= columns.named; });
+  if (paths.size() != 1)
+    throw Error("the header does not show which column has the images",
+                "call it, and no other, filename or path");
+  columns.path = paths.front();
+  return columns;
+}
+
+/// What the labels at the start of a list show of the program that wrote them.
+struct LabelHabits {
+  LabelHabits(HeadRows rows, const LineLayout& layout) {
+    for (const HeadRow& row : rows) {
+      try {
+        const ListEntry entry = raw_entry(row.text, layout);
+        if (entry.label) add(row.text, entry.path, *entry.label, layout.separator);
+      } catch (const Error&) {
+        continue;  // It is reported when its turn comes.
+      }
+    }
+  }
+
+  void add(std::string_view line, std::string_view path, std::string_view label, char separator) {
+    const auto has = [&label](char c) { return label.find(c) != std::string_view::npos; };
+    ++count;
+    padded += static_cast<int>(label.ends_with(separator));
+    if (!label.starts_with('"')) {
+      bare_quotes += static_cast<int>(has('"'));
+      split += static_cast<int>(has(separator));
+      return;
+    }
+    ++quoted;
+    // No CSV writer puts a space before a cell, or quotes just some of the cells that need no quotes.
+    const bool spaced = label.data() > line.data() && line[label.data() - line.data() - 1] != separator;
+    label = label.substr(1, label.rfind('"') - 1);
+    const bool needless = !path.starts_with('"') && !has('"') && !has(separator);
+    like_icdar += static_cast<int>(spaced || needless);
+  }
+
+  int count = 0;
+  int quoted = 0;
+  int like_icdar = 0;
+  int bare_quotes = 0;
+  int split = 0;  ///< Not in quotes, and with the separator inside.
+  int padded = 0;
+};
+
+Quoting quoting_of(ListFormat format, const LineLayout& layout, const LabelHabits& habits) {
+  if (format == ListFormat::icdar) return Quoting::escaped;
+  if (format == ListFormat::csv) return Quoting::doubled;
+  if (separator_of(format) != 0) return Quoting::literal;
+
+  const bool all_quoted = habits.quoted == habits.count;
+  if (layout.separator == '\t' || layout.separator == ' ') {
+    if (layout.header.empty()) return all_quoted ? Quoting::unclear : Quoting::likely_literal;
+    return all_quoted ? Quoting::doubled : Quoting::likely_doubled;
+  }
+  if (!layout.columns && 2 * habits.like_icdar >= std::max(habits.count, 1)) return Quoting::escaped;
+  return habits.bare_quotes > 0 ? Quoting::likely_doubled : Quoting::doubled;
+}
+
+/// A writer that has a third column, or that quotes its labels, does so in every row.
+ExtraSeparator extra_separator_of(const LineLayout& layout, const LabelHabits& habits) {
+  if (layout.columns || layout.separator == ' ' || layout.quoting == Quoting::literal)
+    return ExtraSeparator::text;
+  const bool has_header = !layout.header.empty();
+  if (trim(layout.header).ends_with(layout.separator) || (habits.count > 1 && habits.padded == habits.count))
+    return ExtraSeparator::padding;
+  const bool two_columns =
+      has_header ? habits.split < std::max(habits.count, 2) : 2 * habits.split <= habits.count;
+  return two_columns && habits.quoted == 0 ? ExtraSeparator::text : ExtraSeparator::error;
+}
+
+/// In MJSynth the number after the path is the word's place in a lexicon, so each word has its own. In a list
+/// of meter readings or plates, it would be the label.
+bool is_mjsynth(HeadRows rows, const LineLayout& layout) {
+  LineLayout literal = layout;
+  literal.forced = true;
+  LineParser parser(literal);
+  std::size_t numbered = 0;
+  std::size_t matching = 0;
+  std::set<std::string> words;
+  std::set<std::string> indices;
+  for (const HeadRow& row : rows) {
+    try {
+      const auto [path, label] = parser.parse(row.text);
+      const auto name = MjsynthName::of(path);
+      if (!name || !label || !is_digits(*label) || name->word == label) continue;
+      ++numbered;
+      const bool zero_padded = label->size() > 1 && label->starts_with('0');
+      matching += static_cast<std::size_t>(label == name->index && !zero_padded);
+      words.emplace(name->word);
+      indices.emplace(name->index);
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  if (2 * numbered <= rows.size()) return false;
+  if (2 * matching > rows.size() && 10 * words.size() >= 9 * indices.size()) return true;
+  if (matching == 0 && layout.separator != ' ') return false;
+  throw Error("the images are named as in MJSynth, but the number after each may be its label",
+              fmt::format("--list-format mjsynth takes the word in the name, and --list-format {} the number",
+                          layout.separator == ' ' ? "space" : "csv"));
+}
+
+}  // namespace
+
+LineLayout find_layout(std::string_view head, const std::string& file, const LabelListOptions& options) {
+  const std::vector<HeadRow> all_rows = head_rows(head);
+  HeadRows rows = all_rows;
+  LineLayout layout{.separator = separator_of(options.format),
+                    .forced = options.format != ListFormat::detect};
+  const auto drop_through = [&](std::size_t row) {
+    layout.first_line = rows[row].line + 1;
+    rows = rows.subspan(row + 1);
+  };
+
+  if (const char declared = rows.empty() ? '\0' : declared_separator(rows.front().text); declared != 0) {
+    if (layout.separator == 0) layout.separator = declared;
+    drop_through(0);
+  }
+  if (layout.separator == 0) layout.separator = commonest_separator(rows);
+  const auto header = find_header(rows, layout.separator);
+  if (layout.separator == 0)
+    layout.separator = rows.empty() ? '\t' : likeliest_separator(rows[header.value_or(0)].text);
+
+  const Origin first{file, rows.empty() ? 0 : rows[header.value_or(0)].line};
+  try {
+    if (header) {
+      layout.header = rows[*header].text;
+      drop_through(*header);
+      const ListColumns columns = columns_of(layout, rows, options.unlabelled != Unlabelled::keep_all);
+      if (columns.named != 2 || columns.label != 1U) layout.columns = columns;
+    }
+    const LabelHabits habits(rows, layout);
+    layout.quoting = quoting_of(options.format, layout, habits);
+    layout.extra = extra_separator_of(layout, habits);
+    layout.mjsynth = layout.forced ? options.format == ListFormat::mjsynth : is_mjsynth(rows, layout);
+  } catch (const Error& error) {
+    throw Error(first, {}, error.cause(), error.hint());
+  }
+  return layout;
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,242 @@
+#include "lists/line_syntax.hpp"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <algorithm>
+
+#include "millstream/datasets/images.hpp"
+
+namespace millstream::detail {
+namespace {
+
+constexpr auto nowhere = std::string_view::npos;
+
+bool holds_char(std::string_view text, char c) { return text.find(c) != nowhere; }
+
+bool is_in_quotes(std::string_view text) {
+  return text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+}
+
+/// The place of the quote that closes the one at the start of `text`, or npos.
+std::size_t closing_quote(std::string_view text) {
+  std::size_t at = text.find('"', 1);
+  while (at != nowhere && text.substr(at).starts_with(R"("")")) at = text.find('"', at + 2);
+  return at;
+}
+
+/// Moves the inside of the quotes at the start of `text` to `field`. Nothing if they are never closed, and
+/// otherwise what follows them. A backslash that escapes nothing is itself.
+std::optional<std::string_view> take_quoted(std::string_view text, bool escapes, std::string& field) {
+  field.clear();
+  for (text.remove_prefix(1); !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with(R"("")") || (escapes && (text.starts_with(R"(\")") || text.starts_with(R"(\\)")))) {
+      text.remove_prefix(1);
+    } else if (text.front() == '"') {
+      return text.substr(1);
+    }
+    field += text.front();
+  }
+  return std::nullopt;
+}
+
+/// Paths and labels may both hold the separator, so the one that follows an image's name wins over the first.
+std::size_t find_separator(std::string_view line, char separator) {
+  for (std::size_t end = image_name_end(line); end != nowhere; end = image_name_end(line, end)) {
+    if (end == line.size()) return nowhere;
+    if (separator == ' ' && (line[end] == ' ' || line[end] == '\t')) return end;
+    if (trim(line.substr(end)).starts_with(separator)) return line.find(separator, end);
+  }
+  return line.find(separator);
+}
+
+ListEntry raw_pair(std::string_view line, const LineLayout& layout) {
+  const char separator = layout.separator;
+  if (separator != '\t') line = trim(line);
+  std::size_t at = nowhere;
+  if (layout.quoting != Quoting::literal && line.starts_with('"')) {
+    at = line.find(separator, closing_quote(line));
+  } else {
+    at = separator == '\t' ? line.find(separator) : find_separator(line, separator);
+  }
+  if (at == nowhere) return {trim(line)};
+  return {trim(line.substr(0, at)), trim(line.substr(at + 1))};
+}
+
+ListEntry raw_columns(std::string_view line, const LineLayout& layout, const ListColumns& columns) {
+  std::vector<std::string_view> cells = raw_cells(line, layout.separator, layout.quoting != Quoting::literal);
+  const std::size_t count = cells.size();
+  while (cells.size() > columns.named && is_blank_row(cells.back())) cells.pop_back();
+  // Editors strip the tabs of empty cells off the end of a line.
+  const bool too_few = count < columns.named && layout.separator != '\t';
+  if (too_few || count > columns.most || cells.size() > columns.named) {
+    throw Error(fmt::format("the row has {} cells, but the header names {}", count, columns.named),
+                "put a cell in quotes if it holds the separator");
+  }
+  cells.resize(columns.named);
+  if (!columns.label) return {cells[columns.path]};
+  return {cells[columns.path], cells[*columns.label]};
+}
+
+bool is_spreadsheet_error(std::string_view text) {
+  return text.starts_with('#') &&
+         (text == "#NAME?" || text == "#VALUE!" || text == "#REF!" || text == "#DIV/0!" || text == "#NUM!" ||
+          text == "#N/A" || text == "#ERROR!");
+}
+
+}  // namespace
+
+std::size_t image_name_end(std::string_view line, std::size_t from) {
+  for (std::size_t dot = line.find('.', from); dot != nowhere; dot = line.find('.', dot + 1)) {
+    for (const std::string& extension : image_extensions()) {
+      const std::size_t end = dot + extension.size();
+      if (end > line.size() || (line[dot + 1] | ' ') != extension[1]) continue;
+      if (strncasecmp(&line[dot], extension.data(), extension.size()) != 0) continue;
+      if (end == line.size() || is_blank_row(line.substr(end, 1))) return end;
+    }
+  }
+  return nowhere;
+}
+
+std::vector<std::string_view> raw_cells(std::string_view line, char separator, bool quotes_enclose) {
+  std::vector<std::string_view> cells;
+  if (separator == ' ') line = trim(line);
+  while (true) {
+    while (line.starts_with(' ')) line.remove_prefix(1);
+    const std::size_t end =
+        line.find(separator, quotes_enclose && line.starts_with('"') ? closing_quote(line) : 0);
+    cells.push_back(trim(line.substr(0, end)));
+    if (end == nowhere) return cells;
+    line.remove_prefix(end + 1);
+  }
+}
+
+ListEntry raw_entry(std::string_view line, const LineLayout& layout) {
+  return layout.columns ? raw_columns(line, layout, *layout.columns) : raw_pair(line, layout);
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::optional<MjsynthName> MjsynthName::of(std::string_view path) {
+  std::size_t start = path.size();
+  while (start > 0 && path[start - 1] != '/' && path[start - 1] != '\\') --start;
+  std::string_view name = path.substr(start);
+  name = name.substr(0, name.rfind('.'));
+  const std::size_t first = name.find('_');
+  const std::size_t last = name.rfind('_');
+  if (first == last || !is_digits(name.substr(0, first)) || !is_digits(name.substr(last + 1)))
+    return std::nullopt;
+  return MjsynthName{name.substr(first + 1, last - first - 1), name.substr(last + 1)};
+}
+
+ListEntry LineParser::parse(std::string_view line) {
+  check_list_text(line);
+  ListEntry entry = raw_entry(line, layout_);
+  const bool path_is_quoted = layout_.quoting != Quoting::literal && entry.path.starts_with('"');
+  if (path_is_quoted) {
+    const auto rest = take_quoted(entry.path, false, path_);
+    if (!rest) throw Error("the path's quote is never closed");
+    if (!rest->empty()) throw Error("there is text after the path's closing quote");
+    entry.path = trim(path_);
+  } else if (entry.label && (holds_char(entry.path, '\t') || holds_char(entry.path, '"'))) {
+    throw Error("the path holds a tab or a quote", "write every line of a list in the same form");
+  }
+  if (entry.path.empty()) throw Error("the line has no image path");
+  if (entry.label) entry.label = parse_label(*entry.label, path_is_quoted);
+  return {entry.path, word_or_label(entry)};
+}
+
+std::string_view LineParser::parse_label(std::string_view text, bool path_is_quoted) {
+  if (!text.starts_with('"') || layout_.quoting == Quoting::literal) return bare_label(text);
+  if (path_is_quoted || layout_.quoting == Quoting::doubled || layout_.quoting == Quoting::escaped)
+    return enclosed_label(text);
+
+  const auto needs_quotes = [this](std::string_view label) {
+    return holds_char(label, '"') || holds_char(label, ',') || holds_char(label, layout_.separator);
+  };
+  if (layout_.quoting == Quoting::likely_doubled) {
+    const std::string_view label = enclosed_label(text);
+    if (!needs_quotes(label) && label.size() == label_.size() && !label.empty()) throw_unclear_quotes();
+    return label;
+  }
+  if (is_in_quotes(text) && closing_quote(text) == text.size() - 1 &&
+      (layout_.quoting == Quoting::unclear || needs_quotes(text.substr(1, text.size() - 2)))) {
+    throw_unclear_quotes();
+  }
+  return bare_label(text);
+}
+
+std::string_view LineParser::bare_label(std::string_view text) const {
+  const char separator = layout_.separator;
+  if (layout_.extra == ExtraSeparator::padding) {
+    while (text.ends_with(separator)) text = trim(text.substr(0, text.size() - 1));
+  }
+  if (holds_char(text, '\t')) {
+    throw Error("the line has more than two columns", "name them in a header, such as filename and label");
+  }
+  if (layout_.extra != ExtraSeparator::text && holds_char(text, separator)) {
+    throw Error(
+        fmt::format("the line has more than one '{}', and no quotes to show where the label is", separator),
+        "put the label in quotes, or name the columns in a header, such as filename and label");
+  }
+  if (layout_.quoting == Quoting::escaped && holds_char(text, '"')) {
+    throw Error("the label holds a quote, but does not start with one",
+                R"(put it in quotes, and write \" for a quote)");
+  }
+  if (layout_.forced) return text;
+
+  if (separator == ',' && text.starts_with("\u201C") && text.ends_with("\u201D")) {
+    throw Error("the label is in curly quotes",
+                "put it in straight quotes, with the curly ones inside if they belong");
+  }
+  if (is_spreadsheet_error(text)) {
+    throw Error(fmt::format("the label is {}, which a spreadsheet leaves where a formula failed", text),
+                "restore the label or, if it is right, name the list's form with --list-format");
+  }
+  if (text.starts_with(R"([{")")) {
+    throw Error("the label is a list of text boxes, as for training a detector",
+                "crop each box, and list the crops");
+  }
+  return text;
+}
+
+std::string_view LineParser::enclosed_label(std::string_view text) {
+  const bool escapes = layout_.quoting == Quoting::escaped;
+  const auto rest = take_quoted(text, escapes, label_);
+  if (rest && is_blank_row(*rest) && !holds_char(*rest, '"')) return trim(label_);
+  throw Error(rest ? "there is text after the label's closing quote" : "a quote is never closed",
+              escapes ? R"(inside quotes, write \" for a quote and \\ for a backslash)"
+                      : R"(keep a label on one line, and write "" for a quote inside quotes; --list-format )"
+                        R"(icdar takes \" instead, and easyocr, tab and space take labels as they are)");
+}
+
+void LineParser::throw_unclear_quotes() const {
+  const char* keeping = layout_.separator == ' ' ? "space" : "tab";
+  throw Error("the quotes may belong to the label, or only enclose it",
+              fmt::format("--list-format {} keeps them, and --list-format csv takes them off",
+                          layout_.separator == ',' ? "easyocr" : keeping));
+}
+
+std::optional<std::string_view> LineParser::word_or_label(const ListEntry& entry) const {
+  const bool may_be_index =
+      !layout_.forced && layout_.separator == ' ' && entry.label && is_digits(*entry.label);
+  if (!layout_.mjsynth && !may_be_index) return entry.label;
+
+  const auto name = MjsynthName::of(entry.path);
+  const bool has_index = name && entry.label == name->index;
+  if (!layout_.mjsynth) {
+    if (!has_index || name->word == name->index) return entry.label;
+    throw Error("the line is in MJSynth's form, but the list's first lines are not",
+                "keep each form in a list of its own, or add --list-format space if the number is the label");
+  }
+  if (!name) throw Error("the image is not named as in MJSynth, such as 182_slinking_71711.jpg");
+  if (!has_index && !layout_.forced) {
+    throw Error("the line does not end with the number in its image's name, as MJSynth's lines do",
+                "--list-format mjsynth takes the word from the name regardless");
+  }
+  return name->word;
+}
+
+}  // namespace millstream::detail
