@@ -138,7 +138,7 @@ TEST_F(Command, BuildsAndExtendsADictionary) {
   EXPECT_EQ(result("dict a.txt b.txt --out d.txt")["entries"], 3);
   EXPECT_EQ(result("dict c.txt --out d.txt")["added"], 1);
   EXPECT_EQ(folder.read("d.txt"), "b\t2\na\t1\n<unk>\t0\nc\t1\n");
-  expect_failure(1, "dict b.txt --out a.txt", "a.txt:1: expected a symbol, a tab and a count");
+  expect_failure(1, "dict b.txt --out a.txt", R"(a.txt:1: '1.png, "ab"' is not one symbol)");
   EXPECT_EQ(folder.read("a.txt"), "1.png, \"ab\"\n");
 }
 

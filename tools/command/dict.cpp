@@ -1,25 +1,67 @@
-#include <filesystem>
+#include <fmt/core.h>
 
-#include "commands.hpp"
-#include "millstream/datasets/label_list.hpp"
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "lists.hpp"
 
 namespace millstream::command {
+namespace {
 
-Report run(const Dict& flags, const Common& /*common*/) {
+/// An empty file, such as mktemp makes, has no ids to keep.
+std::optional<LabelDictionary> dictionary_at(const std::string& path) {
+  if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return std::nullopt;
+  return LabelDictionary::load(path);
+}
+
+bool keeps_ids(const LabelDictionary& before, const LabelDictionary& after) {
+  return before.size() <= after.size() &&
+         std::ranges::equal(before.entries(), after.entries().first(before.size()), {}, &SymbolCount::symbol,
+                            &SymbolCount::symbol);
+}
+
+DictionaryFormat format_to_write(const Dict& flags, const std::optional<LabelDictionary>& existing) {
+  if (flags.format.empty()) return existing ? existing->format() : DictionaryFormat::counted;
+  return flags.format == "plain" ? DictionaryFormat::plain : DictionaryFormat::counted;
+}
+
+}  // namespace
+
+Report run(const Dict& flags, const Common& common) {
+  detail::require(!flags.lists.empty() || !flags.from.empty() || !flags.options.alphabet.empty(),
+                  "give label lists, --from or --alphabet");
+  const std::optional<LabelDictionary> existing = dictionary_at(flags.out);
+  const std::optional<LabelDictionary> start =
+      flags.from.empty() ? existing : LabelDictionary::load(flags.from, {.space = flags.options.space});
+
   SymbolCounter counter;
-  for (const std::string& list : flags.lists) counter.add(label_list(list));
-  if (counter.sorted().empty()) throw Error({flags.lists.front()}, {}, "the list has no labelled image");
+  std::uint64_t labels = 0;
+  std::uint64_t skipped = 0;
+  const auto skip = [&skipped](const Error& error) {
+    ++skipped;
+    log("warning: skipped " + detail::one_line(error.what()));
+  };
+  for (const std::string& list : flags.lists) labels += count_symbols(list, common, counter, skip);
 
-  // An empty file, such as mktemp makes, has no ids to keep.
-  const bool extending = std::filesystem::exists(flags.out) && !std::filesystem::is_empty(flags.out);
-  const LabelDictionary before =
-      extending ? LabelDictionary::load(flags.out) : LabelDictionary(SymbolCounter());
-  const LabelDictionary after = extending ? before.extended(counter) : LabelDictionary(counter);
-  after.save(flags.out);
+  const LabelDictionary dictionary =
+      start ? start->extended(counter, flags.options) : LabelDictionary(counter, flags.options);
+  if (existing && !keeps_ids(*existing, dictionary))
+    throw Error({flags.out}, {}, "the ids in this dictionary would change",
+                "choose another file, or delete it");
+  dictionary.save(flags.out, format_to_write(flags, existing));
+
+  std::uint64_t unknown = 0;
+  for (const SymbolCount& entry : dictionary.missing(counter)) unknown += entry.count;
+  warn_of_unknown_symbols(flags.out, dictionary, counter);
+  warn_of_idle_entries(flags.out, dictionary);
   return Report()
       .add("dictionary", flags.out)
-      .add("entries", after.entries().size())
-      .add("added", before.missing(counter).size());
+      .add("samples", labels)
+      .add("skipped", skipped)
+      .add("entries", dictionary.entries().size())
+      .add("added", dictionary.entries().size() - (start ? start->entries().size() : 1))
+      .add("unknown", unknown);
 }
 
 }  // namespace millstream::command

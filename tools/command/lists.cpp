@@ -10,25 +10,38 @@
 namespace millstream::command {
 
 SurveyedList::SurveyedList(const std::string& path, const Common& common)
-    : path(path), words(label_list(path)) {
+    : path(path), words(label_list(path, common.list)) {
   expect_rereadable(path);
+  // Lines that are skipped are left for the real pass to report.
+  count = count_symbols(path, common, symbols, [](const Error&) {});
+}
+
+void SurveyedList::warn_of_unknown_symbols(const LabelDictionary& dictionary) const {
+  command::warn_of_unknown_symbols(path, dictionary, symbols);
+}
+
+std::uint64_t count_symbols(const std::string& path, const Common& common, SymbolCounter& symbols,
+                            const std::function<void(const Error&)>& skip) {
+  std::uint64_t count = 0;
   std::uint64_t empty = 0;
   std::string first_empty;
-  // Lines that are skipped are left for the real pass to report.
-  detail::for_each_label(path, common.open().on_error, [&](std::string_view label, Origin origin) {
+  const auto visit = [&](std::string_view label, Origin origin) {
     if (!label.empty()) {
       ++count;
       symbols.add(label);
     } else if (empty++ == 0) {
       first_empty = to_string(origin);
     }
-  });
+  };
+  detail::for_each_label(path, common.list, visit, common.on_error == "skip" ? skip : nullptr);
   if (count == 0) throw Error({path}, {}, "the list has no labelled image");
   if (empty > 0)
     log(fmt::format("{}: warning: the label is empty; lines dropped for that: {}", first_empty, empty));
+  return count;
 }
 
-void SurveyedList::warn_of_unknown_symbols(const LabelDictionary& dictionary) const {
+void warn_of_unknown_symbols(const std::string& path, const LabelDictionary& dictionary,
+                             const SymbolCounter& symbols) {
   constexpr std::size_t most_shown = 20;
   const std::vector<SymbolCount> missing = dictionary.missing(symbols);
   if (missing.empty()) return;
@@ -37,6 +50,19 @@ void SurveyedList::warn_of_unknown_symbols(const LabelDictionary& dictionary) co
     shown += fmt::format(" '{}' ({})", symbol, uses);
   if (missing.size() > most_shown) shown += fmt::format(" and {} more", missing.size() - most_shown);
   log(fmt::format("{}: warning: not in the dictionary, and so <unk>:{}", path, shown));
+}
+
+void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary) {
+  std::vector<std::int32_t> idle;
+  for (std::int32_t id = 0; id < dictionary.size(); ++id) {
+    const bool reached = dictionary.encode(dictionary.entries()[id].symbol) == std::vector{id};
+    if (!reached && id != dictionary.unknown_id()) idle.push_back(id);
+  }
+  if (idle.empty()) return;
+  log(fmt::format(
+      "{}:{}: warning: no label is encoded to '{}', which is several symbols or the same as another "
+      "line's; such lines: {}",
+      path, idle.front() + 1, dictionary.entries()[idle.front()].symbol, idle.size()));
 }
 
 void expect_rereadable(const std::string& path) {

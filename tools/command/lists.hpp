@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "commands.hpp"
@@ -21,6 +22,16 @@ struct SurveyedList {
   std::uint64_t count = 0;
   SymbolCounter symbols;
 };
+
+/// Adds a list's labels to `symbols`, and returns their number. Warns of lines whose label is empty, and
+/// throws an Error if no line has one. With --on-error skip, `skip` is told of the lines that cannot be read.
+std::uint64_t count_symbols(const std::string& path, const Common& common, SymbolCounter& symbols,
+                            const std::function<void(const Error&)>& skip);
+
+void warn_of_unknown_symbols(const std::string& path, const LabelDictionary& dictionary,
+                             const SymbolCounter& symbols);
+/// Of lines that keep their ids, but that no label can be encoded to.
+void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary);
 
 /// Throws an Error for a pipe, which would seem empty the second time it was read.
 void expect_rereadable(const std::string& path);

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lists.hpp"
+#include "millstream/datasets/audit.hpp"
+
+namespace millstream::command {
+namespace {
+
+/// In the order of Finding::Kind.
+constexpr std::array finding_names{"bad_line",       "missing_image", "unreadable_image", "empty_label",
+                                   "too_long",       "duplicate",     "conflict",         "shared_image",
+                                   "unknown_symbol", "rare_symbol"};
+
+struct FindingsOfKind {
+  std::uint64_t count = 0;
+  Report::Records shown;
+};
+
+AuditOptions audit_options(const Check& flags, const Common& common) {
+  AuditOptions options{.train = flags.lists,
+                       .test = flags.test,
+                       .list = common.list,
+                       .rare_below = flags.rare_below,
+                       .width = flags.image.width,
+                       .columns_per_frame = 1,
+                       .threads = common.threads};
+  // Rounding up after each window gives the same as rounding up once, after their product.
+  for (const ops::Window& window : flags.architecture.windows()) {
+    options.columns_per_frame *= window.width;
+    detail::require(options.columns_per_frame <= 1 << 20, "--pooling: the windows are too wide");
+  }
+  if (!flags.dict.empty())
+    warn_of_idle_entries(flags.dict, options.dictionary.emplace(LabelDictionary::load(flags.dict)));
+  return options;
+}
+
+}  // namespace
+
+Report run(const Check& flags, const Common& common) {
+  std::array<FindingsOfKind, finding_names.size()> kinds;
+  const AuditSummary summary = audit_label_lists(audit_options(flags, common), [&](const Finding& finding) {
+    const auto kind = static_cast<std::size_t>(finding.kind);
+    if (++kinds.at(kind).count > flags.show && flags.show > 0) return;
+    kinds.at(kind).shown.push_back({{"origin", detail::one_line(to_string({finding.file, finding.line}))},
+                                    {"kind", finding_names.at(kind)},
+                                    {"message", detail::one_line(finding.message)}});
+  });
+
+  Report report;
+  report.add("samples", summary.samples)
+      .add("usable", summary.usable)
+      .add("frames", static_cast<std::uint64_t>(summary.frames))
+      .add("width_needed", static_cast<std::uint64_t>(summary.width_needed));
+  Report::Records shown;
+  std::uint64_t hidden = 0;
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    report.add(finding_names.at(kind), kinds.at(kind).count);
+    shown.insert(shown.end(), kinds.at(kind).shown.begin(), kinds.at(kind).shown.end());
+    hidden += kinds.at(kind).count - kinds.at(kind).shown.size();
+  }
+  report.add_table("findings", {"origin", "kind", "message"}, std::move(shown));
+  if (hidden > 0) log(fmt::format("{} findings are not shown; --show 0 shows all", hidden));
+
+  const auto count = [&kinds](Finding::Kind kind) { return kinds.at(static_cast<std::size_t>(kind)).count; };
+  const std::uint64_t missing = count(Finding::Kind::missing_image);
+  if (const std::uint64_t bad =
+          count(Finding::Kind::bad_line) + missing + count(Finding::Kind::unreadable_image);
+      bad > 0) {
+    report.fail(Error(
+        fmt::format("training would fail: {} of {} samples cannot be read", bad, summary.samples),
+        2 * missing > summary.samples ? "if the paths start from another folder, name it with --image-root"
+                                      : "repair them, or train with --on-error skip"));
+  } else if (summary.usable == 0) {
+    report.fail(Error("training would fail: no sample has a label that can be learnt"));
+  }
+  return report;
+}
+
+}  // namespace millstream::command
