@@ -21,6 +21,7 @@ function(millstream_find name)
 endfunction()
 
 millstream_find(deflate HEADER libdeflate.h LIBRARY deflate)
+millstream_find(lmdb HEADER lmdb.h LIBRARY lmdb)
 millstream_find(spng HEADER spng.h LIBRARY spng)
 millstream_find(utf8proc HEADER utf8proc.h LIBRARY utf8proc)
 millstream_find(xxhash HEADER xxhash.h LIBRARY xxhash)

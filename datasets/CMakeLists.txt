@@ -1,5 +1,6 @@
 millstream_library(datasets
   SOURCES
+    src/audit.cpp
     src/avazu.cpp
     src/csv.cpp
     src/ctr.cpp
@@ -7,8 +8,15 @@ millstream_library(datasets
     src/idx.cpp
     src/images.cpp
     src/label_list.cpp
-    src/list_syntax.cpp
+    src/lists/field_names.cpp
+    src/lists/json_list.cpp
+    src/lists/json_records.cpp
+    src/lists/line_layout.cpp
+    src/lists/line_syntax.cpp
+    src/lists/lmdb_list.cpp
+    src/lists/text_list.cpp
     src/mnist.cpp
     src/ocr.cpp
     src/prepare_avazu.cpp
-  USES millstream::readers)
+  USES millstream::readers
+  PRIVATE nlohmann_json::nlohmann_json)

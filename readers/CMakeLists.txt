@@ -8,6 +8,7 @@ millstream_library(readers
     src/codecs/unfilter.cpp
     src/crop.cpp
     src/decode_image.cpp
+    src/dictionary_file.cpp
     src/file.cpp
     src/flip.cpp
     src/folder_walk.cpp
@@ -16,6 +17,7 @@ millstream_library(readers
     src/label_dictionary.cpp
     src/line_reader.cpp
     src/list_files.cpp
+    src/lmdb.cpp
     src/normalize.cpp
     src/npy.cpp
     src/npy_header.cpp
@@ -26,6 +28,7 @@ millstream_library(readers
     src/resample.cpp
     src/resize.cpp
     src/sheet.cpp
+    src/symbols.cpp
     src/tar_reader.cpp
     src/tar_samples.cpp
     src/text.cpp
@@ -33,4 +36,4 @@ millstream_library(readers
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc
-          external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
+          external::lmdb external::xxhash LibArchive::LibArchive ZLIB::ZLIB)

@@ -1,4 +1,5 @@
 add_executable(millstream
+  check.cpp
   common.cpp
   demo.cpp
   dict.cpp
@@ -11,6 +12,7 @@ add_executable(millstream
   inspect.cpp
   interruption.cpp
   job.cpp
+  list_flags.cpp
   lists.cpp
   main.cpp
   models.cpp

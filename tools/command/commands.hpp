@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "millstream/datasets/label_list.hpp"
 #include "millstream/readers/rendered_words.hpp"
 #include "millstream/tasks/ctr.hpp"
 #include "millstream/tasks/mlp.hpp"
@@ -33,6 +34,7 @@ struct Common {
   std::string on_error = "fail";
   double max_skipped = OpenOptions().max_skipped;
   std::string quarantine;
+  LabelListOptions list;
 };
 
 /// Throws an Error if `folder` already holds `name`.
@@ -51,6 +53,19 @@ struct Demo {
 struct Dict {
   std::vector<std::string> lists;
   std::string out;
+  std::string from;
+  std::string format;  ///< By default, that of `out`.
+  DictionaryOptions options;
+};
+
+struct Check {
+  std::vector<std::string> lists;
+  std::vector<std::string> test;
+  std::string dict;
+  ResizeOptions image = OcrBatchOptions().image;
+  OcrArchitecture architecture;
+  std::uint64_t rare_below = 5;
+  std::uint64_t show = 10;
 };
 
 /// The flags of every kind of `read`.
@@ -162,11 +177,12 @@ struct Inspect {
 
 struct Doctor {};
 
-using Command = std::variant<Demo, Dict, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
+using Command = std::variant<Demo, Dict, Check, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
                              TrainOcr, TrainMlp, TrainCtr, Eval, Infer, Inspect, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
+Report run(const Check& flags, const Common& common);
 Report run(const ReadOcr& flags, const Common& common);
 Report run(const ReadImages& flags, const Common& common);
 Report run(const ReadMnist& flags, const Common& common);

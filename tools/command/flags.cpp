@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "flag_kinds.hpp"
+#include "list_flags.hpp"
 
 namespace millstream::command {
 namespace {
@@ -21,11 +22,6 @@ void describe(CLI::App& app, Demo& flags, Common& common) {
   add_path(app, "--out", flags.out, "DIR", "Keep the checkpoint here");
   add_fonts(app, flags.fonts);
   add_seed(app, common);
-}
-
-void describe(CLI::App& app, Dict& flags, Common& /*common*/) {
-  app.add_option("lists", flags.lists, "Label lists")->type_name("FILE")->required();
-  add_path(app, "--out", flags.out, "FILE", "The dictionary; if it exists, its ids are kept")->required();
 }
 
 void describe(CLI::App& app, Reading& flags, Common& common) {
@@ -47,6 +43,7 @@ void describe(CLI::App& app, Reading& flags, Common& common) {
 void describe(CLI::App& app, ReadOcr& flags, Common& common) {
   add_path(app, "list", flags.list, "FILE", "A label list")->required();
   add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default it is built from the list");
+  add_list_flags(app, common);
   add_image(app, flags.image);
   describe(app, flags.reading, common);
   add_cache(app, common);
@@ -120,6 +117,7 @@ void describe(CLI::App& app, Eval& flags, Common& common) {
   add_path(app, "input", flags.input, "FILE", "Labelled data, as for train; for ctr also an Avazu CSV")
       ->required();
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_list_flags(app, common);
   add_input_flags(app, common);
 }
 
@@ -133,6 +131,7 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
   add_path(app, "--out,--prediction_output_path", flags.out, "FILE", "Write the lines here");
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
   add_preset(app, flags.preset);
+  add_list_flags(app, common);
   add_input_flags(app, common);
 
   CLI::App& checked = *app.add_option_group("Only checked against the checkpoint");
@@ -180,6 +179,7 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_command<Demo>(app, "demo", "Render words, train on them, and read new ones", invocation);
   add_command<Dict>(app, "dict", "Build or extend a label dictionary", invocation);
+  add_command<Check>(app, "check", "Audit label lists and their images before training", invocation);
   CLI::App& read = *app.add_subcommand("read", "Run a reader");
   add_command<ReadOcr>(read, "ocr", "Word images from a label list", invocation);
   add_command<ReadImages>(read, "images", "Pictures from files, folders or tar shards", invocation);

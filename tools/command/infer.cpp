@@ -21,8 +21,8 @@ bool is_image(const File& file) {
          (std::filesystem::is_regular_file(file.path, ignored) && detail::starts_like_an_image(file));
 }
 
-Reader<ListedWord> words_in(const std::string& input) {
-  if (std::filesystem::is_directory(input)) {
+Reader<ListedWord> words_in(const std::string& input, LabelListOptions options) {
+  if (std::filesystem::is_directory(input) && !detail::holds_lmdb(input)) {
     return list_files(input) | filter(is_image) |
            map("no_label", [](File file) { return ListedWord{std::move(file)}; });
   }
@@ -33,7 +33,8 @@ Reader<ListedWord> words_in(const std::string& input) {
     });
   }
   expect_rereadable(input);
-  return label_list(input, {.unlabelled = Unlabelled::keep_all});
+  options.unlabelled = Unlabelled::keep_all;
+  return label_list(input, options);
 }
 
 /// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
@@ -96,8 +97,9 @@ void check_against(const AnyModel& model, const Infer& flags) {
            "--model-type");
 }
 
-Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& output) {
-  const Reader<ListedWord> words = words_in(flags.input);
+Report predict(Ocr& ocr, const Infer& flags, const Common& common, Output& output) {
+  const OpenOptions open = common.open();
+  const Reader<ListedWord> words = words_in(flags.input, common.list);
   // Batches hold no paths, so a second run keeps step with them.
   auto entries =
       words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
@@ -131,7 +133,8 @@ Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
   return picture;
 }
 
-Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& output) {
+Report predict(Mlp& mlp, const Infer& flags, const Common& common, Output& output) {
+  const OpenOptions open = common.open();
   std::vector<Report::Guess> guesses;
   const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
     const auto& [label, probabilities] = prediction;
@@ -141,7 +144,8 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
 
   if (std::filesystem::is_directory(flags.input) || is_image({flags.input})) {
     auto pictures =
-        (words_in(flags.input) | decode_image({.color = Color::gray}) | map("infer", &not_blank)).open(open);
+        (words_in(flags.input, common.list) | decode_image({.color = Color::gray}) | map("infer", &not_blank))
+            .open(open);
     for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
   } else {
     const auto digits =
@@ -154,7 +158,8 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
   return output.finish("predictions", std::move(guesses));
 }
 
-Report predict(Ctr& ctr, const Infer& flags, const OpenOptions& open, Output& output) {
+Report predict(Ctr& ctr, const Infer& flags, const Common& common, Output& output) {
+  const OpenOptions open = common.open();
   detail::require(open.on_error == OnError::fail,
                   "a skipped row would shift every prediction after it, so none may be skipped");
   std::vector<float> predictions;
@@ -174,7 +179,7 @@ Report run(const Infer& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
   Output output(flags, common);
-  return std::visit([&](auto& chosen) { return predict(chosen, flags, common.open(), output); }, model);
+  return std::visit([&](auto& chosen) { return predict(chosen, flags, common, output); }, model);
 }
 
 }  // namespace millstream::command

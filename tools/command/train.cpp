@@ -53,7 +53,9 @@ Report run(const TrainOcr& flags, const Common& common) {
   Ocr ocr(building ? LabelDictionary(list.symbols) : LabelDictionary::load(flags.dict), flags.model,
           common.network());
 
-  Job job = job_for("ocr", ocr, [](const std::string& path) { return label_list(path); }, training, common);
+  Job job = job_for(
+      "ocr", ocr, [&common](const std::string& path) { return label_list(path, common.list); }, training,
+      common);
   job.train = ocr.batches(list.words, training.batch_size, training.shuffle, common.cache);
   job.samples = list.count;
   job.depends_on = {{"the dictionary", ocr.dictionary().text()}};

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "flag_kinds.hpp"
+#include "list_flags.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "settings_file.hpp"
 
@@ -83,7 +84,8 @@ bool decides_the_run(const std::string& name, const Training& flags) {
                                             "dict",        "meta",         "preset",     "checkpoint-prefix",
                                             "device",      "threads",      "memory",     "cache",
                                             "on-error",    "max-skipped",  "quarantine", "log-period",
-                                            "test-period", "stats-period", "save-every", "keep"};
+                                            "test-period", "stats-period", "save-every", "keep",
+                                            "image-root"};
   return name == "passes" ? flags.schedule == "cosine" : !others.contains(name);
 }
 
@@ -191,6 +193,7 @@ void describe(CLI::App& app, TrainOcr& flags, Common& common) {
   add_training(app, flags.training, common, "The label list to learn from");
   add_path(app, "--dict,--label_dict_path", flags.dict, "FILE",
            "The dictionary; it is built and written here if absent");
+  add_list_flags(app, common);
   add_image(app, flags.model.image);
   add_architecture(app, flags.model.architecture);
   add_cache(app, common);

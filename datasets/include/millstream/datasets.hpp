@@ -2,6 +2,7 @@
 
 // The engine, the readers, and the formats of particular data sets.
 
+#include "millstream/datasets/audit.hpp"
 #include "millstream/datasets/avazu.hpp"
 #include "millstream/datasets/ctr.hpp"
 #include "millstream/datasets/images.hpp"

@@ -78,10 +78,14 @@ ListEntry raw_columns(std::string_view line, const LineLayout& layout, const Lis
   return {cells[columns.path], cells[*columns.label]};
 }
 
-bool is_spreadsheet_error(std::string_view text) {
-  return text.starts_with('#') &&
-         (text == "#NAME?" || text == "#VALUE!" || text == "#REF!" || text == "#DIV/0!" || text == "#NUM!" ||
-          text == "#N/A" || text == "#ERROR!");
+/// A formula, the error of a label that was taken for one, or a long number that has lost its digits.
+bool is_spreadsheet_residue(std::string_view text) {
+  if (text.starts_with('#')) {
+    return text == "#NAME?" || text == "#VALUE!" || text == "#REF!" || text == "#DIV/0!" || text == "#NUM!" ||
+           text == "#N/A" || text == "#ERROR!";
+  }
+  const bool has_exponent = text.size() > 4 && text.substr(text.size() - 4).starts_with("E+");
+  return text.starts_with(R"(=")") || (has_exponent && is_digits(text.substr(0, 1)));
 }
 
 }  // namespace
@@ -174,6 +178,7 @@ std::string_view LineParser::bare_label(std::string_view text) const {
     while (text.ends_with(separator)) text = trim(text.substr(0, text.size() - 1));
   }
   if (holds_char(text, '\t')) {
+    if (separator != '\t') throw Error("the label holds a tab", "put the label in quotes, in a CSV file");
     throw Error("the line has more than two columns", "name them in a header, such as filename and label");
   }
   if (layout_.extra != ExtraSeparator::text && holds_char(text, separator)) {
@@ -191,8 +196,8 @@ std::string_view LineParser::bare_label(std::string_view text) const {
     throw Error("the label is in curly quotes",
                 "put it in straight quotes, with the curly ones inside if they belong");
   }
-  if (is_spreadsheet_error(text)) {
-    throw Error(fmt::format("the label is {}, which a spreadsheet leaves where a formula failed", text),
+  if (is_spreadsheet_residue(text)) {
+    throw Error(fmt::format("the label is {}, which looks like a spreadsheet's doing", text),
                 "restore the label or, if it is right, name the list's form with --list-format");
   }
   if (text.starts_with(R"([{")")) {
