@@ -1,4 +1,5 @@
 add_executable(millstream
+  check.cpp
   common.cpp
   demo.cpp
   dict.cpp
@@ -12,6 +13,7 @@ add_executable(millstream
   interruption.cpp
   job.cpp
   launch.cpp
+  list_flags.cpp
   lists.cpp
   main.cpp
   models.cpp

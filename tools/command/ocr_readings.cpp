@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "millstream/readers/detail/text.hpp"
+
 namespace millstream::command {
 
 void set_decoding(AnyModel& model, const Decoding& flags, const Common& /*common*/) {
@@ -20,8 +22,9 @@ void set_decoding(AnyModel& model, const Decoding& flags, const Common& /*common
 
 void WorstMistakes::consider(const Ocr::Prediction& prediction, std::string_view label, Origin origin) {
   const auto& [text, confidence] = prediction;
-  const double error = count_ == 0 ? 0 : edit_scores(text, label).values().at("error");
-  if (error == 0) return;
+  if (count_ == 0 || word_scores(text, label).values().at("accuracy") == 1) return;
+  const auto folded = [](std::string_view word) { return detail::to_utf8(detail::case_folded(word)); };
+  const double error = edit_scores(folded(text), folded(label)).values().at("error");
   worst_.emplace(std::pair(error, confidence),
                  Report::Reading{{}, text, confidence, std::string(label), to_string(origin)});
   if (worst_.size() > count_) worst_.erase(std::prev(worst_.end()));
@@ -29,16 +32,16 @@ void WorstMistakes::consider(const Ocr::Prediction& prediction, std::string_view
 
 std::vector<Report::Reading> WorstMistakes::in(const Reader<Example<File, std::string>>& list) const {
   std::vector<Report::Reading> readings;
-  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> places;
+  std::map<std::pair<std::string, std::u32string>, std::vector<std::size_t>> places;
   for (const auto& [badness, reading] : worst_) {
-    places[{reading.origin, reading.label}].push_back(readings.size());
+    places[{reading.origin, detail::case_folded(reading.label)}].push_back(readings.size());
     readings.push_back(reading);
   }
   // Batches hold no paths.
   auto entries =
       list.open({.threads = 1, .on_error = OnError::skip, .max_skipped = 1, .on_skip = [](const Error&) {}});
   for (const auto& [file, label] : entries) {
-    const auto found = places.find({to_string(entries.origin()), label});
+    const auto found = places.find({to_string(entries.origin()), detail::case_folded(label)});
     if (found == places.end()) continue;
     for (const std::size_t place : found->second) readings[place].image = file.path;
   }

@@ -11,8 +11,8 @@ namespace millstream::command {
 /// Throws std::invalid_argument if flags are set that the model has no use for.
 void set_decoding(AnyModel& model, const Decoding& flags, const Common& common);
 
-/// Keeps the readings with the most edits per symbol and, among equals, the surest. Many turn out to be
-/// mistakes in the labels.
+/// Keeps the readings with the most edits per symbol, case aside, and, among equals, the surest. Many turn
+/// out to be mistakes in the labels.
 class WorstMistakes {
  public:
   explicit WorstMistakes(std::size_t count) : count_(count) {}

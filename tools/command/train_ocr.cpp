@@ -19,16 +19,14 @@ class OcrTrainingData {
   OcrTrainingData(const TrainOcr& flags, const Common& common) : flags_(&flags) {
     for (const std::string& path : flags.lists) {
       const SurveyedList& list = lists_.emplace_back(path, common);
-      symbols_.add(list.words);
+      symbols_ += list.symbols;
       listed_ += list.count;
     }
     if (flags.rendering.words.empty()) return;
     RenderOptions& rendered = rendered_.emplace(flags.rendering.options(common));
     rendered.count = std::llround(std::ceil(flags.rendered_weight * static_cast<double>(listed_)));
-    for (const std::string& word : rendered.words.value_or(WordList()).lines) {
-      word_symbols_.add(word);
-      symbols_.add(word);
-    }
+    for (const std::string& word : rendered.words.value_or(WordList()).lines) word_symbols_.add(word);
+    symbols_ += word_symbols_;
   }
 
   const SymbolCounter& symbols() const { return symbols_; }
@@ -46,6 +44,7 @@ class OcrTrainingData {
 
   void warn_of_unknown_symbols(const LabelDictionary& dictionary) const {
     for (const SurveyedList& list : lists_) list.warn_of_unknown_symbols(dictionary);
+    command::warn_of_unknown_symbols(flags_->rendering.words, dictionary, word_symbols_);
   }
 
  private:

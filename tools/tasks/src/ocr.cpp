@@ -6,6 +6,7 @@
 
 #include "millstream/model/ctc_decode.hpp"
 #include "millstream/pipeline/sources.hpp"
+#include "millstream/readers/detail/text.hpp"
 #include "stored.hpp"
 
 namespace millstream {
@@ -122,8 +123,11 @@ Evaluator Ocr::evaluator(Judge judge) const {
     Metrics metrics;
     for (std::size_t row = 0;
          const Prediction& prediction : decoder.read(network.scope()[logits].read(), dictionary)) {
-      const auto label = batch["text"].row<char>(row);
-      metrics += judge(prediction, {label.data(), label.size()}, batch.origins()[row++]);
+      const auto text = batch["text"].row<char>(row);
+      const std::string label(text.begin(), text.end());
+      metrics += judge(prediction,
+                       dictionary.rules().fold_case ? detail::to_utf8(detail::case_folded(label)) : label,
+                       batch.origins()[row++]);
     }
     return metrics;
   };

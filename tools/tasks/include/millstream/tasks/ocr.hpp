@@ -63,7 +63,8 @@ class Ocr {
   std::vector<Prediction> predict(const Batch& batch);
 
   using Judge = std::function<Metrics(const Prediction&, std::string_view label, Origin)>;
-  /// Gives the sum of what `judge` says of each sample, or else of its `word_scores`.
+  /// Gives the sum of what `judge` says of each sample, or else of its `word_scores`. If the dictionary folds
+  /// case, the labels are folded.
   Evaluator evaluator(Judge judge) const;
   Evaluator evaluator() const;
 
