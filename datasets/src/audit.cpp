@@ -28,7 +28,7 @@ InspectedWord inspect_word(Example<File, std::string> word) {
     result.missing = true;
     const FileBytes bytes = load_file(word.input);
     result.missing = false;
-    result.pixels = detail::key_of(detail::decode_file(bytes, Color::gray), 0).low;
+    result.pixels = detail::key_of(detail::decode_file(bytes, {.color = Color::gray}), 0).low;
   } catch (const Error& error) {
     result.fault = error.cause();
     std::error_code ignored;

@@ -5,7 +5,6 @@
 
 #include "caching.hpp"
 #include "millstream/pipeline.hpp"
-#include "millstream/readers/decode_image.hpp"
 
 namespace millstream {
 namespace {
@@ -27,8 +26,6 @@ void columns(const EncodedWord& word, Columns& out) {
   out.ragged("text", word.text);
 }
 
-constexpr DecodeOptions grey_and_whole{.color = Color::gray, .exact = true};
-
 /// Rendered words are mixed in as files with no name, and drawn afterwards. So the work is all in maps, which
 /// a rank does only for its share, and which resuming does not repeat.
 Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOptions& rendered,
@@ -36,7 +33,7 @@ Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOption
   const detail::WordPainter painter(rendered);
   const auto blanks = indexed(rendered.count, [](std::int64_t) { return ListedImage(); }, painter.source);
   const auto load = [size = options.image](const File& file) {
-    return file.path.empty() ? Image() : resized(load_image(file, grey_and_whole), size);
+    return file.path.empty() ? Image() : resized(load_image(file, ocr_decoding), size);
   };
   const auto render = [draw = painter.draw, size = options.image](Word&& word, Random& random) {
     if (!word.input.pixels.empty()) return std::move(word);
@@ -44,7 +41,7 @@ Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOption
     return Word{resized(std::move(drawn.input), size), std::move(drawn.label)};
   };
   const std::string version =
-      detail::version_of(detail::decode_version(grey_and_whole), detail::settings_of(options.image));
+      detail::version_of(detail::decode_version(ocr_decoding), detail::settings_of(options.image));
   return detail::map_input(mix({files, blanks}, {1, options.rendered_weight}),
                            {"decode_image", version, Blocking::sometimes}, load) |
          detail::cache_as_asked(options.cache) | map({"render", detail::version_of()}, render);
@@ -71,7 +68,7 @@ Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const
                           const OcrBatchOptions& options) {
   const Reader<ListedImage> files = words | shuffle(options.shuffle);
   return in_batches(options.rendered ? among_rendered(files, *options.rendered, options)
-                                     : at_one_size(files | decode_image(grey_and_whole), options),
+                                     : at_one_size(files | decode_image(ocr_decoding), options),
                     dictionary, options);
 }
 

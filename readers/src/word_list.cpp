@@ -9,9 +9,11 @@
 
 namespace millstream {
 
-WordList WordList::load(const std::filesystem::path& path) {
+WordList WordList::load(const std::filesystem::path& path, const std::string& encoding) {
   WordList list{.name = path};
-  detail::LineReader reader(path);
+  detail::ByteStream bytes(path);
+  if (!encoding.empty()) bytes.recode_from(encoding);
+  detail::LineReader reader(std::move(bytes), {});
   while (const auto line = reader.next()) {
     try {
       detail::check_text(*line);

@@ -91,6 +91,8 @@ void describe(CLI::App& app, Synth& flags, Common& common) {
   RenderOptions& look = flags.rendering.look;
   add_number(app, "--count", look.count, "Words to render");
   add_rendering(app, flags.rendering, "Words to pick from, one a line; by default they are random strings");
+  add_path(app, "--encoding", common.list.encoding, "NAME", "Of the words; by default UTF-8")
+      ->needs("--words");
   app.add_option("--alphabet", look.alphabet, "Symbols of the random strings")
       ->capture_default_str()
       ->excludes("--words");

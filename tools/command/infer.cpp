@@ -99,35 +99,31 @@ void check_against(const AnyModel& model, const Infer& flags) {
 }
 
 Report predict(Ocr& ocr, const Infer& flags, const Common& common, Output& output) {
-  const OpenOptions open = common.open();
-  const Reader<ListedWord> words = words_in(flags.input, common.list);
-  // Batches hold no paths, so a second run keeps step with them.
-  auto entries =
-      words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
-  auto entry = entries.begin();
-
+  // A batch holds no paths, so each picture brings its whole entry as its label.
+  const auto with_entry = [](ListedWord entry) {
+    return Example<File, ListedWord>{entry.input, std::move(entry)};
+  };
+  const auto groups = words_in(flags.input, common.list) | map("infer", with_entry) |
+                      decode_image(ocr_decoding) | resize(ocr.settings().image) |
+                      group(batch_size_for<Ocr>(flags.batch_size));
   std::vector<Report::Reading> readings;
-  for (const Batch& batch : ocr.batches(words, batch_size_for<Ocr>(flags.batch_size)).open(open)) {
-    const Origin* origin = batch.origins().data();
-    for (const auto& [text, confidence] : ocr.predict(batch)) {
-      for (const std::string row = to_string(*origin++); to_string(entries.origin()) != row;)
-        ++entry;  // Skipped.
-      output.add_line(
-          flags.preset.empty()
-              ? fmt::format("{}\t{}\t{:.4f}", entry->input.path, text, confidence)
-              : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, entry->label));
-      if (output.in_report()) readings.push_back({entry->input.path, text, confidence, entry->label});
-      ++entry;
+  for (auto& pictures : groups.open(common.open())) {
+    std::vector<Image> images(pictures.size());
+    for (std::size_t row = 0; row < images.size(); ++row) images[row] = std::move(pictures[row].input);
+    for (std::size_t row = 0; const auto& [text, confidence] : ocr.predict(std::move(images))) {
+      const auto& [file, label] = pictures[row++].label;
+      output.add_line(flags.preset.empty()
+                          ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), text, confidence)
+                          : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, label));
+      if (output.in_report()) readings.push_back({file.path, text, confidence, label});
     }
   }
   return output.finish("readings", std::move(readings));
 }
 
-/// Alpha is dropped, which leaves nothing of a black digit on a transparent background.
 Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
   const auto [darkest, lightest] = std::ranges::minmax(picture.input.pixels);
-  if (darkest == lightest)
-    throw Error("the picture is all one shade", "if its background is transparent, save it with a solid one");
+  if (darkest == lightest) throw Error("the picture is all one shade");
   return picture;
 }
 

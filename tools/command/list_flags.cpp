@@ -16,7 +16,8 @@ void add_list_flags(CLI::App& app, Common& common) {
       ->default_str("auto");
   add_path(app, "--image-root", common.list.image_root, "DIR",
            "Where the lists' paths start; by default each list's folder");
-  add_path(app, "--encoding", common.list.encoding, "NAME", "Of the label lists; by default UTF-8");
+  add_path(app, "--encoding", common.list.encoding, "NAME",
+           "Of label lists and word lists; by default UTF-8");
 }
 
 void describe(CLI::App& app, Dict& flags, Common& common) {
@@ -42,7 +43,7 @@ void describe(CLI::App& app, Check& flags, Common& common) {
   app.add_option("--test", flags.test, "The label lists to test on")->type_name("FILE");
   add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default that of the training lists");
   add_image(app, flags.image);
-  app.remove_option(app.get_option("--interpolation"));
+  for (const char* unused : {"--interpolation", "--antialias"}) app.remove_option(app.get_option(unused));
   const auto set_pooling = [&flags](const std::vector<std::string>& windows) {
     for (const std::string& window : windows)
       flags.architecture.pooling.push_back(parse_size("--pooling", window));

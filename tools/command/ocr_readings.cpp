@@ -6,13 +6,14 @@
 
 namespace millstream::command {
 
-void set_decoding(AnyModel& model, const Decoding& flags, const Common& /*common*/) {
+void set_decoding(AnyModel& model, const Decoding& flags, const Common& common) {
   if (!flags.beam && flags.lexicon.empty()) return;
   auto* ocr = std::get_if<Ocr>(&model);
   if (ocr == nullptr) throw std::invalid_argument("--beam and --lexicon are for ocr models");
   ocr->set_beam(flags.beam.value_or(1));
   if (flags.lexicon.empty()) return;
-  const std::vector<std::size_t> left_out = ocr->set_lexicon(WordList::load(flags.lexicon));
+  const std::vector<std::size_t> left_out =
+      ocr->set_lexicon(WordList::load(flags.lexicon, common.list.encoding));
   if (!left_out.empty()) {
     log(fmt::format(
         "{}:{}: warning: the model's dictionary cannot spell the word; words left out for that: {}",

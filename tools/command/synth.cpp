@@ -16,9 +16,9 @@ std::vector<fs::path> default_fonts() {
   return {folder / "DejaVuSans.ttf", folder / "DejaVuSerif.ttf", folder / "DejaVuSansMono.ttf"};
 }
 
-RenderOptions Rendering::options(const Common& /*common*/) const {
+RenderOptions Rendering::options(const Common& common) const {
   RenderOptions options = look;
-  if (!words.empty()) options.words = WordList::load(words);
+  if (!words.empty()) options.words = WordList::load(words, common.list.encoding);
   return options;
 }
 

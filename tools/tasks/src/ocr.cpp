@@ -100,9 +100,14 @@ std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
   return left_out;
 }
 
-Ocr::Prediction Ocr::predict(Image image) {
-  auto run = batches(items<Example<Image, std::string>>({{std::move(image), ""}}), 1).open({.threads = 1});
-  return predict(*run.begin()).front();
+Ocr::Prediction Ocr::predict(Image image) { return predict(std::vector{std::move(image)}).front(); }
+
+std::vector<Ocr::Prediction> Ocr::predict(std::vector<Image> images) {
+  if (images.empty()) return {};
+  std::vector<Example<Image, std::string>> words(images.size());
+  for (std::size_t row = 0; row < images.size(); ++row) words[row].input = std::move(images[row]);
+  auto run = batches(items(std::move(words)), images.size()).open({.threads = 1});
+  return predict(*run.begin());
 }
 
 std::vector<Ocr::Prediction> Ocr::predict(const Batch& batch) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "millstream/pipeline/batch.hpp"
+#include "millstream/readers/decode_image.hpp"
 #include "millstream/readers/distort.hpp"
 #include "millstream/readers/file.hpp"
 #include "millstream/readers/label_dictionary.hpp"
@@ -12,6 +13,9 @@
 #include "millstream/readers/resize.hpp"
 
 namespace millstream {
+
+/// How `ocr_batches` decodes files.
+inline constexpr DecodeOptions ocr_decoding{.color = Color::gray, .exact = true};
 
 struct OcrBatchOptions {
   ResizeOptions image = {.width = 173, .height = 46};

@@ -8,8 +8,9 @@ namespace millstream {
 
 /// Words or phrases, to render or to hold a recogniser to.
 struct WordList {
-  /// One a line, without the spaces at its ends. Throws an Error if the file has none.
-  static WordList load(const std::filesystem::path& path);
+  /// One a line, without the spaces at its ends, in UTF-8 or an `encoding` that iconv knows. Throws an Error
+  /// if the file has none.
+  static WordList load(const std::filesystem::path& path, const std::string& encoding = {});
 
   /// Empty ones are passed over. They only keep the numbers of the others, for errors to give.
   std::vector<std::string> lines;

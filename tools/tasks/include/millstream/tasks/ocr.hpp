@@ -60,6 +60,7 @@ class Ocr {
   std::vector<std::size_t> set_lexicon(const WordList& words);
 
   Prediction predict(Image image);
+  std::vector<Prediction> predict(std::vector<Image> images);
   std::vector<Prediction> predict(const Batch& batch);
 
   using Judge = std::function<Metrics(const Prediction&, std::string_view label, Origin)>;
