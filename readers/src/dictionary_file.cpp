@@ -57,7 +57,10 @@ std::string_view take_rules(std::string_view line, SymbolRules& rules) {
 
 /// In the plain format, a lone space or tab is a symbol.
 bool is_blank_entry(std::string_view line, DictionaryFormat format) {
-  return trim(line).empty() && (line.size() != 1 || format == DictionaryFormat::counted);
+  if (!trim(line).empty()) return false;
+  if (format == DictionaryFormat::counted || line.empty()) return true;
+  if (line.size() == 1) return false;
+  throw Error("the line holds only blanks, but more than one", "leave one for the space, or delete the line");
 }
 
 DictionaryFormat format_of_entry(std::string_view line) {

@@ -32,12 +32,11 @@ std::vector<std::string> SymbolRules::split(std::string_view label) const {
 }
 
 void SymbolCounter::add(std::string_view label) {
-  if (std::ranges::any_of(label, [](char c) { return c == '\n' || c == '\r'; }))
-    throw Error("a label may not hold a line break");
-  if (detail::is_ascii(label)) {
+  if (std::ranges::all_of(label, [](char c) { return c >= ' ' && c <= '~'; })) {
     for (const char c : label) ++ascii_[static_cast<unsigned char>(c)];
     return;
   }
+  if (label.find_first_of("\r\n") != std::string_view::npos) throw Error("a label may not hold a line break");
   const std::u32string points = detail::symbols_of(label);
   for (const std::u32string_view cluster : detail::graphemes_of(points)) ++others_[std::u32string(cluster)];
 }

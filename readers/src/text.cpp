@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "millstream/pipeline/error.hpp"
@@ -33,11 +34,20 @@ std::u32string normalized(std::string_view text, utf8proc_option_t options) {
 
 }  // namespace
 
-// With no early exit, so that it is vectorised.
+// Lines are too short for a vectorised loop, so this takes eight bytes at a time, and the last eight overlap.
 bool is_ascii(std::string_view text) {
-  std::uint8_t highest = 0;
-  for (const char c : text) highest = std::max(highest, static_cast<std::uint8_t>(c - 1));
-  return highest < 0x7f;
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  if (text.size() < sizeof ones)
+    return std::ranges::all_of(text, [](unsigned char c) { return c > 0 && c < 0x80; });
+  const auto high_bits = [text](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[at], sizeof word);
+    return (word | (word - ones)) & (ones << 7U);  // Only a NUL borrows.
+  };
+  std::uint64_t found = high_bits(text.size() - sizeof ones);
+  for (std::size_t at = 0; at + sizeof ones < text.size() && found == 0; at += sizeof ones)
+    found = high_bits(at);
+  return found == 0;
 }
 
 bool is_text(std::string_view text) {

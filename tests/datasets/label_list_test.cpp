@@ -98,6 +98,7 @@ TEST(LabelList, TellsMjsynthFromLabelsThatAreNumbers) {
 
   const char* meters = "1_meter_12.jpg 12\n2_meter_34.jpg 34\n";
   EXPECT_THAT(list_error(meters), testing::HasSubstr("the number after each may be its label"));
+  EXPECT_THAT(list_error("1_0af3_12.jpg 12\n2_77be_34.jpg 34\n"), testing::HasSubstr("may be its label"));
   EXPECT_EQ(entries_of(meters, {.format = ms::ListFormat::space}).at(1).second, "34");
   EXPECT_THAT(list_error("1_a_1.jpg 1\n2_b_2.jpg 2\n3_c_3.jpg 4\n"), testing::StartsWith(":3: "));
   EXPECT_THAT(list_error("a.jpg x\nb.jpg y\n3_c_3.jpg 3\n"),
@@ -135,6 +136,11 @@ TEST(LabelList, RefusesATableThatItWouldHaveToGuessAt) {
            {"file,text,,\na.png,x,,\nb.png,NO, 7,\n", ":3: label_list: the line has more than one ','"},
            {"file,text,note\na.png,x,\nb.png,NO, 7,\n", ":3: label_list: the row has 4 cells"},
            {"file,text\na.png,x\nTotal,1\n", ":3: label_list: 'Total' is not an image file"},
+           {"a.png,1.23457E+11\n", ":1: label_list: the label is 1.23457E+11"},
+           {"a.png,\" \"\"x\"\"\"\nb.png,\" \"\"y\"\"\"\n", ":1: label_list: most labels have extra quotes"},
+           {"a.png, 'x'\nb.png, 'y'\n", ":1: label_list: most labels have extra quotes"},
+           {"a.png -> x\nb.png -> y\n", ":1: label_list: most labels have extra quotes"},
+           {"// note\n[{\"file\": \"a.png\"}]", ":1: label_list: the record is not a valid JSON"},
            {"file,text\na.png,#NAME?\n", ":2: label_list: the label is #NAME?"},
            {"a.png\t[{\"transcription\": \"x\"}]\n", ":1: label_list: the label is a list of text boxes"},
        }) {

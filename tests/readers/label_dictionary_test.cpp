@@ -56,6 +56,7 @@ TEST(LabelDictionary, NamesTheLineThatIsWrong) {
   EXPECT_EQ(parse_error("a\n\nb\n"), "d.txt:2: the line is blank, but each line's number is its symbol's id");
   EXPECT_EQ(parse_error("<unk>\t0\tfold\n"),
             "d.txt:1: 'fold' is neither a count, nor graphemes or fold-case");
+  EXPECT_EQ(parse_error("a  \n   \n"), "d.txt:2: the line holds only blanks, but more than one");
   EXPECT_EQ(parse_error("\n"), "d.txt: the dictionary is empty");
 }
 
@@ -110,6 +111,18 @@ TEST(LabelDictionary, TakesAMinimumCountOrAFixedAlphabet) {
 TEST(LabelDictionary, KeepsAFirstSymbolThatLooksLikeAByteOrderMark) {
   const ms::LabelDictionary dictionary(count({"\uFEFF"}));
   EXPECT_EQ(ms::LabelDictionary::parse(dictionary.text(), "d.txt").entries()[0].symbol, "\uFEFF");
+}
+
+TEST(LabelDictionary, RefusesANulOrAStrayByteAtAnyPlace) {
+  for (std::size_t size = 1; size < 26; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char stray : {'\0', '\x80', '\xFF'}) {
+        std::string label(size, '\x01');
+        label[at] = stray;
+        EXPECT_EQ(error_of([&] { count({label}); }), "the text is not UTF-8") << size << ' ' << at;
+      }
+    }
+  }
 }
 
 TEST(EncodeLabel, MakesARaggedColumn) {

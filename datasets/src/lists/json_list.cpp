@@ -127,6 +127,9 @@ class JsonArrayList final : public JsonList {
 // The second token counts too, since a file's name may start with a bracket.
 bool starts_like_json(std::string_view head) {
   head = from_first_token(without_byte_order_mark(head));
+  // JSON with a comment or a Markdown fence before it should get JSON's errors.
+  while (head.starts_with("//") || head.starts_with('#') || head.starts_with('`'))
+    head = from_first_token(head.substr(std::min(head.find('\n'), head.size())));
   if (head.empty()) return false;
   const std::string_view next = from_first_token(head.substr(1));
   if (head.starts_with('{')) return next.starts_with('"') || next.starts_with('\'') || next.starts_with('}');

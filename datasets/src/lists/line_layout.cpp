@@ -141,6 +141,16 @@ ListColumns columns_of(const LineLayout& layout, HeadRows rows, bool needs_label
   return columns;
 }
 
+/// Whether a label has marks that would be syntax in a form that we do not read: single quotes, a second
+/// separator as in "a.png = label", or the two pairs of quotes that a spreadsheet makes of an ICDAR list.
+bool is_wrapped(std::string_view label) {
+  if (label.size() < 3) return false;
+  if (label.starts_with('"')) return trim(label.substr(1)).starts_with(R"("")") && label.ends_with(R"(""")");
+  const std::size_t marks = label.find_first_not_of("-:=>");
+  return (label.starts_with('\'') && label.ends_with('\'')) ||
+         (marks > 0 && marks < label.size() && label[marks] == ' ');
+}
+
 /// What the labels at the start of a list show of the program that wrote them.
 struct LabelHabits {
   LabelHabits(HeadRows rows, const LineLayout& layout) {
@@ -158,6 +168,7 @@ struct LabelHabits {
     const auto has = [&label](char c) { return label.find(c) != std::string_view::npos; };
     ++count;
     padded += static_cast<int>(label.ends_with(separator));
+    wrapped += static_cast<int>(is_wrapped(label));
     if (!label.starts_with('"')) {
       bare_quotes += static_cast<int>(has('"'));
       split += static_cast<int>(has(separator));
@@ -177,6 +188,7 @@ struct LabelHabits {
   int bare_quotes = 0;
   int split = 0;  ///< Not in quotes, and with the separator inside.
   int padded = 0;
+  int wrapped = 0;
 };
 
 Quoting quoting_of(ListFormat format, const LineLayout& layout, const LabelHabits& habits) {
@@ -222,7 +234,8 @@ bool is_mjsynth(HeadRows rows, const LineLayout& layout) {
       if (!name || !label || !is_digits(*label) || name->word == label) continue;
       ++numbered;
       const bool zero_padded = label->size() > 1 && label->starts_with('0');
-      matching += static_cast<std::size_t>(label == name->index && !zero_padded);
+      const bool is_word = name->word.find_first_of("0123456789") == std::string_view::npos;
+      matching += static_cast<std::size_t>(label == name->index && !zero_padded && is_word);
       words.emplace(name->word);
       indices.emplace(name->index);
     } catch (const Error&) {
@@ -267,6 +280,10 @@ LineLayout find_layout(std::string_view head, const std::string& file, const Lab
       if (columns.named != 2 || columns.label != 1U) layout.columns = columns;
     }
     const LabelHabits habits(rows, layout);
+    if (!layout.forced && 2 * habits.wrapped > std::max(habits.count, 2)) {
+      throw Error("most labels have extra quotes around them, or a second separator before them",
+                  "remove those or, if they belong to the labels, name the list's form with --list-format");
+    }
     layout.quoting = quoting_of(options.format, layout, habits);
     layout.extra = extra_separator_of(layout, habits);
     layout.mjsynth = layout.forced ? options.format == ListFormat::mjsynth : is_mjsynth(rows, layout);

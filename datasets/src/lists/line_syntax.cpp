@@ -1,9 +1,9 @@
 #include "lists/line_syntax.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "millstream/datasets/images.hpp"
 
@@ -13,6 +13,12 @@ namespace {
 constexpr auto nowhere = std::string_view::npos;
 
 bool holds_char(std::string_view text, char c) { return text.find(c) != nowhere; }
+
+/// Unlike rfind, memrchr is vectorised.
+std::string_view after_last(std::string_view text, char c) {
+  const auto* last = static_cast<const char*>(memrchr(text.data(), c, text.size()));
+  return last == nullptr ? text : text.substr(last + 1 - text.data());
+}
 
 bool is_in_quotes(std::string_view text) {
   return text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
@@ -78,21 +84,27 @@ ListEntry raw_columns(std::string_view line, const LineLayout& layout, const Lis
   return {cells[columns.path], cells[*columns.label]};
 }
 
-bool is_spreadsheet_error(std::string_view text) {
-  return text.starts_with('#') &&
-         (text == "#NAME?" || text == "#VALUE!" || text == "#REF!" || text == "#DIV/0!" || text == "#NUM!" ||
-          text == "#N/A" || text == "#ERROR!");
+/// A formula, the error of a label that was taken for one, or a long number that has lost its digits.
+bool is_spreadsheet_residue(std::string_view text) {
+  if (text.starts_with('#')) {
+    return text == "#NAME?" || text == "#VALUE!" || text == "#REF!" || text == "#DIV/0!" || text == "#NUM!" ||
+           text == "#N/A" || text == "#ERROR!";
+  }
+  const bool has_exponent = text.size() > 4 && text.substr(text.size() - 4).starts_with("E+");
+  return text.starts_with(R"(=")") || (has_exponent && is_digits(text.substr(0, 1)));
 }
 
 }  // namespace
 
 std::size_t image_name_end(std::string_view line, std::size_t from) {
+  static const std::vector<std::string>& extensions = image_extensions();
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
   for (std::size_t dot = line.find('.', from); dot != nowhere; dot = line.find('.', dot + 1)) {
-    for (const std::string& extension : image_extensions()) {
+    if (line.substr(dot).starts_with("./")) continue;
+    for (const std::string& extension : extensions) {
       const std::size_t end = dot + extension.size();
-      if (end > line.size() || (line[dot + 1] | ' ') != extension[1]) continue;
-      if (strncasecmp(&line[dot], extension.data(), extension.size()) != 0) continue;
-      if (end == line.size() || is_blank_row(line.substr(end, 1))) return end;
+      if (!std::ranges::equal(line.substr(dot, extension.size()), extension, {}, lower)) continue;
+      if (end == line.size() || ends_a_cell(line[end])) return end;
     }
   }
   return nowhere;
@@ -115,14 +127,8 @@ ListEntry raw_entry(std::string_view line, const LineLayout& layout) {
   return layout.columns ? raw_columns(line, layout, *layout.columns) : raw_pair(line, layout);
 }
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
-}
-
 std::optional<MjsynthName> MjsynthName::of(std::string_view path) {
-  std::size_t start = path.size();
-  while (start > 0 && path[start - 1] != '/' && path[start - 1] != '\\') --start;
-  std::string_view name = path.substr(start);
+  std::string_view name = after_last(after_last(path, '/'), '\\');
   name = name.substr(0, name.rfind('.'));
   const std::size_t first = name.find('_');
   const std::size_t last = name.rfind('_');
@@ -174,6 +180,7 @@ std::string_view LineParser::bare_label(std::string_view text) const {
     while (text.ends_with(separator)) text = trim(text.substr(0, text.size() - 1));
   }
   if (holds_char(text, '\t')) {
+    if (separator != '\t') throw Error("the label holds a tab", "put the label in quotes, in a CSV file");
     throw Error("the line has more than two columns", "name them in a header, such as filename and label");
   }
   if (layout_.extra != ExtraSeparator::text && holds_char(text, separator)) {
@@ -191,8 +198,8 @@ std::string_view LineParser::bare_label(std::string_view text) const {
     throw Error("the label is in curly quotes",
                 "put it in straight quotes, with the curly ones inside if they belong");
   }
-  if (is_spreadsheet_error(text)) {
-    throw Error(fmt::format("the label is {}, which a spreadsheet leaves where a formula failed", text),
+  if (is_spreadsheet_residue(text)) {
+    throw Error(fmt::format("the label is {}, which looks like a spreadsheet's doing", text),
                 "restore the label or, if it is right, name the list's form with --list-format");
   }
   if (text.starts_with(R"([{")")) {

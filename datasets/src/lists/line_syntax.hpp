@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -46,10 +47,12 @@ struct LineLayout {
   std::uint64_t first_line = 1;  ///< After any titles and header.
 };
 
-/// Spreadsheets save an empty row as its separators.
-inline bool is_blank_row(std::string_view line) {
-  return line.find_first_not_of(" \t,;|\"") == std::string_view::npos;
+inline bool ends_a_cell(char c) {
+  return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '|' || c == '"';
 }
+
+/// Spreadsheets save an empty row as its separators.
+inline bool is_blank_row(std::string_view line) { return std::ranges::all_of(line, ends_a_cell); }
 
 /// The end of the first image extension that ends a name, from `from` on, or npos.
 std::size_t image_name_end(std::string_view line, std::size_t from = 0);
@@ -68,7 +71,9 @@ struct MjsynthName {
   std::string_view index;
 };
 
-bool is_digits(std::string_view text);
+inline bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+}
 
 /// Splits and unquotes the lines of one list.
 class LineParser {
