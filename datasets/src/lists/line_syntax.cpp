@@ -1,9 +1,9 @@
 #include "lists/line_syntax.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "millstream/datasets/images.hpp"
 
@@ -13,6 +13,12 @@ namespace {
 constexpr auto nowhere = std::string_view::npos;
 
 bool holds_char(std::string_view text, char c) { return text.find(c) != nowhere; }
+
+/// Unlike rfind, memrchr is vectorised.
+std::string_view after_last(std::string_view text, char c) {
+  const auto* last = static_cast<const char*>(memrchr(text.data(), c, text.size()));
+  return last == nullptr ? text : text.substr(last + 1 - text.data());
+}
 
 bool is_in_quotes(std::string_view text) {
   return text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
@@ -91,12 +97,14 @@ bool is_spreadsheet_residue(std::string_view text) {
 }  // namespace
 
 std::size_t image_name_end(std::string_view line, std::size_t from) {
+  static const std::vector<std::string>& extensions = image_extensions();
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
   for (std::size_t dot = line.find('.', from); dot != nowhere; dot = line.find('.', dot + 1)) {
-    for (const std::string& extension : image_extensions()) {
+    if (line.substr(dot).starts_with("./")) continue;
+    for (const std::string& extension : extensions) {
       const std::size_t end = dot + extension.size();
-      if (end > line.size() || (line[dot + 1] | ' ') != extension[1]) continue;
-      if (strncasecmp(&line[dot], extension.data(), extension.size()) != 0) continue;
-      if (end == line.size() || is_blank_row(line.substr(end, 1))) return end;
+      if (!std::ranges::equal(line.substr(dot, extension.size()), extension, {}, lower)) continue;
+      if (end == line.size() || ends_a_cell(line[end])) return end;
     }
   }
   return nowhere;
@@ -119,14 +127,8 @@ ListEntry raw_entry(std::string_view line, const LineLayout& layout) {
   return layout.columns ? raw_columns(line, layout, *layout.columns) : raw_pair(line, layout);
 }
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
-}
-
 std::optional<MjsynthName> MjsynthName::of(std::string_view path) {
-  std::size_t start = path.size();
-  while (start > 0 && path[start - 1] != '/' && path[start - 1] != '\\') --start;
-  std::string_view name = path.substr(start);
+  std::string_view name = after_last(after_last(path, '/'), '\\');
   name = name.substr(0, name.rfind('.'));
   const std::size_t first = name.find('_');
   const std::size_t last = name.rfind('_');
