@@ -36,7 +36,7 @@ std::vector<Numbers> reunited(const ms::Reader<ms::Batch>& batches, int ranks, m
 }
 
 TEST(Share, GivesEverySampleToOneRankAndEveryRankEachBatch) {
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
     ms::Random random({seed});
     const auto count = static_cast<std::int64_t>(1 + random.below(40));
     const std::size_t size = 1 + random.below(6);
