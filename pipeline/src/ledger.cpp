@@ -72,7 +72,7 @@ void Ledger::enter_with_care(const Tag& tag) {
   // The position moves only if the slot is accepted, so that a resumed run meets it again.
   Position next = position_;
   ++next.items;
-  next.skipped += failures.size();
+  next.skipped += failures.size() * options_->share.ranks;
   next.samples += failures.size();
   if (!tag.error) next.samples += std::max<std::uint64_t>(tag.notes->rows, tag.notes->group ? 0 : 1);
   if (!failures.empty()) judge(next, 1000);
@@ -80,18 +80,20 @@ void Ledger::enter_with_care(const Tag& tag) {
 }
 
 void Ledger::close() const {
-  const bool all = position_.skipped == position_.samples;
+  const bool all = options_->share.ranks == 1 && position_.skipped == position_.samples;
   judge(position_, all ? 0 : 100);
 }
 
 void Ledger::judge(const Position& counts, std::uint64_t least_samples) const {
   const int ranks = options_->share.ranks;
-  const std::uint64_t samples = (counts.samples + ranks - 1) / ranks;  // A rank sees only its own failures.
-  const double most = options_->max_skipped * static_cast<double>(std::max(samples, least_samples));
-  if (static_cast<double>(counts.skipped) <= most) return;
-  throw Error(fmt::format("{} of {} samples have failed, which is over the limit of {:g}%", counts.skipped,
-                          samples, 100 * options_->max_skipped),
-              latest_ ? fmt::format("the latest was {}", latest_->what()) : "");
+  const double most =
+      options_->max_skipped * static_cast<double>(std::max(counts.samples, least_samples * ranks));
+  if (static_cast<double>(std::min(counts.skipped, counts.samples)) <= most) return;
+  throw Error(
+      fmt::format("{}{} of {} samples have failed, which is over the limit of {:g}%",
+                  ranks > 1 ? "going by this rank's share, " : "", std::min(counts.skipped, counts.samples),
+                  counts.samples, 100 * options_->max_skipped),
+      latest_ ? fmt::format("the latest was {}", latest_->what()) : "");
 }
 
 }  // namespace millstream::detail

@@ -84,6 +84,22 @@ TEST(Share, SparesTheMapsAndResumesAmongOtherRanks) {
   EXPECT_EQ(reunited(batches, 5, {.from = run.position()}), rest);
 }
 
+TEST(Share, ResumesWithTheSameAllowanceOfBadSamples) {
+  const auto groups =
+      ms::range(20'000) |
+      ms::map([](std::int64_t number) { return number % 13 == 0 ? throw ms::Error("bad") : number; }) |
+      ms::group(1000);
+  ms::OpenOptions options{.on_error = ms::OnError::skip, .on_skip = [](const ms::Error&) {}};
+  auto run = groups.open(options);
+  for (auto group = run.begin(); run.position().items < 15; ++group) ASSERT_FALSE(group->empty());
+  options.from = run.position();
+  options.share = {3, 8};
+  EXPECT_EQ(collect(groups, options).size(), 5);
+  options.from.reset();
+  options.max_skipped = 0.07;
+  EXPECT_THAT(error_of([&] { collect(groups, options); }), testing::HasSubstr("over the limit of 7%"));
+}
+
 TEST(Share, IsOfTheLastGroupsAlone) {
   EXPECT_EQ(collect(ms::range(8) | ms::group(2) | ms::group(2), {.share = {1, 2}}),
             (std::vector<std::vector<Numbers>>{{{2, 3}}, {{6, 7}}}));

@@ -92,6 +92,11 @@ TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
   const std::string train = "train ctr --train clicks.txt --device cpu --out run";
   EXPECT_THAT(run(train + " --seed 1 : -np 1 '" COMMAND "' " + train, on(1)).log,
               HasSubstr("rank 1: here seed is 0, but on rank 0 seed is 1"));
+  EXPECT_THAT(
+      run(train + " --schedule constant : -np 1 '" COMMAND "' " + train + " --schedule constant --passes 2",
+          on(1))
+          .log,
+      HasSubstr("rank 1: here passes is 2"));
   EXPECT_THAT(run(train, "SLURM_STEP_NUM_TASKS=4").log,
               HasSubstr("4 processes were launched, but MPI has joined 1"));
 }

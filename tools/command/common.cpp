@@ -43,7 +43,7 @@ NetworkOptions Common::network() const {
     const Scope trial(on_gpu.scope);  // A driver alone is not enough: a model also needs cuBLAS and cuDNN.
   } catch (const Error& error) {
     if (device == "cuda") throw;
-    log(std::string("warning: using the CPU, because ") + error.what());
+    fmt::print(stderr, "{}warning: using the CPU, because {}\n", speaker(), error.what());
     return on_cpu;
   }
   return on_gpu;

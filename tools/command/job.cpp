@@ -72,10 +72,16 @@ RunOptions run_options(const Job& job, const Training& flags) {
   return options;
 }
 
-void expect_settings_of_first_rank(const RunOptions& options, const Ranks& ranks) {
+/// These include some that a resumed run may change, but that decide when ranks wait for each other.
+void expect_settings_of_first_rank(std::map<std::string, std::string> settings, const Training& flags,
+                                   const Common& common) {
+  settings.insert({{"passes", std::to_string(flags.passes)},
+                   {"preset", flags.preset.empty() ? "unset" : flags.preset},
+                   {"test-period", std::to_string(flags.test_period)},
+                   {"on-error", common.on_error}});
   std::string text(1, '\n');
-  for (const auto& [name, value] : options.settings) text += fmt::format("{} is {}\n", name, value);
-  const std::string first = ranks.broadcast(text);
+  for (const auto& [name, value] : settings) text += fmt::format("{} is {}\n", name, value);
+  const std::string first = common.ranks.broadcast(text);
   if (first == text) return;
   const std::size_t start = text.rfind('\n', std::ranges::mismatch(text, first).in1 - text.begin() - 1) + 1;
   const auto line = [start](const std::string& lines) {
@@ -135,7 +141,7 @@ std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, cons
 
 Report train(const Job& job, const Training& flags, const Common& common) {
   const RunOptions run = run_options(job, flags);
-  expect_settings_of_first_rank(run, common.ranks);
+  expect_settings_of_first_rank(run.settings, flags, common);
   Trainer trainer(job.network, trainer_options(job, flags, common.ranks));
   catch_interruptions();
   // The other ranks get the weights and the state from this one.

@@ -13,7 +13,8 @@ namespace {
 void check(ncclResult_t status, const char* call) {
   if (status == ncclSuccess) return;
   throw Error(fmt::format("{}: {}", call, ncclGetErrorString(status)),
-              "each rank needs a GPU of its own; with NCCL_DEBUG=WARN in the environment, NCCL says more");
+              "each rank needs a GPU of its own, or else use the CPU; with NCCL_DEBUG=WARN in the "
+              "environment, NCCL says more");
 }
 
 class NcclSums final : public GpuSums {

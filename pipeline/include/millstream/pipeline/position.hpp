@@ -20,7 +20,7 @@ struct Position {
   std::uint64_t pass = 0;
   std::uint64_t items = 0;    ///< Consumed or skipped: batches, if that is what the chain gives.
   std::uint64_t samples = 0;  ///< In those items, skipped ones included.
-  std::uint64_t skipped = 0;  ///< Only those in this rank's share.
+  std::uint64_t skipped = 0;  ///< A rank sees only its own, and counts each once for every rank.
   std::uint64_t chain = 0;    ///< A hash of the stages' names and versions.
   std::uint64_t data = 0;     ///< A hash of what the sources list.
 };
