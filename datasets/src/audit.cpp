@@ -65,10 +65,14 @@ class Auditor {
                           .on_error = OnError::skip,
                           .max_skipped = 1,
                           .on_skip = bad_line});
+    bool labelled = false;
     for (const InspectedWord& word : run) {
+      labelled = labelled || !word.label.empty();
       if (!files_.contains(run.origin().file)) files_.emplace(run.origin().file);
       judge(word, {*files_.find(run.origin().file), run.origin().line}, training);
     }
+    if (!labelled && run.profile().skipped == 0)
+      note(Kind::bad_line, {list}, "the list has no labelled image");
   }
 
   AuditSummary finish() const {
@@ -145,7 +149,9 @@ class Auditor {
   }
 
   void compare_image(const InspectedWord& word, Origin origin, bool training) {
-    const std::size_t label = std::hash<std::u32string>()(detail::symbols_of(word.label));
+    const bool folds = options_.dictionary && options_.dictionary->rules().fold_case;
+    const std::size_t label =
+        std::hash<std::u32string>()(folds ? detail::case_folded(word.label) : detail::symbols_of(word.label));
     const auto [place, added] = images_.try_emplace(word.pixels, FirstImage{origin, label, training});
     if (added) return;
     const FirstImage& first = place->second;

@@ -110,6 +110,9 @@ TEST(LabelList, RefusesQuotesThatCouldBeReadInTwoWays) {
            std::pair{"a.png\tx\nb.png\t\"NO, 7\"\n", ms::ListFormat::tab},
            {"a.png\t\"x\"\nb.png\t\"y\"\n", ms::ListFormat::tab},
            {"file\ttext\na.png\tx\nb.png\t\"y\"\n", ms::ListFormat::tab},
+           {"c.png\t\na.png\t\"x\"\n", ms::ListFormat::tab},
+           {"c.png\t12\na.png\t\"x\"\nb.png\t\"y\"\n", ms::ListFormat::tab},
+           {"filename,words\nc.png,x\nb.png,\"SALE\"\n", ms::ListFormat::easyocr},
            {"a.png x\nb.png \"y z\"\n", ms::ListFormat::space},
            {"filename,words\na.png,5\" disk\nc.png,x\nb.png,\"y\"\n", ms::ListFormat::easyocr},
        }) {

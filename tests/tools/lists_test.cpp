@@ -80,6 +80,10 @@ TEST_F(Lists, CheckGivesEachFindingItsLine) {
                                    "test.txt:2 unknown_symbol", "gt.txt:8 rare_symbol"));
   EXPECT_THAT(outcome.out, HasSubstr("'aaab' needs 6 frames, not 5; a width of 21 fits it"));
   expect_failure(1, "check test.txt --image-root words", "name it with --image-root");
+  folder.write("empty.txt", "");
+  EXPECT_THAT(run("check test.txt --test empty.txt").out, HasSubstr("the list has no labelled image"));
+  EXPECT_EQ(run("check test.txt empty.txt").status, 1);
+  EXPECT_EQ(result("check test.txt --image-shape 48x16 --filters 8")["frames"], 24);
 }
 
 TEST_F(Lists, CheckAgreesWithTrainingOnWhatFits) {

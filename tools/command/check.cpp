@@ -69,10 +69,11 @@ Report run(const Check& flags, const Common& common) {
   if (const std::uint64_t bad =
           count(Finding::Kind::bad_line) + missing + count(Finding::Kind::unreadable_image);
       bad > 0) {
-    report.fail(Error(
-        fmt::format("training would fail: {} of {} samples cannot be read", bad, summary.samples),
-        2 * missing > summary.samples ? "if the paths start from another folder, name it with --image-root"
-                                      : "repair them, or train with --on-error skip"));
+    report.fail(Error(fmt::format("training would fail: {} of {} samples cannot be read", bad,
+                                  std::max(bad, summary.samples)),
+                      2 * missing > summary.samples
+                          ? "if the paths start from another folder, name it with --image-root"
+                          : "repair them, or train with --on-error skip"));
   } else if (summary.usable == 0) {
     report.fail(Error("training would fail: no sample has a label that can be learnt"));
   }

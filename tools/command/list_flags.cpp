@@ -48,6 +48,8 @@ void describe(CLI::App& app, Check& flags, Common& common) {
     for (const std::string& window : windows)
       flags.architecture.pooling.push_back(parse_size("--pooling", window));
   };
+  add_numbers(app, "--filters", flags.architecture.filters,
+              "As for train; their number sets the default pooling", whole(1, 4096));
   app.add_option_function<std::vector<std::string>>("--pooling", set_pooling, "As for train")
       ->type_name("WxH")
       ->delimiter(',');

@@ -167,6 +167,7 @@ struct LabelHabits {
   void add(std::string_view line, std::string_view path, std::string_view label, char separator) {
     const auto has = [&label](char c) { return label.find(c) != std::string_view::npos; };
     ++count;
+    empty += static_cast<int>(label.empty());
     padded += static_cast<int>(label.ends_with(separator));
     wrapped += static_cast<int>(is_wrapped(label));
     if (!label.starts_with('"')) {
@@ -183,6 +184,7 @@ struct LabelHabits {
   }
 
   int count = 0;
+  int empty = 0;
   int quoted = 0;
   int like_icdar = 0;
   int bare_quotes = 0;
@@ -196,13 +198,14 @@ Quoting quoting_of(ListFormat format, const LineLayout& layout, const LabelHabit
   if (format == ListFormat::csv) return Quoting::doubled;
   if (separator_of(format) != 0) return Quoting::literal;
 
-  const bool all_quoted = habits.quoted == habits.count;
+  const bool all_quoted = habits.quoted > 0 && habits.quoted + habits.empty == habits.count;
+  const bool most_quoted = 2 * habits.quoted > habits.count - habits.empty;
   if (layout.separator == '\t' || layout.separator == ' ') {
-    if (layout.header.empty()) return all_quoted ? Quoting::unclear : Quoting::likely_literal;
+    if (layout.header.empty()) return most_quoted ? Quoting::unclear : Quoting::likely_literal;
     return all_quoted ? Quoting::doubled : Quoting::likely_doubled;
   }
   if (!layout.columns && 2 * habits.like_icdar >= std::max(habits.count, 1)) return Quoting::escaped;
-  return habits.bare_quotes > 0 ? Quoting::likely_doubled : Quoting::doubled;
+  return habits.bare_quotes == 0 && most_quoted ? Quoting::doubled : Quoting::likely_doubled;
 }
 
 /// A writer that has a third column, or that quotes its labels, does so in every row.
