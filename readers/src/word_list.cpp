@@ -2,28 +2,45 @@
 
 #include <utf8proc.h>
 
-#include <algorithm>
-
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 
 namespace millstream {
+namespace {
+
+std::string_view word_on_line(std::string_view line) {
+  detail::check_text(line);
+  if (line.starts_with("\uFEFF")) line.remove_prefix(3);  // Where files were joined.
+  line = detail::trim(line);
+  if (line.find('\t') != std::string_view::npos)
+    throw Error("the line has more than one column", "write one word a line, with no count");
+  return line;
+}
+
+}  // namespace
 
 WordList WordList::load(const std::filesystem::path& path, const std::string& encoding) {
   WordList list{.name = path};
   detail::ByteStream bytes(path);
   if (!encoding.empty()) bytes.recode_from(encoding);
   detail::LineReader reader(std::move(bytes), {});
+  std::size_t words = 0;
+  std::size_t wrapped = 0;
   while (const auto line = reader.next()) {
     try {
-      detail::check_text(*line);
+      const std::string& word = list.lines.emplace_back(word_on_line(*line));
+      words += word.empty() ? 0 : 1;
+      wrapped += word.ends_with(',') || word.ends_with(';') || (word.starts_with('"') && word.ends_with('"'))
+                     ? 1
+                     : 0;
     } catch (const Error&) {
       std::rethrow_exception(detail::blame(reader.origin(), {}));
     }
-    list.lines.emplace_back(detail::trim(*line));
   }
-  if (std::ranges::all_of(list.lines, &std::string::empty))
-    throw Error({list.name}, {}, "the file has no word");
+  if (words == 0) throw Error({list.name}, {}, "the file has no word");
+  if (2 * wrapped > words)
+    throw Error({list.name}, {}, "most words are in quotes or end in a separator, as in a table",
+                "write one bare word a line");
   return list;
 }
 

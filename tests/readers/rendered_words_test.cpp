@@ -28,7 +28,8 @@ TEST(RenderedWords, DependOnSeedAndPassAlone) {
 
 TEST(RenderedWords, ComeFromTheListInBothLooks) {
   const Folder folder;
-  const auto words = ms::WordList::load(folder.write("w.txt", "\uFEFFNo. 7\r\n\r\n  cafe\u0301 \r\n.\r\n"));
+  const auto words =
+      ms::WordList::load(folder.write("w.txt", "\uFEFFNo. 7\r\n\r\n  cafe\u0301 \r\n\uFEFF.\r\n"));
   for (const bool scene : {false, true}) {
     std::set<std::string> labels;
     for (const auto& [image, label] :
@@ -64,7 +65,9 @@ TEST(RenderedWords, RefuseWhatTheyCannotDraw) {
   EXPECT_THAT(error_with("a\n\nb京\n"), testing::HasSubstr("w.txt:3: no font has '京'"));
   EXPECT_THAT(error_with("a\nשלום\n"),
               testing::HasSubstr("w.txt:2: 'ש' (U+05E9) is a combining mark or is written from the right"));
-  EXPECT_THAT(error_with("a\t12\n"), testing::HasSubstr("w.txt:1: no font has '?' (U+0009)"));
+  EXPECT_THAT(error_with("a\t12\n"), testing::HasSubstr("w.txt:1: the line has more than one column"));
+  EXPECT_THAT(error_with("a,\n\"b\"\nc\n"),
+              testing::HasSubstr("w.txt: most words are in quotes or end in a separator"));
   EXPECT_THAT(error_with("a\ncaf\xe9\n"), testing::HasSubstr("w.txt:2: the text is not UTF-8"));
   EXPECT_THAT(error_with(" \n"), testing::HasSubstr("w.txt: the file has no word"));
   const Folder empty;

@@ -71,7 +71,10 @@ TEST_F(OcrCommand, FineTunesOnNewSymbolsAndKeepsWhatItKnew) {
   const std::string tune = "train ocr --init run/latest.tar.gz --train more/labels.txt train/labels.txt ";
   result(tune + "--out still --passes 1 --learning-rate 1e-9");
   EXPECT_GE(result("eval still/latest.tar.gz train/labels.txt")["accuracy"], 0.9);
-  const ms::Ocr before = ms::Ocr::load(folder / "run/latest.tar.gz");
+  ms::Ocr before = ms::Ocr::load(folder / "run/latest.tar.gz");
+  const ms::Image word = ms::load_image({folder / "train/images/word_000001.png"});
+  const auto larger = before.dictionary().extended({}, {.alphabet = "abcdefghijklmnopqrstuvwxyz"});
+  EXPECT_NEAR(before.with_dictionary(larger).predict(word).confidence, before.predict(word).confidence, 1e-5);
   const ms::Ocr after = ms::Ocr::load(folder / "still/latest.tar.gz");
   EXPECT_EQ(after.dictionary().encode("AB7\""), before.dictionary().encode("AB7\""));
   EXPECT_EQ(after.dictionary().size(), before.dictionary().size() + 1);

@@ -1,6 +1,7 @@
 #include "millstream/tasks/ocr.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -14,24 +15,27 @@ namespace {
 
 constexpr const char* dictionary_member = "millstream.dictionary.txt";
 
-/// A matrix with a column for each class of `from`, as one with a column for each of `to`. New symbols get
-/// zeros, which leave them unlikely without counting against them.
-Tensor with_classes(const Tensor& matrix, const LabelDictionary& from, const LabelDictionary& to) {
-  std::map<std::string_view, std::int64_t> old_ids;
-  for (std::int64_t id = 0; const SymbolCount& entry : from.entries()) old_ids.emplace(entry.symbol, id++);
+/// A matrix with a column for each class of `from`, as one with a column for each of `to`. New symbols were
+/// <unk> before, so they and <unk> divide its probability, and that of no other reading changes.
+Tensor with_classes(const Tensor& matrix, bool is_bias, const LabelDictionary& from,
+                    const LabelDictionary& to) {
+  std::map<std::string_view, std::int32_t> old_ids;
+  for (std::int32_t id = 0; const SymbolCount& entry : from.entries()) old_ids.emplace(entry.symbol, id++);
+  std::vector<std::int32_t> sources;
+  for (const SymbolCount& entry : to.entries())
+    sources.push_back(old_ids.try_emplace(entry.symbol, from.unknown_id()).first->second);
+  sources.push_back(from.size());  // The blank.
+  const float penalty =
+      is_bias ? std::log(static_cast<float>(std::ranges::count(sources, from.unknown_id()))) : 0;
 
   const std::int64_t rows = matrix.shape()[0];
   std::vector<float> values;
-  values.reserve(rows * (to.size() + 1));
+  values.reserve(rows * sources.size());
   for (std::int64_t row = 0; row < rows; ++row) {
-    const auto old = matrix.values<float>().subspan(row * (from.size() + 1), from.size() + 1);
-    for (const SymbolCount& entry : to.entries()) {
-      const auto found = old_ids.find(entry.symbol);
-      values.push_back(found == old_ids.end() ? 0 : old[found->second]);
-    }
-    values.push_back(old.back());
+    const auto old = matrix.values<float>().subspan(row * (from.size() + 1));
+    for (const std::int32_t id : sources) values.push_back(old[id] - (id == from.unknown_id() ? penalty : 0));
   }
-  return Tensor::from(values, {rows, to.size() + 1});
+  return Tensor::from(std::move(values), {rows, std::ssize(sources)});
 }
 
 }  // namespace
@@ -76,7 +80,8 @@ Ocr Ocr::with_dictionary(LabelDictionary dictionary, const ScopeOptions& options
     // The logits' layer has their name in those of its parameters.
     const bool per_class = parameter.name.find(logits_) != std::string::npos;
     other.network_.scope()[parameter.name].assign(
-        per_class ? with_classes(values, dictionary_, other.dictionary_) : values);
+        per_class ? with_classes(values, parameter.name.ends_with("bias"), dictionary_, other.dictionary_)
+                  : values);
   }
   return other;
 }
