@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "millstream/model/sparse.hpp"
+#include "millstream/pipeline/random.hpp"
 
 namespace millstream::layers {
 namespace {
@@ -83,6 +84,16 @@ std::string sigmoid(Network& network, const std::string& x) {
 
 std::string tanh(Network& network, const std::string& x) {
   return network.add(ops::tanh(x, network.next_layer("tanh")));
+}
+
+std::string dropout(Network& network, const std::string& x, double rate) {
+  if (rate == 0) return x;
+  const std::uint64_t seed = Random({network.seed(), network.forward_net().operators().size()}).bits();
+  return network.add(ops::dropout(x, network.next_layer("dropout"), rate, seed));
+}
+
+std::string gather_rows(Network& network, const std::string& x, const std::string& rows) {
+  return network.add(ops::gather_rows(x, rows, network.next_layer("gather")));
 }
 
 std::string softmax(Network& network, const std::string& x) {

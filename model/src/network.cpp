@@ -34,6 +34,10 @@ Shape with_rows(std::size_t rows, Shape sample) {
   return sample;
 }
 
+Tensor as_items(const Tensor& values, const Shape& item) {
+  return {owner_of(values), values.dtype(), with_rows(values.size() / size_of(item), item), values.device()};
+}
+
 std::string describe_column(DType dtype, Layout layout, const Shape& shape) {
   if (layout == Layout::dense) return fmt::format("{} {}", to_string(dtype), to_string(shape));
   if (layout == Layout::sparse) return fmt::format("sparse {} {}", to_string(dtype), to_string(shape));
@@ -74,6 +78,7 @@ Tensor initial_values(const Parameter& parameter, Random random) {
 }  // namespace
 
 std::string offsets_name(const std::string& input) { return input + ".offsets"; }
+std::string inner_offsets_name(const std::string& input) { return input + ".inner_offsets"; }
 
 Variable& Network::create(const std::string& name) {
   detail::require(loss_.values.empty(), "a network cannot grow once it has its loss");
@@ -82,7 +87,6 @@ Variable& Network::create(const std::string& name) {
 }
 
 std::string Network::input(NetworkInput input) {
-  detail::require(input.layout != Layout::nested, "a network's input must be dense, ragged or sparse");
   const bool sparse = input.layout == Layout::sparse;
   detail::require(!sparse || (input.shape.size() == 1 && input.shape[0] > 0 && input.dtype == DType::float32),
                   "a sparse input must be float32, and its shape its width");
@@ -98,7 +102,8 @@ std::string Network::input(NetworkInput input) {
     create(touched_name(input.name)).resize({1}, DType::int32);
   } else {
     create(input.name).resize(with_rows(1, input.shape), input.dtype);
-    if (input.layout == Layout::ragged) create(offsets_name(input.name)).resize({2}, DType::int32);
+    if (input.layout != Layout::dense) create(offsets_name(input.name)).resize({2}, DType::int32);
+    if (input.layout == Layout::nested) create(inner_offsets_name(input.name)).resize({2}, DType::int32);
   }
   return inputs_.emplace_back(std::move(input)).name;
 }
@@ -124,6 +129,9 @@ void Network::set_loss(Loss loss) {
   for (const Parameter& parameter : parameters_) {
     if (parameter.trainable) constants.erase(parameter.name);
   }
+  for (const std::string& name : forward_.outputs()) {
+    if (scope_[name].dtype() != DType::float32) constants.insert(name);  // A choice has no gradient.
+  }
   create(gradient_name(loss.values)).resize(scope_[loss.values].shape());
   backward_ = millstream::backward_net(forward_, loss.values, std::move(constants));
   for (const Parameter& parameter : parameters_) {
@@ -147,8 +155,10 @@ void Network::tune(const std::string& parameter, double rate, double clip) {
 void Network::feed(const NetworkInput& input, const Batch& source, const Batch& host, bool training) {
   check_column(input, host);
   const Column& column = source[input.column];
-  scope_[input.name].assign(column);
+  const bool has_lists = input.layout == Layout::ragged || input.layout == Layout::nested;
+  scope_[input.name].assign(has_lists ? as_items(column, input.shape) : static_cast<const Tensor&>(column));
   if (input.layout != Layout::dense) scope_[offsets_name(input.name)].assign(column.offsets);
+  if (input.layout == Layout::nested) scope_[inner_offsets_name(input.name)].assign(column.inner_offsets);
   if (input.layout != Layout::sparse) return;
   scope_[SparseNames(input.name).indices].assign(column.indices);
   if (!training) return;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace millstream::detail {
 
@@ -45,6 +47,26 @@ Variable& Call::scratch_variable(const std::string& name, const Shape& shape, DT
   return variable;
 }
 
+const std::int32_t* Call::upload(const char* name, std::vector<std::int32_t> numbers) const {
+  Variable& variable = scratch_variable(name, {std::ssize(numbers)}, DType::int32);
+  assign(variable, std::move(numbers));
+  return variable.data<std::int32_t>();
+}
+
+std::vector<std::int32_t> Call::download(std::size_t input) const {
+  std::vector<std::int32_t> numbers(in(input).size());
+  backend().transfer(numbers.data(), in(input).data<std::int32_t>(), numbers.size() * sizeof(std::int32_t));
+  return numbers;
+}
+
+std::vector<std::int32_t> Call::download_offsets(std::size_t input, Index rows) const {
+  std::vector<std::int32_t> offsets = download(input);
+  expect(
+      !offsets.empty() && offsets.front() == 0 && offsets.back() == rows && std::ranges::is_sorted(offsets),
+      "offsets must rise from 0 to the number of rows");
+  return offsets;
+}
+
 void Call::expect(bool condition, const char* requirement) const {
   if (condition) return;
   std::string message = fmt::format("{}: {}", op_->type(), requirement);
@@ -72,6 +94,11 @@ std::vector<Binding> numbered(const std::vector<std::string>& variables) {
 Matrix as_matrix(const Variable& variable) {
   const Index columns = variable.shape().empty() ? 1 : variable.shape().back();
   return {variable.data(), columns > 0 ? variable.size() / columns : 0, columns};
+}
+
+void assign(Variable& variable, std::vector<std::int32_t> numbers) {
+  const Shape shape{std::ssize(numbers)};
+  variable.assign(Tensor::from(std::move(numbers), shape));
 }
 
 void copy(const Call& call, const Variable& from, const Variable& to) {

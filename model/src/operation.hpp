@@ -31,6 +31,13 @@ class Call {
     return scratch_variable(name, shape, dtype_of<E>()).template data<E>();
   }
 
+  /// The same, holding these numbers.
+  const std::int32_t* upload(const char* name, std::vector<std::int32_t> numbers) const;
+  /// An int32 input, on the CPU.
+  std::vector<std::int32_t> download(std::size_t input) const;
+  /// The same, after checking that it cuts `rows` rows into sequences.
+  std::vector<std::int32_t> download_offsets(std::size_t input, Index rows) const;
+
   /// Throws std::invalid_argument, with the inputs' shapes, unless `condition` holds.
   void expect(bool condition, const char* requirement) const;
   void expect_inputs_of_one_shape(const char* requirement) const;
@@ -70,6 +77,7 @@ std::vector<Binding> numbered(const std::vector<std::string>& variables);
 /// A variable, read as the matrix whose rows run along its last axis.
 Matrix as_matrix(const Variable& variable);
 
+void assign(Variable& variable, std::vector<std::int32_t> numbers);
 void copy(const Call& call, const Variable& from, const Variable& to);
 
 /// Fills `sums`, [per_column, columns], with sums down the columns. `within_parts(parts)` makes the kernel

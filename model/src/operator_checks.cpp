@@ -44,6 +44,61 @@ std::map<std::string, Tensor> sparse_inputs(const Tensor& weight) {
   return inputs;
 }
 
+Tensor whole_numbers(std::vector<std::int32_t> values, Shape shape = {}) {
+  if (shape.empty()) shape = {std::ssize(values)};
+  return Tensor::from(std::move(values), shape);
+}
+
+/// Two samples, with sentences of 3 and 4 words and of 2, the closing marks included.
+std::vector<Case> sequence_cases() {
+  const Tensor samples = whole_numbers({0, 7, 9});
+  const Tensor sentences = whole_numbers({0, 3, 7, 9});
+  const Tensor kept_starts = whole_numbers({4, 0, 7, -1}, {2, 2});
+  const std::map<std::string, Tensor> recurrent{{"x", uniform({9, 1028})},
+                                                {"offsets", whole_numbers({0, 3, 3, 7, 9})},
+                                                {"w", uniform({257, 1028}, -0.1, 0.1)},
+                                                {"b", uniform({1028})}};
+  const std::map<std::string, Tensor> attending{{"q", uniform({5, 3})},
+                                                {"k", uniform({9, 3})},
+                                                {"v", uniform({9, 300})},
+                                                {"offsets", samples},
+                                                {"asking", whole_numbers({0, 1, 5})}};
+  const ops::SpanNames spans("spans");
+  return {
+      {ops::gather_rows("x", "rows", "y"),
+       {{"x", uniform({7, 300})}, {"rows", whole_numbers({6, -1, 2, 6})}}},
+      {ops::sequence_places("x", "offsets", "owners", "firsts", "lasts"), recurrent, false},
+      {ops::lstm("x", "offsets", "w", "b", "y", false), recurrent},
+      {ops::lstm("x", "offsets", "w", "b", "y", true), recurrent},
+      {ops::attention("q", "k", "v", "offsets", "y"), attending},
+      {ops::attention("q", "k", "v", "offsets", "y", "asking"), attending},
+      {ops::prune("x", "offsets", "y", 3, "parents", "before"),
+       {{"x", uniform({9, 1})},
+        {"offsets", samples},
+        {"parents", whole_numbers({0, 0, -1, 1, 1, 1, -1, 2, -1})},
+        {"before", whole_numbers({1, 0, 2, -1}, {2, 2})}},
+       false},
+      {ops::sentence_places("x", "offsets", "inner", "by_sample", "parents"),
+       {{"x", uniform({9})}, {"offsets", samples}, {"inner", sentences}},
+       false},
+      {ops::list_spans("kept", "inner", spans), {{"kept", kept_starts}, {"inner", sentences}}, false},
+      {ops::gold_paths("sentence", "start", "end", "by_sample", "inner", spans, "gold"),
+       {{"sentence", whole_numbers({1, 0})},
+        {"start", whole_numbers({1, 0})},
+        {"end", whole_numbers({1, 0})},
+        {"by_sample", whole_numbers({0, 2, 3})},
+        {"inner", sentences},
+        {spans.starts, whole_numbers({0, 0, 4, 4, 7})}},
+       false},
+      {ops::beam_loss({"a", "b"}, {"kept_a", "kept_b"}, "gold", "y"),
+       {{"a", uniform({3, 1})},
+        {"b", uniform({9, 1})},
+        {"kept_a", whole_numbers({1, 2}, {2, 1})},
+        {"kept_b", kept_starts},
+        {"gold", whole_numbers({0, 2, 0, 8}, {2, 2})}}},
+  };
+}
+
 /// Sizes are odd, and some rows are wider than a block of GPU threads, so that every edge is reached.
 std::vector<Case> cases() {
   const Tensor images = uniform({3, 11, 23, 5});
@@ -68,6 +123,7 @@ std::vector<Case> cases() {
       {ops::relu("x", "y"), {{"x", wide}}},
       {ops::sigmoid("x", "y"), {{"x", wide}}},
       {ops::tanh("x", "y"), {{"x", wide}}},
+      {ops::dropout("x", "y", 0.3, 7), {{"x", wide}}},
       {ops::softmax("x", "y"), {{"x", wide}}},
       {ops::concat({"a", "b"}, "y"), {{"a", uniform({7, 3})}, {"b", wide}}},
       {ops::sparse_mul("x", "w", "y"), sparse_inputs(wide)},
@@ -108,7 +164,13 @@ std::vector<Case> cases() {
   };
 }
 
-/// Every float that the operator and its gradient may have written.
+Tensor as_floats(const Tensor& tensor) {
+  if (tensor.dtype() == DType::float32) return tensor;
+  const auto numbers = tensor.values<std::int32_t>();
+  return Tensor::from(std::vector<float>(numbers.begin(), numbers.end()), tensor.shape());
+}
+
+/// Every value that the operator and its gradient may have written.
 std::vector<Tensor> results_of(const Case& test, Scope& scope) {
   for (const auto& [name, tensor] : test.inputs) scope.create(name).assign(tensor);
   test.op.run(scope, test.step);
@@ -133,7 +195,7 @@ std::vector<Tensor> results_of(const Case& test, Scope& scope) {
 
   std::vector<Tensor> results;
   results.reserve(written.size());
-  for (const std::string& name : written) results.push_back(scope[name].read());
+  for (const std::string& name : written) results.push_back(as_floats(scope[name].read()));
   return results;
 }
 
@@ -153,7 +215,9 @@ double relative_error(std::span<const float> actual, std::span<const float> expe
 std::vector<OperatorCheck> compare_operators_with_cpu(Scope& scope) {
   Scope cpu;
   std::vector<OperatorCheck> checks;
-  for (const Case& test : cases()) {
+  std::vector<Case> all = cases();
+  std::ranges::move(sequence_cases(), std::back_inserter(all));
+  for (const Case& test : all) {
     if (checks.empty() || checks.back().type != test.op.type()) checks.push_back({test.op.type()});
     const std::vector<Tensor> actual = results_of(test, scope);
     const std::vector<Tensor> expected = results_of(test, cpu);

@@ -87,4 +87,30 @@ struct TanhGradient {
   MILLSTREAM_SHARED void operator()(Index i) const { dx[i] = dy[i] * (1 - y[i] * y[i]); }
 };
 
+/// Each element's fate is a hash of the key and its place, so the gradient can draw the same mask again.
+struct Dropout {
+  const float* x;
+  float* y;
+  const std::int32_t* key;  // Two numbers.
+  std::uint32_t threshold;  // The rate, in units of 2^-32.
+  float scale;
+
+  MILLSTREAM_SHARED void operator()(Index i) const {
+    std::uint32_t bits = (static_cast<std::uint32_t>(i) + key[0]) * 0x9e3779b1U;
+    bits = (bits ^ (bits >> 16U) ^ key[1]) * 0x85ebca6bU;
+    bits = (bits ^ (bits >> 13U)) * 0xc2b2ae35U;
+    y[i] = x[i] * (bits < threshold ? 0 : scale);
+  }
+};
+
+/// Leaves a key on the device, for the kernels that follow.
+struct SetKey {
+  std::int32_t* key;
+  std::uint64_t value;
+
+  MILLSTREAM_SHARED void operator()(Index half) const {
+    key[half] = static_cast<std::int32_t>(value >> (32 * half));
+  }
+};
+
 }  // namespace millstream::kernels

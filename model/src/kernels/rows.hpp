@@ -27,6 +27,17 @@ struct CopyColumns {
   }
 };
 
+/// One call per row of the result, which is a column of `x`.
+struct Transpose {
+  const float* x;
+  Index columns;
+  float* out;
+
+  MILLSTREAM_SHARED void operator()(Index row, Lanes lanes) const {
+    for (const Index c : lanes) out[row * lanes.width + c] = x[c * columns + row];
+  }
+};
+
 // Columns are summed in two steps: within parts of a fixed number of rows, then across the parts. The
 // result is the same for any number of threads.
 constexpr Index rows_per_part = 256;

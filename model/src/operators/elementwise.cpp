@@ -1,5 +1,6 @@
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
+#include "millstream/pipeline/random.hpp"
 #include "operation.hpp"
 
 namespace millstream::ops {
@@ -49,6 +50,33 @@ class Add final : public Elementwise {
   }
 };
 
+class Dropout final : public Elementwise {
+ public:
+  Dropout(double rate, std::uint64_t seed) : rate_(rate), seed_(seed) {}
+
+  void forward(const Call& call) const override {
+    if (!call.step().training) return copy(call, call.in(0), call.out());
+    const std::uint64_t key = Random({seed_, static_cast<std::uint64_t>(call.step().number)}).bits();
+    call.backend().launch(kernels::SetKey{key_of(call), key}, 2);
+    mask(call, call.in(0), call.out());
+  }
+
+  void backward(const Call& call) const override { mask(call, call.out_gradient(), call.in_gradient(0)); }
+
+ private:
+  static std::int32_t* key_of(const Call& call) { return call.scratch<std::int32_t>("key", {2}); }
+
+  void mask(const Call& call, const Variable& from, const Variable& to) const {
+    call.backend().launch(
+        kernels::Dropout{from.data(), to.data(), key_of(call), static_cast<std::uint32_t>(rate_ * 0x1p32),
+                         static_cast<float>(1 / (1 - rate_))},
+        to.size());
+  }
+
+  double rate_;
+  std::uint64_t seed_;
+};
+
 /// Its gradient is found from its output.
 template <class Forward, class Backward>
 class Activation final : public Elementwise {
@@ -75,6 +103,11 @@ Operator fill_zeros_like(Name x, Name out) {
 Operator add(const std::vector<std::string>& terms, Name out) {
   detail::require(terms.size() >= 2, "add: it needs at least two terms");
   return {"add", detail::numbered(terms), {{"Out", out}}, std::make_shared<Add>()};
+}
+
+Operator dropout(Name x, Name out, double rate, std::uint64_t seed) {
+  detail::require(rate >= 0 && rate < 1, "dropout: the rate must be at least 0 and below 1");
+  return {"dropout", {{"X", x}}, {{"Out", out}}, std::make_shared<Dropout>(rate, seed)};
 }
 
 Operator relu(Name x, Name out) {

@@ -17,6 +17,9 @@ std::string batch_norm(Network& network, const std::string& x);
 std::string relu(Network& network, const std::string& x);
 std::string sigmoid(Network& network, const std::string& x);
 std::string tanh(Network& network, const std::string& x);
+/// With a rate of 0, it adds nothing.
+std::string dropout(Network& network, const std::string& x, double rate);
+std::string gather_rows(Network& network, const std::string& x, const std::string& rows);
 std::string softmax(Network& network, const std::string& x);
 std::string concat(Network& network, const std::vector<std::string>& parts);
 std::string max_pool(Network& network, const std::string& x, ops::Window window = {});

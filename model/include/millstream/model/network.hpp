@@ -15,14 +15,16 @@ namespace millstream {
 struct NetworkInput {
   std::string name;
   DType dtype = DType::float32;
-  /// A ragged column also feeds `offsets_name(name)`, and a sparse one the variables of sparse.hpp.
+  /// A ragged column also feeds `offsets_name(name)`, a nested one `inner_offsets_name(name)` as well, and a
+  /// sparse one the variables of sparse.hpp.
   Layout layout = Layout::dense;
-  Shape shape;           ///< Of one dense sample, or the width of a sparse one.
+  Shape shape;           ///< Of one dense sample or one item of a list, or the width of a sparse sample.
   std::int32_t ids = 0;  ///< If not 0, every int32 value must lie from 0 to ids - 1.
   std::string column;    ///< By default, the one of the same name.
 };
 
 std::string offsets_name(const std::string& input);
+std::string inner_offsets_name(const std::string& input);
 
 struct Parameter {
   std::string name;
@@ -44,7 +46,7 @@ struct Loss {
 };
 
 struct NetworkOptions {
-  std::uint64_t seed = 0;  ///< Of the initial values.
+  std::uint64_t seed = 0;  ///< Of the initial values, and of dropout.
   ScopeOptions scope;
 };
 
@@ -79,6 +81,7 @@ class Network {
 
   std::span<const NetworkInput> inputs() const { return inputs_; }
   std::span<const Parameter> parameters() const { return parameters_; }
+  std::uint64_t seed() const { return seed_; }
   const Loss& loss() const { return loss_; }
   const Net& forward_net() const { return forward_; }
   const Net& backward_net() const { return backward_; }

@@ -21,6 +21,9 @@ Operator add(const std::vector<std::string>& terms, Name out);
 Operator relu(Name x, Name out);
 Operator sigmoid(Name x, Name out);
 Operator tanh(Name x, Name out);
+/// In training, zeroes a share `rate` of the elements, chosen by `seed` and the step's number, and divides
+/// the rest by 1 - rate. In inference it copies.
+Operator dropout(Name x, Name out, double rate, std::uint64_t seed);
 /// Along the last axis.
 Operator softmax(Name x, Name out);
 /// Along the last axis.
@@ -36,6 +39,8 @@ Operator rowwise_add(Name x, Name bias, Name out);
 Operator sparse_mul(Name x, Name weight, Name out);
 /// A matrix of `height` rows that is zero but for those of `x`, at the distinct int32 places in `rows`.
 Operator scatter_rows(Name x, Name rows, Name out, std::int64_t height);
+/// The rows of `x` at the int32 places in `rows`, which may repeat. The place -1 gives zeros.
+Operator gather_rows(Name x, Name rows, Name out);
 
 /// Cross-correlates with `filter`, [filters, channels, k, k] for an odd k, and adds `bias`. The stride is
 /// 1, and zeros around the image keep its size.
@@ -59,6 +64,59 @@ Operator columns_to_frames(Name x, Name out);
 /// sigmoids and the candidate a ReLU. `weight` is declared [H, 3H], but stores an [H, 2H] matrix for the
 /// gates and then an [H, H] one for the candidate.
 Operator gru(Name x, Name weight, Name bias, Name out, bool reverse);
+
+// Sequences of unequal lengths are the rows of one matrix, with no padding, and int32 `offsets` cut them
+// apart. These operators plan their work from the offsets on the CPU, and so wait for a GPU.
+
+/// Three int32 lists for `gather_rows`: the sequence that each row of `x` is in, and each sequence's first
+/// and last row.
+Operator sequence_places(Name x, Name offsets, Name owners, Name firsts, Name lasts);
+
+/// Runs over projected inputs [rows, 4H], in the order candidate, input, forget, output. `weight` is [H, 4H].
+/// There are no peepholes.
+Operator lstm(Name x, Name offsets, Name weight, Name bias, Name out, bool reverse);
+
+/// For each query, the sum of one sequence's `values`, weighted by the softmax of its products with that
+/// sequence's `keys`. `query_offsets` gives each sequence its queries; without it, each gets them all.
+Operator attention(Name queries, Name keys, Name values, Name offsets, Name out, Name query_offsets = {});
+
+// A beam search. Each step has a score for each of its paths, which includes the score of the path's parent
+// in the step before. Paths are known by their places among those scores, and all but scores and loss is
+// int32.
+
+/// Fills `kept`, [samples, width], with each sample's best paths, and then with -1. Of equal paths the
+/// earlier is the better. Given `parents`, a path competes only if its parent is in `kept_parents`.
+Operator prune(Name scores, Name offsets, Name kept, int width, Name parents = {}, Name kept_parents = {});
+
+/// For a nested column whose lists are sentences, each closed by a mark that no answer may hold. `by_sample`
+/// is offsets into the sentences, and `parents` is each word's sentence, or -1 for such a mark.
+Operator sentence_places(Name words, Name offsets, Name inner_offsets, Name by_sample, Name parents);
+
+/// The paths from each kept start to every word from there to the end of its sentence, in rising order.
+struct SpanNames {
+  explicit SpanNames(Name spans)
+      : starts(spans + ".starts"),
+        ends(spans + ".ends"),
+        by_start(spans + ".by_start"),
+        by_sample(spans + ".by_sample") {}
+
+  std::string starts;    ///< Each path's first word,
+  std::string ends;      ///< and its last.
+  std::string by_start;  ///< Offsets into the paths.
+  std::string by_sample;
+};
+/// The number of paths depends on the starts, so it is known only once this has run.
+Operator list_spans(Name kept_starts, Name inner_offsets, const SpanNames& spans);
+
+/// `gold`, [3, samples], is each answer's path among the sentences, the words and the spans, or -1 if no span
+/// is the answer. The labels count from a sample's first sentence, that sentence's first word, and the start.
+Operator gold_paths(Name sentence, Name start, Name end, Name sentences_by_sample, Name inner_offsets,
+                    const SpanNames& spans, Name gold);
+
+/// -ln of the gold path's share in a softmax over it and the kept paths, at the first step that does not keep
+/// it, or else at the last. `scores` and `kept` have a name for each step, and `gold` a row.
+Operator beam_loss(const std::vector<std::string>& scores, const std::vector<std::string>& kept, Name gold,
+                   Name loss);
 
 /// The CTC loss of each sample, with the last class as the blank. `labels` and `offsets` are an int32
 /// ragged column. `counted` is 1 for each sample, or 0 if its label cannot fit the frames; such a sample
