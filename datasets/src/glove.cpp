@@ -94,7 +94,8 @@ void add_glove_line(std::span<const std::string_view> fields, GloveSieve& sieve,
     if (kept.dimensions == 0) throw Error("there are no numbers after the word", glove_layout);
   }
   std::string word = glove_word(fields, kept.dimensions);
-  if (!sieve.passes(word) && kept.words.size() >= leading) return;
+  // The first line is always kept, since it shows whether this is a file of numbers at all.
+  if (!sieve.passes(word) && kept.words.size() >= std::max<std::size_t>(leading, 1)) return;
   kept.words.push_back(std::move(word));
   for (const std::string_view field : fields.last(kept.dimensions)) {
     const auto number = vector_element(field);

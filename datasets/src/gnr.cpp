@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "letters.hpp"
 #include "millstream/pipeline/bucket.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/readers/list_files.hpp"
@@ -84,6 +85,18 @@ GnrSample parse_gnr_sample(const FileBytes& file) {
   return sample;
 }
 
+std::vector<float> capitals_in(const GnrSample& sample) {
+  std::vector<float> flags(sample.context.size());
+  for (std::size_t i = 0; i < std::min(flags.size(), sample.spans.size() / 2); ++i) {
+    const std::int32_t begin = sample.spans[2 * i];
+    flags[i] = detail::starts_in_upper_case(
+                   std::string_view(sample.text).substr(begin, sample.spans[2 * i + 1] - begin))
+                   ? 1
+                   : 0;
+  }
+  return flags;
+}
+
 }  // namespace
 
 void columns(const GnrSample& sample, Columns& out) {
@@ -103,6 +116,7 @@ void columns(const GnrSample& sample, Columns& out) {
   by_sentence("same_as_question", sample.same_as_question);
   by_sentence("repeated_words", sample.repeated);
   by_sentence("repeated_intensity", sample.repeated_intensity);
+  by_sentence("capitalized", capitals_in(sample));
   out.dense("sen_idx", sample.sentence);
   out.dense("start_idx", sample.start);
   out.dense("end_idx", sample.end - sample.start);

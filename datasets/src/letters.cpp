@@ -47,7 +47,7 @@ std::string lookup_form(std::string_view word) {
 }
 
 bool starts_in_upper_case(std::string_view word) {
-  return !word.empty() && u_isupper(static_cast<UChar32>(code_points(word).front())) != 0;
+  return !word.empty() && u_isupper(static_cast<UChar32>(code_points(word.substr(0, 4)).front())) != 0;
 }
 
 bool has_letter(std::string_view word) {

@@ -127,17 +127,22 @@ std::vector<std::size_t> sentences_of(const Words& words, std::string_view text)
       ends.push_back(i + 1);
     if (!closes) terminal = nullptr;
   }
-  if (!words.empty()) ends.push_back(words.size());
+  ends.push_back(words.size());
   return ends;
 }
 
 }  // namespace
 
-Passage::Passage(std::string_view text) {
+bool Passage::is_blank(std::string_view text) {
   if (text.size() > most_bytes)
     throw Error(fmt::format("the text is over the limit of {} KiB", most_bytes >> 10U),
                 "ask about a part of it at a time");
   detail::check_text(text);
+  return std::ranges::all_of(detail::code_points(text), is_invisible);
+}
+
+Passage::Passage(std::string_view text) {
+  if (is_blank(text)) return;
   words = words_of(text);
   sentence_ends = sentences_of(words, text);
 }

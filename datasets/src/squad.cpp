@@ -34,7 +34,7 @@ void read_answers(const nlohmann::json& entry, SquadQuestion& question) {
       throw Error(fmt::format("the answer '{}' is not at its offset, {}", detail::one_line(text), point),
                   "answer_start counts the context's code points, from 0");
     }
-    if (Passage(text).words.empty()) throw Error("an answer is empty");
+    if (Passage::is_blank(text)) throw Error("an answer is empty");
     if (question.answers.empty()) question.answer_start = start;
     question.answers.push_back(text);
   }
@@ -74,8 +74,8 @@ class SquadFile {
     try {
       question.context = detail::text_member(*paragraph, "context");
       question.question = detail::text_member(*entry, "question");
-      if (Passage(question.context).words.empty()) throw Error("the context is empty");
-      if (Passage(question.question).words.empty()) throw Error("the question is empty");
+      if (Passage::is_blank(question.context)) throw Error("the context is empty");
+      if (Passage::is_blank(question.question)) throw Error("the question is empty");
       if (answers == Answers::required) read_answers(*entry, question);
     } catch (const Error& error) {
       throw Error({path_}, squad_stage, detail::question_named(question.id) + error.cause(), error.hint());

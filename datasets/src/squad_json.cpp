@@ -43,6 +43,10 @@ const std::string& text_member(const nlohmann::json& object, const char* key) {
 }
 
 std::int32_t json_count(const nlohmann::json& value, const char* key) {
+  if (value.is_string()) {  // As a table that was converted to JSON has it.
+    const auto number = nlohmann::json::parse(value.get_ref<const std::string&>(), nullptr, false);
+    if (number.is_number()) return json_count(number, key);
+  }
   if (!value.is_number())
     throw Error(fmt::format("'{}' has a {} in place of a number", key, value.type_name()));
   const double number = value;

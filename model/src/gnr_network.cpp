@@ -83,9 +83,9 @@ class GnrBuilder {
   }
 
   BothWays read_document(Name words, Name aligned, Name asked) {
-    std::vector<std::string> columns;
-    for (const char* name : {"same_as_question", "repeated_words", "repeated_intensity"})
-      columns.push_back(network_.input({.name = name, .layout = Layout::nested, .shape = {1}}));
+    std::vector<std::string> columns{"same_as_question", "repeated_words", "repeated_intensity"};
+    if (sizes_.capitals) columns.emplace_back("capitalized");
+    for (Name name : columns) network_.input({.name = name, .layout = Layout::nested, .shape = {1}});
     const std::string features = layers::concat(network_, columns);
     const std::string meanings = drop(layers::concat(network_, {words, aligned}));
     const std::string question = drop(asked);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 
 #include "kernels/elementwise.hpp"
 
@@ -16,8 +17,8 @@ MILLSTREAM_SHARED inline float inline_sigmoid(float x) {
   // e^-x = 2^n e^r. Adding 1.5 * 2^23 rounds to a whole number, which lands in the lowest bits.
   constexpr float rounder = 12582912;
   const float power = clamp(-x, 80);
-  const float rounded = power * 1.44269504F + rounder;  // NOLINT(modernize-use-std-numbers): nvcc lacks them.
-  const float r = power - (rounded - rounder) * 0.693147181F;  // NOLINT(modernize-use-std-numbers)
+  const float rounded = power * std::numbers::log2e_v<float> + rounder;
+  const float r = power - (rounded - rounder) * std::numbers::ln2_v<float>;
   const float series =
       1 + r * (1 + r * (1.0F / 2 + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
   std::uint32_t bits = 0;

@@ -39,9 +39,9 @@ struct GnrSample {
   std::vector<std::string> answers;
 };
 
-/// The ragged "question"; "documents", "same_as_question", "repeated_words" and "repeated_intensity", nested
-/// by sentence; "sen_idx", "start_idx" and "end_idx", which counts from the start; and "id", "text", "spans"
-/// and "answers".
+/// The ragged "question"; "documents", "same_as_question", "repeated_words", "repeated_intensity" and
+/// "capitalized", nested by sentence; "sen_idx", "start_idx" and "end_idx", which counts from the start; and
+/// "id", "text", "spans" and "answers".
 void columns(const GnrSample& sample, Columns& out);
 
 /// For training, no sentence ends inside the answer. Otherwise the answer has no say in what the network

@@ -23,6 +23,8 @@ struct Passage {
 
   /// Throws an Error if `text` is not UTF-8, or is too long.
   explicit Passage(std::string_view text);
+  /// Whether it would have no word. This is quicker, and throws the same Errors.
+  static bool is_blank(std::string_view text);
 
   std::vector<Word> words;
   std::vector<std::size_t> sentence_ends;  ///< How many words there are up to the end of each.

@@ -16,6 +16,9 @@ struct GnrArchitecture {
   int beam = 32;
   double dropout = 0.25;       ///< Of the inputs of the question's and the document's layers.
   double score_dropout = 0.4;  ///< Of the states that sentences, starts and ends are scored from.
+  /// Also tells the document's layers which words start with a capital, as vectors for lower case alone
+  /// cannot. The authors, whose vectors had case, have no such feature.
+  bool capitals = false;
 };
 
 /// The parameter that holds the word vectors, which are not trained.
