@@ -47,10 +47,7 @@ std::uint64_t hash_on(std::uint64_t hash, const Tensor& values) {
 }  // namespace
 
 Checkpoint::Checkpoint(const Network& network) {
-  for (const Parameter& parameter : network.parameters()) {
-    set(parameter.name, detail::encode_values(network.scope()[parameter.name].read()));
-    set(description_of(parameter.name), detail::encode_description(parameter));
-  }
+  for (const Parameter& parameter : network.parameters()) set(network, parameter);
   set(format_member, format_version);
 }
 
@@ -78,6 +75,11 @@ void Checkpoint::set(std::string name, std::string contents) {
   } else {
     members_.emplace_back(std::move(name), std::move(contents));
   }
+}
+
+void Checkpoint::set(const Network& network, const Parameter& parameter) {
+  set(parameter.name, detail::encode_values(network.scope()[parameter.name].read()));
+  set(description_of(parameter.name), detail::encode_description(parameter));
 }
 
 bool Checkpoint::contains(std::string_view name) const {

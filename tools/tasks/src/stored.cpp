@@ -147,4 +147,26 @@ CtrSettings detail::stored_ctr(const Checkpoint& checkpoint) {
   return settings;
 }
 
+void detail::store(const GnrArchitecture& architecture, Checkpoint& checkpoint) {
+  write_settings({{"model", "gnr"},
+                  {"network",
+                   {{"hidden", architecture.hidden},
+                    {"layers", architecture.layers},
+                    {"end_layers", architecture.end_layers},
+                    {"beam", architecture.beam},
+                    {"dropout", architecture.dropout},
+                    {"score_dropout", architecture.score_dropout},
+                    {"capitals", architecture.capitals}}}},
+                 checkpoint);
+}
+
+GnrArchitecture detail::stored_gnr(const Checkpoint& checkpoint) {
+  return read_settings(checkpoint, "gnr", [](const Json& json) {
+    const Json& network = json.at("network");
+    return GnrArchitecture{network.at("hidden"),  network.at("layers"),  network.at("end_layers"),
+                           network.at("beam"),    network.at("dropout"), network.at("score_dropout"),
+                           network.at("capitals")};
+  });
+}
+
 }  // namespace millstream

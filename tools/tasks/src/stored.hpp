@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "millstream/tasks/ctr.hpp"
+#include "millstream/tasks/gnr.hpp"
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
 
@@ -13,11 +14,13 @@ namespace millstream::detail {
 void store(const OcrSettings& settings, Checkpoint& checkpoint);
 void store(const MlpSettings& settings, Checkpoint& checkpoint);
 void store(const CtrSettings& settings, Checkpoint& checkpoint);
+void store(const GnrArchitecture& architecture, Checkpoint& checkpoint);
 
 // These throw an Error if the checkpoint is of another model, or damaged.
 OcrSettings stored_ocr(const Checkpoint& checkpoint);
 MlpSettings stored_mlp(const Checkpoint& checkpoint);
 CtrSettings stored_ctr(const Checkpoint& checkpoint);
+GnrArchitecture stored_gnr(const Checkpoint& checkpoint);
 
 /// The model that `make` builds, with the checkpoint's weights. Settings that it refuses are the file's
 /// fault.

@@ -33,6 +33,8 @@ class Checkpoint {
 
   /// Adds a member, or replaces the one of that name.
   void set(std::string name, std::string contents);
+  /// The same for the members of one of the network's parameters.
+  void set(const Network& network, const Parameter& parameter);
   bool contains(std::string_view name) const;
   /// Throws an Error if there is no such member.
   const std::string& operator[](std::string_view name) const;

@@ -6,8 +6,8 @@
 
 namespace millstream {
 
-/// "ocr", "mlp", "mlp-graph" or "ctr"; or nothing, for weights of no known model. PaddlePaddle's own MLP and
-/// click-through files are known by their parameters.
+/// "ocr", "mlp", "mlp-graph", "ctr" or "gnr"; or nothing, for weights of no known model. PaddlePaddle's own
+/// MLP and click-through files are known by their parameters.
 std::string model_kind(const Checkpoint& checkpoint);
 
 }  // namespace millstream
