@@ -150,12 +150,13 @@ void add_preset(CLI::App& app, std::string& preset) {
 }
 
 void add_model_type(CLI::App& app, std::string& type) {
-  const auto spell_out = [](std::string text) -> std::string {
-    if (text == "0") return "classification";
-    return text == "1" ? "regression" : std::move(text);
+  const auto spell_out = [](std::string& text) {
+    if (text == "0") text = "classification";
+    if (text == "1") text = "regression";
+    return std::string();
   };
   add_choice(app, "--model-type,--model_type", type, "Also 0 or 1", {"classification", "regression"});
-  app.get_option("--model-type")->transform(spell_out);
+  app.get_option("--model-type")->transform(CLI::Validator(spell_out, ""));
 }
 
 }  // namespace millstream::command

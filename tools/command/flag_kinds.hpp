@@ -43,6 +43,8 @@ void add_model_type(CLI::App& app, std::string& type);
 void describe(CLI::App& app, TrainOcr& flags, Common& common);
 void describe(CLI::App& app, TrainMlp& flags, Common& common);
 void describe(CLI::App& app, TrainCtr& flags, Common& common);
+void describe(CLI::App& app, TrainGnr& flags, Common& common);
+void settle(CLI::App& app, TrainGnr& flags);
 void settle(CLI::App& app, TrainOcr& flags);
 void settle(CLI::App& app, TrainMlp& flags);
 void settle(CLI::App& app, TrainCtr& flags);

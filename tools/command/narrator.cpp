@@ -48,6 +48,7 @@ struct PaddleWording {
   const char* end_test;  // and at its end.
   const char* label;
   const char* end_label;
+  std::int64_t first_batch = 0;  // Nothing is due before it.
 };
 
 const PaddleWording& paddle_wording(const std::string& model) {
@@ -65,6 +66,9 @@ const PaddleWording& paddle_wording(const std::string& model) {
       {"ocr",
        {"Pass {p}, batch {b}, Samples {samples}, Cost {cost:.6f}, Eval {metrics}", ocr_test, ocr_test,
         "{p:05}_batch_{b}", "{p:05}"}},
+      {"gnr",
+       {"Pass {p}, Batch {b}, Cost {cost:.6f}", ocr_test, ocr_test, "checkpoint_param.latest", "pass_{p:05}",
+        1}},
       {"ctr",
        {"Pass {p}, Samples {samples}, Cost {cost:.6f}, {metrics}", ctr_test, ctr_test, "{p}-batch-{b}{test}",
         "{p}-batch-{b}{test}"}}};
@@ -77,7 +81,7 @@ class PaddleNarrator final : public Narrator {
       : log_period_(flags.log_period), trainer_(&trainer), wording_(&paddle_wording(model)) {}
 
   bool is_due(std::int64_t period, Moment now) const override {
-    return period > 0 && now.batch % period == 0;
+    return period > 0 && now.batch >= wording_->first_batch && now.batch % period == 0;
   }
 
   std::string label(Moment now, std::optional<double> test_cost) const override {

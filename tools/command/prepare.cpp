@@ -16,4 +16,20 @@ Report run(const PrepareAvazu& flags, const Common& common) {
       .add("lr_input_dim", static_cast<std::uint64_t>(prepared.dimensions.wide));
 }
 
+Report run(const PrepareSquad& flags, const Common& common) {
+  SquadFiles files = flags.files;
+  if (!flags.folder.empty()) {
+    files.train = std::filesystem::path(flags.folder) / "train.json";
+    files.dev = std::filesystem::path(flags.folder) / "dev.json";
+  }
+  detail::require(!files.train.empty(), "--train is required");
+  const PreparedSquad prepared = prepare_squad(files, flags.out, common.open());
+  return Report()
+      .add("train_samples", prepared.train_samples)
+      .add("dev_samples", prepared.dev_samples)
+      .add("words", prepared.words)
+      .add("words_without_vector", prepared.words_without_vector)
+      .add("dimensions", prepared.dimensions);
+}
+
 }  // namespace millstream::command

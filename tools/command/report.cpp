@@ -12,6 +12,11 @@ void to_json(Json& json, const Report::Guess& guess) {
   json = {{"image", guess.image}, {"label", guess.label}, {"probabilities", guess.probabilities}};
 }
 
+template <class Json>
+void to_json(Json& json, const Report::Answer& answer) {
+  json = {{"text", answer.text}, {"start", answer.start}, {"probability", answer.probability}};
+}
+
 Report& Report::add(std::string key, Value value) {
   entries_.emplace_back(std::move(key), std::move(value));
   return *this;

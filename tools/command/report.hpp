@@ -21,8 +21,13 @@ class Report {
     int label;
     std::vector<float> probabilities;
   };
-  using Value =
-      std::variant<std::uint64_t, double, std::string, Records, std::vector<float>, std::vector<Guess>>;
+  struct Answer {
+    std::string text;
+    std::size_t start;
+    float probability;
+  };
+  using Value = std::variant<std::uint64_t, double, std::string, Records, std::vector<float>,
+                             std::vector<Guess>, std::vector<Answer>, std::map<std::string, std::string>>;
 
   Report& add(std::string key, Value value);
   /// Records that also appear in the text, as these columns.
