@@ -4,6 +4,7 @@
 #include "millstream/tasks/ocr.hpp"
 #include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/trainer.hpp"
+#include "model/gnr_batch.hpp"
 #include "support/records.hpp"
 #include "support/support.hpp"
 
@@ -64,6 +65,17 @@ TEST_F(Gpu, TrainingFollowsTheCpu) {
   ms::Ocr on_cpu = trained_on(ms::Device::cpu());
   ms::Ocr on_gpu = trained_on(ms::Device::cuda());
   EXPECT_NEAR(loss_of(on_gpu) / loss_of(on_cpu), 1, 0.01);
+}
+
+TEST_F(Gpu, QuestionAnsweringFollowsTheCpu) {
+  const auto trained_loss = [](ms::Device device) {
+    ms::Network network({.scope = {device}});
+    ms::build_gnr_network(network, tiny_vectors(), {.hidden = 8});
+    const auto batches = ms::range(1) | ms::map([](std::int64_t) { return tiny_batch(tiny_questions()); });
+    ms::Trainer(network, {ms::Momentum{.rate = 1e-2}}).train(batches, 8);
+    return ms::test(network, batches).loss;
+  };
+  EXPECT_NEAR(trained_loss(ms::Device::cuda()) / trained_loss(ms::Device::cpu()), 1, 0.01);
 }
 
 TEST_F(Gpu, ACheckpointMovesBothWays) {

@@ -13,6 +13,7 @@
 #include "millstream/model/ocr_network.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "model/fixture.hpp"
+#include "model/gnr_batch.hpp"
 
 #ifdef CUDA_MODULE
 #include "cuda/convolution_descriptors.hpp"
@@ -216,6 +217,22 @@ TEST_F(GpuPath, ASparseNetworkHasTheCpusGradients) {
   }
   EXPECT_THAT(emulated.scope()["___fc_layer_1__.w0@GRAD"].shape(), testing::ElementsAre(2, 1));
   for (const ms::Parameter& parameter : cpu.parameters()) {
+    const auto gradient_in = [&](const ms::Network& network) {
+      return to_vector(network.scope()[ms::gradient_name(parameter.name)].read().values<float>());
+    };
+    EXPECT_THAT(gradient_in(emulated), near(gradient_in(cpu), 1e-5F)) << parameter.name;
+  }
+}
+
+TEST_F(GpuPath, TheQuestionAnsweringNetworkHasTheCpusGradients) {
+  ms::Network emulated(ms::Scope(gpu), 0);
+  ms::Network cpu;
+  for (ms::Network* network : {&emulated, &cpu}) {
+    ms::build_gnr_network(*network, tiny_vectors(), {.hidden = 3, .layers = 2, .end_layers = 2, .beam = 4});
+    network->forward(tiny_batch(tiny_questions()), {.training = true});
+    network->backward();
+  }
+  for (const ms::Parameter& parameter : cpu.parameters().subspan(1)) {
     const auto gradient_in = [&](const ms::Network& network) {
       return to_vector(network.scope()[ms::gradient_name(parameter.name)].read().values<float>());
     };

@@ -127,6 +127,47 @@ TEST_F(Gradient, Gru) {
     check({ops::gru("x", "w", "b", "y", reverse)}, {"x", "w", "b"}, {}, 1e-3F);
 }
 
+TEST_F(Gradient, Dropout) {
+  randomize("x", {4, 5});
+  check({ops::dropout("x", "y", 0.4, 1)}, {"x"});
+}
+
+TEST_F(Gradient, GatherRows) {
+  randomize("x", {4, 3});
+  set<std::int32_t>("rows", {5}, {3, 0, -1, 3, 1});
+  check({ops::gather_rows("x", "rows", "y")}, {"x"}, {"rows"});
+}
+
+TEST_F(Gradient, Lstm) {
+  randomize("x", {9, 12});
+  randomize("w", {3, 12});
+  randomize("b", {1, 12});
+  set<std::int32_t>("offsets", {6}, {0, 2, 2, 6, 7, 9});
+  for (const bool reverse : {false, true})
+    check({ops::lstm("x", "offsets", "w", "b", "y", reverse)}, {"x", "w", "b"}, {"offsets"});
+}
+
+TEST_F(Gradient, Attention) {
+  randomize("q", {4, 3});
+  randomize("k", {6, 3});
+  randomize("v", {6, 2});
+  set<std::int32_t>("offsets", {4}, {0, 3, 4, 6});
+  set<std::int32_t>("asking", {4}, {0, 1, 2, 4});
+  for (const char* asking : {"asking", ""})
+    check({ops::attention("q", "k", "v", "offsets", "y", asking)}, {"q", "k", "v"}, {"offsets", "asking"});
+}
+
+TEST_F(Gradient, BeamLoss) {
+  randomize("a", {7, 1});
+  randomize("b", {9, 1});
+  // The gold paths fall off at the first step, at the second, and never.
+  set<std::int32_t>("kept_a", {3, 2}, {0, 1, 4, 3, 5, -1});
+  set<std::int32_t>("kept_b", {3, 2}, {0, 1, 3, 4, 8, 7});
+  set<std::int32_t>("gold", {2, 3}, {2, 3, 5, -1, 5, 7});
+  check({ops::beam_loss({"a", "b"}, {"kept_a", "kept_b"}, "gold", "y")}, {"a", "b"},
+        {"kept_a", "kept_b", "gold"});
+}
+
 TEST_F(Gradient, Ctc) {
   randomize("logits", {4, 5, 4});
   // A repeat, an empty label, one that just fits and one that does not.

@@ -96,6 +96,8 @@ TEST_F(Training, EveryCommandOfThePaddlePageRuns) {
   write_digits("train", 200);
   write_digits("t10k", 20);
   write_avazu("train.csv", 1200);
+  write_squad("data/train.json", 4, 1);
+  write_squad("data/dev.json", 2, 2);
   for (const std::string set : {"train", "test"}) {
     synth(set, 3);
     std::filesystem::rename(folder / (set + "/labels.txt"), folder / (set + "/gt.txt"));
@@ -132,8 +134,9 @@ TEST_F(Training, EveryCommandOfThePaddlePageRuns) {
   }
   EXPECT_THAT(outcome.out,
               ContainsRegex("\n\nOutput Transcription: [^\n]*\nTarget Transcription: [AB7\"]+\n"));
-  for (const char* name : {"models/params_pass_0.tar.gz", "models/params_pass_4.tar.gz",
-                           "graph/params_pass_1.tar.gz", "ocr_models/params_pass_00000.tar.gz"})
+  for (const char* name :
+       {"models/params_pass_0.tar.gz", "models/params_pass_4.tar.gz", "graph/params_pass_1.tar.gz",
+        "gnr_models/pass_00001.tar.gz", "ocr_models/params_pass_00000.tar.gz"})
     EXPECT_TRUE(exists(name)) << name;
   EXPECT_THAT(shell("ls").out, ContainsRegex("ctr_models-pass-0-batch-0-test-" + cost + ".tar.gz"));
   EXPECT_EQ(std::ranges::count(folder.read("predictions.txt"), '\n'), 100);

@@ -51,5 +51,41 @@ class Training : public Command {
     folder.write("data.meta.txt", "dnn_input_dim: 6\nlr_input_dim: 50\n");
   }
 
+  /// Three people's homes, and a question about one. It also writes glove.txt, which has one more town.
+  void write_squad(const std::string& name, int questions, std::uint64_t seed) const {
+    std::vector<std::string> people{"Ada", "Bo", "Cy", "Di", "Zoë"};
+    const std::vector<std::string> towns{"Old Oslo", "Old Rome", "Lima", "New Bern"};
+    ms::Random random({seed});
+    json paragraphs;
+    for (int i = 0; i < questions; ++i) {
+      const std::uint64_t asked = random.below(3);
+      std::string context;
+      json question{{"id", name + std::to_string(i)}};
+      for (std::uint64_t k = 0; k < 3; ++k) {
+        std::swap(people[k], people[k + random.below(people.size() - k)]);
+        const std::string& town = towns[random.below(towns.size())];
+        context += people[k] + " lives in ";
+        if (k == asked) {
+          question["question"] = "Where does " + people[k] + " live?";
+          question["answers"][0] = {
+              {"text", town}, {"answer_start", std::ssize(context) - std::ranges::count(context, '\xC3')}};
+        }
+        context += town + ". ";
+      }
+      paragraphs.push_back({{"context", context}, {"qas", json::array({question})}});
+    }
+    folder.write(name, json{{"data", {{{"paragraphs", paragraphs}}}}}.dump());
+
+    std::string glove;
+    ms::Random numbers({1});
+    for (const char* word : {".", "in", "lives", "where", "old", "new", "oslo", "rome", "lima", "bern", "ada",
+                             "bo", "cy", "di", "zoë", "quito"}) {
+      glove += word;
+      for (int i = 0; i < 6; ++i) glove += ' ' + std::to_string(numbers.normal());
+      glove += '\n';
+    }
+    folder.write("glove.txt", glove);
+  }
+
   bool exists(const std::string& name) const { return std::filesystem::exists(folder / name); }
 };
