@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "gnr.hpp"
+#include "job.hpp"
+#include "millstream/pipeline.hpp"
+#include "millstream/tasks/model_kind.hpp"
+#include "millstream/trainer/diagnostics.hpp"
+#include "reading.hpp"
+
+// The commands that take a folder of samples.
+namespace millstream::command {
+namespace {
+
+std::string sample_folder(const std::string& path) {
+  if (std::filesystem::is_regular_file(path))
+    throw Error({path}, {}, "this is a file, and not a folder of samples", "run 'prepare squad' on it first");
+  if (!std::filesystem::is_directory(path))
+    throw Error({path}, {}, "there is no such folder", "'prepare squad' makes one");
+  return gnr_input(path, "train");
+}
+
+WordVectors vectors_for(const std::string& samples, const Training& flags) {
+  const std::filesystem::path folder = prepared_folder_of(samples);
+  if (!flags.init.empty() && !std::filesystem::exists(folder / WordVectors::embeddings_file))
+    return Gnr::load(flags.init).vectors();
+  if (!std::filesystem::exists(folder / WordVectors::vocabulary_file))
+    throw Error({samples}, {}, fmt::format("there is no {} beside it", WordVectors::vocabulary_file),
+                "run 'prepare squad' again");
+  return WordVectors::load(folder);
+}
+
+/// Like `survey`. A position knows a folder only by its files' names, so this also hashes what they hold.
+std::uint64_t survey_samples(const Reader<Batch>& batches, const std::string& path, const Common& common,
+                             std::string& hashes) {
+  OpenOptions open = common.open();
+  open.on_skip = [](const Error&) {};
+  std::uint64_t hash = 0;
+  std::uint64_t count = 0;
+  for (const Batch& batch : batches.open(open)) {
+    hash = digest(batch.host(), hash);
+    count += batch.size();
+  }
+  if (count == 0) throw Error({path}, {}, "it holds no sample");
+  hashes += fmt::format("{:016x}", hash);
+  return count;
+}
+
+}  // namespace
+
+std::string gnr_input(const std::string& path, const char* set) {
+  const std::filesystem::path folder = path;
+  if (!std::filesystem::is_directory(folder / "train")) return path;
+  if (!std::filesystem::is_directory(folder / set))
+    throw Error({path}, {}, fmt::format("it has no folder '{}'", set));
+  return folder / set;
+}
+
+Report run(const ReadGnr& flags, const Common& common) {
+  const Reading& reading = flags.reading;
+  return read_all(gnr_samples(sample_folder(flags.samples), reading.shuffle) |
+                      gnr_buckets(reading.batch_size) | prefetch(reading.target()),
+                  reading, common);
+}
+
+Report run(const TrainGnr& flags, const Common& common) {
+  const Training& training = flags.training;
+  detail::require(!training.train.empty(), "--train is required");
+  detail::require(!training.out.empty(), "--out is required");
+  const std::string samples = sample_folder(training.train);
+  Gnr gnr(vectors_for(samples, training), flags.model, common.network());
+
+  Job job{"gnr", gnr.network(), gnr.evaluator(), [&gnr](Checkpoint& checkpoint) { gnr.describe(checkpoint); },
+          gnr.training_batches(gnr.labelled(samples, training.shuffle), training.batch_size)};
+  std::string& hashes = job.depends_on["the sample folder"];
+  job.samples = survey_samples(job.train, samples, common, hashes);
+  if (!training.test.empty()) {
+    const std::string test = gnr_input(training.test, "dev");
+    survey_samples(job.test.emplace(gnr.batches(gnr.labelled(test), training.batch_size)), test, common,
+                   hashes);
+  }
+  job.depends_on["the embedding"] = std::to_string(digest(Batch({{gnr.vectors().table(), gnr_vectors}}, {})));
+  job.archive = std::filesystem::path(training.out) / "";
+  // The ids are those of the data's vocabulary, so the checkpoint's vectors would mean other words.
+  job.before_init = [&gnr](Checkpoint& checkpoint) {
+    if (model_kind(checkpoint) != "gnr") throw Error("it is not a checkpoint of Millstream's gnr");
+    checkpoint.set(gnr.network(),
+                   *std::ranges::find(gnr.network().parameters(), gnr_vectors, &Parameter::name));
+  };
+  job.misfit_hint =
+      "the network's sizes and the vectors' dimensions must be those of the checkpoint. PaddlePaddle's own "
+      "files never fit";
+  if (!training.preset.empty() && training.stats_period == 0)
+    job.announce = [&gnr](const Trainer&) { fmt::print(stderr, "{}", initialization_report(gnr.network())); };
+  return train(job, training, common);
+}
+
+}  // namespace millstream::command
