@@ -2,12 +2,19 @@ millstream_library(readers
   SOURCES
     src/byte_stream.cpp
     src/child.cpp
+    src/codecs/bmp.cpp
+    src/codecs/flatten.cpp
+    src/codecs/formats.cpp
     src/codecs/jpeg.cpp
+    src/codecs/orientation.cpp
     src/codecs/plain_png.cpp
     src/codecs/png.cpp
     src/codecs/unfilter.cpp
     src/crop.cpp
     src/decode_image.cpp
+    src/dictionary_file.cpp
+    src/distort.cpp
+    src/draw_word.cpp
     src/file.cpp
     src/flip.cpp
     src/folder_walk.cpp
@@ -16,6 +23,7 @@ millstream_library(readers
     src/label_dictionary.cpp
     src/line_reader.cpp
     src/list_files.cpp
+    src/lmdb.cpp
     src/normalize.cpp
     src/npy.cpp
     src/npy_header.cpp
@@ -26,11 +34,19 @@ millstream_library(readers
     src/resample.cpp
     src/resize.cpp
     src/sheet.cpp
+    src/symbols.cpp
     src/tar_reader.cpp
     src/tar_samples.cpp
     src/text.cpp
     src/text_lines.cpp
+    src/word_list.cpp
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc
-          external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
+          external::lmdb external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
+
+millstream_module(codecs
+  SOURCES src/codecs/module/tiff.cpp src/codecs/module/webp.cpp
+  PRIVATE TIFF::TIFF external::webp external::opencv_core)
+target_include_directories(millstream_codecs PRIVATE include)
+add_dependencies(millstream_readers millstream_codecs)

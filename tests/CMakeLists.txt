@@ -19,13 +19,14 @@ endfunction()
 
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
 millstream_tests(pipeline)
-millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG ZLIB::ZLIB)
-millstream_tests(datasets millstream::datasets ${opencv})
+millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
+millstream_tests(datasets millstream::datasets ${opencv} external::lmdb)
 millstream_tests(model millstream::model)
 millstream_tests(trainer millstream::trainer)
 millstream_tests(tools millstream::tasks nlohmann_json::nlohmann_json)
 target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream>" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            PREDICT_DIGIT="$<TARGET_FILE:example_predict_digit>")
+target_compile_definitions(tools_tests PRIVATE MPIEXEC="$<$<TARGET_EXISTS:millstream_mpi>:${MPIEXEC_EXECUTABLE}>")
 add_dependencies(tools_tests millstream example_predict_digit)
 millstream_tests(gpu millstream::tasks)
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "millstream/pipeline/error.hpp"
@@ -33,21 +34,35 @@ std::u32string normalized(std::string_view text, utf8proc_option_t options) {
 
 }  // namespace
 
-// With no early exit, so that it is vectorised.
+// Lines are too short for a vectorised loop, so this takes eight bytes at a time, and the last eight overlap.
 bool is_ascii(std::string_view text) {
-  std::uint8_t highest = 0;
-  for (const char c : text) highest = std::max(highest, static_cast<std::uint8_t>(c - 1));
-  return highest < 0x7f;
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  if (text.size() < sizeof ones)
+    return std::ranges::all_of(text, [](unsigned char c) { return c > 0 && c < 0x80; });
+  const auto high_bits = [text](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[at], sizeof word);
+    return (word | (word - ones)) & (ones << 7U);  // Only a NUL borrows.
+  };
+  std::uint64_t found = high_bits(text.size() - sizeof ones);
+  for (std::size_t at = 0; at + sizeof ones < text.size() && found == 0; at += sizeof ones)
+    found = high_bits(at);
+  return found == 0;
 }
 
-void check_text(std::string_view text) {
-  if (is_ascii(text)) return;
+bool is_text(std::string_view text) {
+  if (is_ascii(text)) return true;
   for (utf8proc_int32_t point = 0; !text.empty();) {
     const auto length =
         utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    if (length < 0 || point == 0) throw_not_utf8();
+    if (length < 0 || point == 0) return false;
     text.remove_prefix(length);
   }
+  return true;
+}
+
+void check_text(std::string_view text) {
+  if (!is_text(text)) throw_not_utf8();
 }
 
 std::u32string symbols_of(std::string_view text) {
@@ -55,12 +70,29 @@ std::u32string symbols_of(std::string_view text) {
 }
 
 std::u32string folded_symbols_of(std::string_view text) {
-  std::u32string symbols = normalized(text, folded_nfc);
+  std::u32string symbols = case_folded(text);
   std::erase_if(symbols, [](char32_t symbol) {
     const std::string_view category = utf8proc_category_string(static_cast<utf8proc_int32_t>(symbol));
     return !category.starts_with('L') && category != "Nd";
   });
   return symbols;
+}
+
+std::u32string case_folded(std::string_view text) { return normalized(text, folded_nfc); }
+
+std::vector<std::u32string_view> graphemes_of(std::u32string_view points) {
+  std::vector<std::u32string_view> clusters;
+  clusters.reserve(points.size());
+  utf8proc_int32_t state = 0;
+  for (std::size_t start = 0, end = 1; end <= points.size(); ++end) {
+    if (end == points.size() ||
+        utf8proc_grapheme_break_stateful(static_cast<utf8proc_int32_t>(points[end - 1]),
+                                         static_cast<utf8proc_int32_t>(points[end]), &state)) {
+      clusters.push_back(points.substr(start, end - start));
+      start = end;
+    }
+  }
+  return clusters;
 }
 
 std::string to_utf8(char32_t symbol) {
@@ -69,10 +101,9 @@ std::string to_utf8(char32_t symbol) {
           bytes.begin() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(symbol), bytes.data())};
 }
 
-std::string_view trim(std::string_view text) {
-  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+std::string to_utf8(std::u32string_view points) {
+  std::string text;
+  for (const char32_t point : points) text += to_utf8(point);
   return text;
 }
 

@@ -32,13 +32,14 @@ TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
 
   const std::string image = readings[0]["image"];
   const std::string text = readings[0]["text"];
-  EXPECT_EQ(run("infer model " + image).out, image + "\t" + text + "\n");
+  const std::string columns = run("infer model " + image).out.substr(image.size());
+  EXPECT_THAT(columns, testing::MatchesRegex("\t" + text + "\t[01]\\.[0-9]{4}\n"));
   folder.write("scans/unnamed", folder.read(image));
   folder.write("scans/notes.txt", "text");
-  EXPECT_EQ(run("infer model scans/unnamed").out, "scans/unnamed\t" + text + "\n");
-  EXPECT_EQ(run("infer model scans").out, "scans/unnamed\t" + text + "\n");
+  EXPECT_EQ(run("infer model scans/unnamed").out, "scans/unnamed" + columns);
+  EXPECT_EQ(run("infer model scans").out, "scans/unnamed" + columns);
   EXPECT_EQ(run("infer model test/images").out, run("infer model test/labels.txt").out);
-  EXPECT_EQ(ms::Ocr::load(folder / "model").predict(ms::load_image({folder / image})), text);
+  EXPECT_EQ(ms::Ocr::load(folder / "model").predict(ms::load_image({folder / image})).text, text);
 
   // Case and punctuation count against only the first two figures.
   std::string folded = text + "!";
@@ -138,7 +139,7 @@ TEST_F(Command, BuildsAndExtendsADictionary) {
   EXPECT_EQ(result("dict a.txt b.txt --out d.txt")["entries"], 3);
   EXPECT_EQ(result("dict c.txt --out d.txt")["added"], 1);
   EXPECT_EQ(folder.read("d.txt"), "b\t2\na\t1\n<unk>\t0\nc\t1\n");
-  expect_failure(1, "dict b.txt --out a.txt", "a.txt:1: expected a symbol, a tab and a count");
+  expect_failure(1, "dict b.txt --out a.txt", R"(a.txt:1: '1.png, "ab"' is not one symbol)");
   EXPECT_EQ(folder.read("a.txt"), "1.png, \"ab\"\n");
 }
 

@@ -1,4 +1,5 @@
 add_executable(millstream
+  check.cpp
   common.cpp
   demo.cpp
   dict.cpp
@@ -11,19 +12,24 @@ add_executable(millstream
   inspect.cpp
   interruption.cpp
   job.cpp
+  launch.cpp
+  list_flags.cpp
   lists.cpp
   main.cpp
   models.cpp
   narrator.cpp
+  ocr_readings.cpp
   prepare.cpp
   progress.cpp
   read.cpp
   reading.cpp
   report.cpp
   settings_file.cpp
+  supervisor.cpp
   synth.cpp
   train.cpp
   train_flags.cpp
+  train_ocr.cpp
   training.cpp)
 add_dependencies(millstream millstream_modules)
 target_compile_definitions(millstream PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}"

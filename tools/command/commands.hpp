@@ -8,10 +8,12 @@
 #include <variant>
 #include <vector>
 
+#include "millstream/datasets/label_list.hpp"
 #include "millstream/readers/rendered_words.hpp"
 #include "millstream/tasks/ctr.hpp"
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
+#include "millstream/trainer/ranks.hpp"
 #include "report.hpp"
 #include "training_flags.hpp"
 
@@ -22,17 +24,25 @@ struct Common {
   OpenOptions open() const;
   /// Settles `device`. If CUDA cannot be used, "auto" gives the CPU and "cuda" an Error.
   NetworkOptions network() const;
+  /// Whether this process is the one that logs and saves.
+  bool leads() const { return ranks.rank() == 0; }
+  /// "rank 2: ", if there are several.
+  std::string speaker() const;
+  /// For a file that each rank writes one of.
+  std::string own_file(const std::string& path) const;
 
   std::uint64_t seed = 0;
   int threads = 0;
   std::string device = "auto";
   bool json = false;
+  Ranks ranks;
 
   std::size_t memory = 0;
   std::optional<std::string> cache;  ///< A folder, or empty for memory.
   std::string on_error = "fail";
   double max_skipped = OpenOptions().max_skipped;
   std::string quarantine;
+  LabelListOptions list;
 };
 
 /// Throws an Error if `folder` already holds `name`.
@@ -51,6 +61,19 @@ struct Demo {
 struct Dict {
   std::vector<std::string> lists;
   std::string out;
+  std::string from;
+  std::string format;  ///< By default, that of `out`.
+  DictionaryOptions options;
+};
+
+struct Check {
+  std::vector<std::string> lists;
+  std::vector<std::string> test;
+  std::string dict;
+  ResizeOptions image = OcrBatchOptions().image;
+  OcrArchitecture architecture;
+  std::uint64_t rare_below = 5;
+  std::uint64_t show = 10;
 };
 
 /// The flags of every kind of `read`.
@@ -73,6 +96,7 @@ struct ReadOcr {
   std::string list;
   std::string dict;
   ResizeOptions image = OcrBatchOptions().image;
+  bool augment = false;
   Reading reading;
 };
 
@@ -95,9 +119,17 @@ struct ReadCtr {
   Reading reading;
 };
 
+/// The flags that `synth` and `train ocr` render words by.
+struct Rendering {
+  RenderOptions options(const Common& common) const;
+
+  std::string words;
+  RenderOptions look = {.fonts = default_fonts()};
+};
+
 struct Synth {
   std::string out;
-  RenderOptions words = {.fonts = default_fonts()};
+  Rendering rendering;
 };
 
 struct PrepareAvazu {
@@ -109,8 +141,12 @@ struct PrepareAvazu {
 
 struct TrainOcr {
   Training training{.batch_size = 16, .shuffle = shuffle_all, .log_period = 50};
+  std::vector<std::string> lists;  ///< In place of the one that `training` has.
   std::string dict;
   OcrSettings model;
+  bool augment = false;
+  Rendering rendering;
+  double rendered_weight = 1;
 };
 
 struct TrainMlp {
@@ -133,9 +169,17 @@ struct TrainCtr {
   bool as_published = false;
 };
 
+/// How the OCR model's output becomes text.
+struct Decoding {
+  std::optional<int> beam;
+  std::string lexicon;
+};
+
 struct Eval {
   std::string checkpoint;
   std::string input;
+  Decoding decoding;
+  std::size_t mistakes = 0;
   std::size_t batch_size = 0;  ///< Left to the model.
 };
 
@@ -144,6 +188,7 @@ struct Infer {
   std::string input;
   std::string out;
   std::string preset;
+  Decoding decoding;
   std::size_t batch_size = 0;  ///< Left to the model.
 
   // PaddlePaddle's programs need these, and a checkpoint does not.
@@ -162,11 +207,12 @@ struct Inspect {
 
 struct Doctor {};
 
-using Command = std::variant<Demo, Dict, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
+using Command = std::variant<Demo, Dict, Check, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
                              TrainOcr, TrainMlp, TrainCtr, Eval, Infer, Inspect, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
+Report run(const Check& flags, const Common& common);
 Report run(const ReadOcr& flags, const Common& common);
 Report run(const ReadImages& flags, const Common& common);
 Report run(const ReadMnist& flags, const Common& common);

@@ -3,17 +3,17 @@
 #include <stdexcept>
 
 #include "flag_kinds.hpp"
+#include "list_flags.hpp"
 
 namespace millstream::command {
 namespace {
 
-void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts) {
-  const auto set = [&fonts](const std::vector<std::string>& paths) {
-    fonts.assign(paths.begin(), paths.end());
-  };
-  app.add_option_function<std::vector<std::string>>("--font", set,
-                                                    "Fonts; by default DejaVu Sans, Serif and Sans Mono")
-      ->type_name("FILE");
+void add_decoding(CLI::App& app, Decoding& flags) {
+  CLI::Option* beam = add_number(app, "--beam", flags.beam,
+                                 "For ocr: texts to keep in the search; 1 is greedy", whole(1, 1000))
+                          ->default_str("1");
+  add_path(app, "--lexicon", flags.lexicon, "FILE", "For ocr: read only these words, one a line")
+      ->excludes(beam);
 }
 
 void describe(CLI::App& app, Demo& flags, Common& common) {
@@ -21,11 +21,6 @@ void describe(CLI::App& app, Demo& flags, Common& common) {
   add_path(app, "--out", flags.out, "DIR", "Keep the checkpoint here");
   add_fonts(app, flags.fonts);
   add_seed(app, common);
-}
-
-void describe(CLI::App& app, Dict& flags, Common& /*common*/) {
-  app.add_option("lists", flags.lists, "Label lists")->type_name("FILE")->required();
-  add_path(app, "--out", flags.out, "FILE", "The dictionary; if it exists, its ids are kept")->required();
 }
 
 void describe(CLI::App& app, Reading& flags, Common& common) {
@@ -47,7 +42,9 @@ void describe(CLI::App& app, Reading& flags, Common& common) {
 void describe(CLI::App& app, ReadOcr& flags, Common& common) {
   add_path(app, "list", flags.list, "FILE", "A label list")->required();
   add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default it is built from the list");
+  add_list_flags(app, common);
   add_image(app, flags.image);
+  add_augment(app, flags.augment);
   describe(app, flags.reading, common);
   add_cache(app, common);
 }
@@ -61,7 +58,7 @@ void describe(CLI::App& app, ReadImages& flags, Common& common) {
   add_image(app, flags.image);
   CLI::Option* shape = app.get_option("--image-shape")->default_str("as stored");
   app.get_option("--interpolation")->needs(shape);
-  app.add_flag("--antialias", flags.image.antialias, "Let every pixel count when shrinking")->needs(shape);
+  app.get_option("--antialias")->needs(shape);
   CLI::Option* augment =
       app.add_flag("--augment", flags.augment, "Random resized crops and flips")->needs(shape);
   app.add_option_function<std::string>(
@@ -91,11 +88,16 @@ void describe(CLI::App& app, ReadCtr& flags, Common& common) {
 
 void describe(CLI::App& app, Synth& flags, Common& common) {
   add_path(app, "--out", flags.out, "DIR", "Where labels.txt and the images go")->required();
-  add_number(app, "--count", flags.words.count, "Words to render");
-  add_fonts(app, flags.words.fonts);
-  app.add_option("--alphabet", flags.words.alphabet, "Symbols to draw from")->capture_default_str();
-  add_number(app, "--min-length", flags.words.min_length, "Symbols in the shortest word");
-  add_number(app, "--max-length", flags.words.max_length, "Symbols in the longest word");
+  RenderOptions& look = flags.rendering.look;
+  add_number(app, "--count", look.count, "Words to render");
+  add_rendering(app, flags.rendering, "Words to pick from, one a line; by default they are random strings");
+  add_path(app, "--encoding", common.list.encoding, "NAME", "Of the words; by default UTF-8")
+      ->needs("--words");
+  app.add_option("--alphabet", look.alphabet, "Symbols of the random strings")
+      ->capture_default_str()
+      ->excludes("--words");
+  add_number(app, "--min-length", look.min_length, "Symbols in the shortest")->excludes("--words");
+  add_number(app, "--max-length", look.max_length, "Symbols in the longest")->excludes("--words");
   add_seed(app, common);
 }
 
@@ -120,6 +122,9 @@ void describe(CLI::App& app, Eval& flags, Common& common) {
   add_path(app, "input", flags.input, "FILE", "Labelled data, as for train; for ctr also an Avazu CSV")
       ->required();
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_decoding(app, flags.decoding);
+  add_number(app, "--mistakes", flags.mistakes, "For ocr: list this many of the worst", whole(0));
+  add_list_flags(app, common);
   add_input_flags(app, common);
 }
 
@@ -132,7 +137,9 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
       ->required();
   add_path(app, "--out,--prediction_output_path", flags.out, "FILE", "Write the lines here");
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_decoding(app, flags.decoding);
   add_preset(app, flags.preset);
+  add_list_flags(app, common);
   add_input_flags(app, common);
 
   CLI::App& checked = *app.add_option_group("Only checked against the checkpoint");
@@ -180,6 +187,7 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   add_command<Demo>(app, "demo", "Render words, train on them, and read new ones", invocation);
   add_command<Dict>(app, "dict", "Build or extend a label dictionary", invocation);
+  add_command<Check>(app, "check", "Audit label lists and their images before training", invocation);
   CLI::App& read = *app.add_subcommand("read", "Run a reader");
   add_command<ReadOcr>(read, "ocr", "Word images from a label list", invocation);
   add_command<ReadImages>(read, "images", "Pictures from files, folders or tar shards", invocation);

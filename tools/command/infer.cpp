@@ -7,6 +7,7 @@
 #include "millstream/datasets.hpp"
 #include "millstream/datasets/detail/growing_file.hpp"
 #include "models.hpp"
+#include "ocr_readings.hpp"
 
 namespace millstream::command {
 namespace {
@@ -21,8 +22,8 @@ bool is_image(const File& file) {
          (std::filesystem::is_regular_file(file.path, ignored) && detail::starts_like_an_image(file));
 }
 
-Reader<ListedWord> words_in(const std::string& input) {
-  if (std::filesystem::is_directory(input)) {
+Reader<ListedWord> words_in(const std::string& input, LabelListOptions options) {
+  if (std::filesystem::is_directory(input) && !detail::holds_lmdb(input)) {
     return list_files(input) | filter(is_image) |
            map("no_label", [](File file) { return ListedWord{std::move(file)}; });
   }
@@ -33,7 +34,8 @@ Reader<ListedWord> words_in(const std::string& input) {
     });
   }
   expect_rereadable(input);
-  return label_list(input, {.unlabelled = Unlabelled::keep_all});
+  options.unlabelled = Unlabelled::keep_all;
+  return label_list(input, options);
 }
 
 /// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
@@ -42,7 +44,7 @@ class Output {
   Output(const Infer& flags, const Common& common)
       : input_(flags.input), in_report_(common.json && flags.out.empty()) {
     std::error_code absent;
-    for (const std::string& input : {flags.input, flags.checkpoint}) {
+    for (const std::string& input : {flags.input, flags.checkpoint, flags.decoding.lexicon}) {
       if (std::filesystem::equivalent(flags.out, input, absent))
         throw Error({flags.out}, {}, "the output would replace an input");
     }
@@ -96,42 +98,37 @@ void check_against(const AnyModel& model, const Infer& flags) {
            "--model-type");
 }
 
-Report predict(Ocr& ocr, const Infer& flags, const OpenOptions& open, Output& output) {
-  const Reader<ListedWord> words = words_in(flags.input);
-  // Batches hold no paths, so a second run keeps step with them.
-  auto entries =
-      words.open({.threads = 1, .on_error = open.on_error, .max_skipped = 1, .on_skip = [](const Error&) {}});
-  auto entry = entries.begin();
-
-  Report::Records readings;
-  for (const Batch& batch : ocr.batches(words, batch_size_for<Ocr>(flags.batch_size)).open(open)) {
-    const Origin* origin = batch.origins().data();
-    for (const std::string& text : ocr.predict(batch)) {
-      for (const std::string row = to_string(*origin++); to_string(entries.origin()) != row;)
-        ++entry;  // Skipped.
-      output.add_line(
-          flags.preset.empty()
-              ? fmt::format("{}\t{}", entry->input.path, text)
-              : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, entry->label));
-      if (output.in_report()) {
-        readings.push_back({{"image", entry->input.path}, {"text", text}});
-        if (!entry->label.empty()) readings.back()["label"] = entry->label;
-      }
-      ++entry;
+Report predict(Ocr& ocr, const Infer& flags, const Common& common, Output& output) {
+  // A batch holds no paths, so each picture brings its whole entry as its label.
+  const auto with_entry = [](ListedWord entry) {
+    return Example<File, ListedWord>{entry.input, std::move(entry)};
+  };
+  const auto groups = words_in(flags.input, common.list) | map("infer", with_entry) |
+                      decode_image(ocr_decoding) | resize(ocr.settings().image) |
+                      group(batch_size_for<Ocr>(flags.batch_size));
+  std::vector<Report::Reading> readings;
+  for (auto& pictures : groups.open(common.open())) {
+    std::vector<Image> images(pictures.size());
+    for (std::size_t row = 0; row < images.size(); ++row) images[row] = std::move(pictures[row].input);
+    for (std::size_t row = 0; const auto& [text, confidence] : ocr.predict(std::move(images))) {
+      const auto& [file, label] = pictures[row++].label;
+      output.add_line(flags.preset.empty()
+                          ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), text, confidence)
+                          : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, label));
+      if (output.in_report()) readings.push_back({file.path, text, confidence, label});
     }
   }
   return output.finish("readings", std::move(readings));
 }
 
-/// Alpha is dropped, which leaves nothing of a black digit on a transparent background.
 Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
   const auto [darkest, lightest] = std::ranges::minmax(picture.input.pixels);
-  if (darkest == lightest)
-    throw Error("the picture is all one shade", "if its background is transparent, save it with a solid one");
+  if (darkest == lightest) throw Error("the picture is all one shade");
   return picture;
 }
 
-Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& output) {
+Report predict(Mlp& mlp, const Infer& flags, const Common& common, Output& output) {
+  const OpenOptions open = common.open();
   std::vector<Report::Guess> guesses;
   const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
     const auto& [label, probabilities] = prediction;
@@ -141,7 +138,8 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
 
   if (std::filesystem::is_directory(flags.input) || is_image({flags.input})) {
     auto pictures =
-        (words_in(flags.input) | decode_image({.color = Color::gray}) | map("infer", &not_blank)).open(open);
+        (words_in(flags.input, common.list) | decode_image({.color = Color::gray}) | map("infer", &not_blank))
+            .open(open);
     for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
   } else {
     const auto digits =
@@ -154,7 +152,8 @@ Report predict(Mlp& mlp, const Infer& flags, const OpenOptions& open, Output& ou
   return output.finish("predictions", std::move(guesses));
 }
 
-Report predict(Ctr& ctr, const Infer& flags, const OpenOptions& open, Output& output) {
+Report predict(Ctr& ctr, const Infer& flags, const Common& common, Output& output) {
+  const OpenOptions open = common.open();
   detail::require(open.on_error == OnError::fail,
                   "a skipped row would shift every prediction after it, so none may be skipped");
   std::vector<float> predictions;
@@ -173,8 +172,9 @@ Report predict(Ctr& ctr, const Infer& flags, const OpenOptions& open, Output& ou
 Report run(const Infer& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
+  set_decoding(model, flags.decoding, common);
   Output output(flags, common);
-  return std::visit([&](auto& chosen) { return predict(chosen, flags, common.open(), output); }, model);
+  return std::visit([&](auto& chosen) { return predict(chosen, flags, common, output); }, model);
 }
 
 }  // namespace millstream::command

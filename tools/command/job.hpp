@@ -26,9 +26,13 @@ struct Job {
   /// Called once the run has its folder.
   std::function<void(const Trainer&)> announce;
   std::function<std::string(const Scores&)> left_out_warning;
+  /// Stands in for the file that --init names.
+  std::optional<Checkpoint> start;
   /// What to say if the weights to start from do not fit.
   std::string misfit_hint;
 };
+
+std::int64_t batches_per_pass(const Job& job, const Training& flags);
 
 /// Reads one pass, so that a bad sample stops a command before its real work. Counts skipped samples too, and
 /// throws an Error that names `file` if there is none.

@@ -26,12 +26,21 @@ class Report {
     std::size_t start;
     float probability;
   };
-  using Value = std::variant<std::uint64_t, double, std::string, Records, std::vector<float>,
-                             std::vector<Guess>, std::vector<Answer>, std::map<std::string, std::string>>;
+  struct Reading {
+    std::string image;
+    std::string text;
+    double confidence = 0;
+    std::string label;   ///< May be empty,
+    std::string origin;  ///< and so may this.
+  };
+  using Value =
+      std::variant<std::uint64_t, double, std::string, Records, std::vector<float>, std::vector<Guess>,
+                   std::vector<Reading>, std::vector<Answer>, std::map<std::string, std::string>>;
 
   Report& add(std::string key, Value value);
   /// Records that also appear in the text, as these columns.
   Report& add_table(std::string key, const std::vector<std::string>& columns, Records rows);
+  Report& add_table(std::string key, std::vector<Reading> readings);
   Report& add_digest(std::string key, std::uint64_t digest);
   /// "samples", "seconds" and "samples_per_second".
   Report& add_rate(std::uint64_t samples, double seconds);
@@ -49,6 +58,8 @@ class Report {
   std::string text() const;
 
  private:
+  void tabulate(const std::string& key, const std::vector<std::string>& columns, const Records& rows);
+
   std::vector<std::pair<std::string, Value>> entries_;
   std::string tables_;
   std::exception_ptr failure_;
@@ -56,5 +67,8 @@ class Report {
 
 /// Progress and warnings go to standard error.
 void log(const std::string& line);
+std::string without_last_newline(std::string lines);
+/// For every rank but the first, which would only repeat it.
+void silence_log();
 
 }  // namespace millstream::command
