@@ -100,7 +100,7 @@ TEST_F(Ctc, SearchesFindWhatWalkingEveryPathFinds) {
     EXPECT_NEAR(greedy.probability, probability(greedy.ids), 1e-6);
     const ms::CtcReading searched = ms::ctc_decode(tensor, 1000)[0];
     EXPECT_EQ(searched.ids,
-              std::ranges::max(totals, {}, [](const auto& entry) { return entry.second; }).first);
+              std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second; })->first);
     beaten_greedy += searched.ids != greedy.ids ? 1 : 0;
 
     std::vector<Label> words{{2}};
