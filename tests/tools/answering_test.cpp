@@ -49,6 +49,9 @@ TEST_F(Answering, LearnsAndAnswersFromItsCheckpointAlone) {
   const json best = result(ask)["answers"][0];
   EXPECT_EQ(best["text"], "Old\r\n  Oslo");
   EXPECT_EQ(best["start"], 36);
+  folder.write("story.txt", "Zo\xEB lives in Old Rome.\r\nBo lives in Old\r\n  Oslo.\r\n");
+  expect_failure(1, ask, "story.txt: the text is not UTF-8");
+  EXPECT_EQ(result(ask + " --encoding latin1")["answers"][0], best);
 }
 
 TEST_F(Answering, UnseenWordsGetTheirVectors) {
@@ -76,6 +79,8 @@ TEST_F(Answering, RepeatsResumesAndStartsFromAnotherVocabulary) {
   prepare();
   expect_failure(1, "eval whole/latest.tar.gz data/train", "another vocabulary");
   result(train + "tuned --passes 1 --init whole/latest.tar.gz --learning-rate 1e-30");
+  std::filesystem::remove(folder / "data/embeddings.npy");
+  result(train + "again --passes 1 --init tuned/latest.tar.gz");
   ms::Gnr tuned = ms::Gnr::load(folder / "tuned/latest.tar.gz");
   const auto score = [](ms::Gnr& gnr) {
     return gnr.predict("Bo lives in Old Oslo.", "Where does Bo live?").front().path.score;

@@ -51,6 +51,16 @@ TEST_F(ManyRanks, EndWhereOneProcessDoes) {
   }
 }
 
+TEST_F(ManyRanks, ShareBucketsOfQuestions) {
+  write_squad("train.json", 17, 1);
+  result("prepare squad --train train.json --glove glove.txt --out data");
+  const std::string train =
+      "train gnr --train data --test train.json --hidden 4 --layers 1 --dropout 0 --score-dropout 0 "
+      "--optimizer sgd --device cpu --batch-size 8 --passes 2 --out ";
+  EXPECT_NEAR(result(train + "two", on(2))["cost"], result(train + "one")["cost"], 1e-4);
+  EXPECT_LT(largest_difference("one", "two"), 1e-5);
+}
+
 TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
   synth("words", 9);
   folder.write("words/images/word_000004.png", "damaged");

@@ -5,7 +5,7 @@
 // What `eval` and `infer` do with the question-answering model, and what its commands share.
 namespace millstream::command {
 
-Report evaluate(Gnr& gnr, const Eval& flags, const Common& common);
+void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report);
 Report answer(Gnr& gnr, const Infer& flags, const Common& common);
 
 /// `path` itself or, if it is a whole prepared folder, its samples of that `set`.

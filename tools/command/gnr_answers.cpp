@@ -56,7 +56,8 @@ Report deliver(const std::string& text, std::uint64_t samples, const Infer& flag
 }
 
 Report answer_one(Gnr& gnr, const Infer& flags, const Common& common) {
-  const SquadQuestion asked{detail::read_whole_text(flags.context, Passage::most_bytes), flags.question};
+  const SquadQuestion asked{detail::read_whole_text(flags.context, Passage::most_bytes, common.list.encoding),
+                            flags.question};
   if (Passage::is_blank(asked.context)) throw Error({flags.context}, {}, "the context is empty");
   try {
     detail::require(!Passage::is_blank(asked.question), "--question is empty");
@@ -151,7 +152,7 @@ Report answer_all(Gnr& gnr, const Infer& flags, const Common& common) {
 
 }  // namespace
 
-Report evaluate(Gnr& gnr, const Eval& flags, const Common& common) {
+void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report) {
   const Reader<Batch> batches = asked_batches(gnr, flags, Answers::required, common);
   OpenOptions open = common.open();
   std::uint64_t skipped = 0;
@@ -163,7 +164,7 @@ Report evaluate(Gnr& gnr, const Eval& flags, const Common& common) {
   Scores scores = test(gnr.network(), batches, gnr.evaluator(), open);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   for (const char* name : {"exact_match", "f1"}) scores.metrics.add(name, 0, static_cast<double>(skipped));
-  return Report().add_scores(scores).add("skipped", skipped).add_rate(scores.samples, time.count());
+  report.add_scores(scores).add("skipped", skipped).add_rate(scores.samples, time.count());
 }
 
 Report answer(Gnr& gnr, const Infer& flags, const Common& common) {

@@ -8,6 +8,7 @@
 #include "millstream/pipeline.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
+#include "millstream/trainer/run_folder.hpp"
 #include "reading.hpp"
 
 // The commands that take a folder of samples.
@@ -22,10 +23,22 @@ std::string sample_folder(const std::string& path) {
   return gnr_input(path, "train");
 }
 
-WordVectors vectors_for(const std::string& samples, const Training& flags) {
+std::optional<Checkpoint> reader_to_start_from(const Training& flags) {
+  if (flags.init.empty()) return std::nullopt;
+  // A run that has begun should not need the older file.
+  const std::filesystem::path latest = RunFolder::latest(flags.out);
+  Checkpoint checkpoint =
+      Checkpoint::load(flags.resume && std::filesystem::exists(latest) ? latest.native() : flags.init);
+  if (model_kind(checkpoint) != "gnr")
+    throw Error({checkpoint.file()}, {}, "not a checkpoint of gnr",
+                "PaddlePaddle's own files hold another network, and never fit");
+  return checkpoint;
+}
+
+WordVectors vectors_for(const std::string& samples, const std::optional<Checkpoint>& start) {
   const std::filesystem::path folder = prepared_folder_of(samples);
-  if (!flags.init.empty() && !std::filesystem::exists(folder / WordVectors::embeddings_file))
-    return Gnr::load(flags.init).vectors();
+  if (start && !std::filesystem::exists(folder / WordVectors::embeddings_file))
+    return Gnr::load(*start).vectors();
   if (!std::filesystem::exists(folder / WordVectors::vocabulary_file))
     throw Error({samples}, {}, fmt::format("there is no {} beside it", WordVectors::vocabulary_file),
                 "run 'prepare squad' again");
@@ -70,7 +83,8 @@ Report run(const TrainGnr& flags, const Common& common) {
   detail::require(!training.train.empty(), "--train is required");
   detail::require(!training.out.empty(), "--out is required");
   const std::string samples = sample_folder(training.train);
-  Gnr gnr(vectors_for(samples, training), flags.model, common.network());
+  std::optional<Checkpoint> start = reader_to_start_from(training);
+  Gnr gnr(vectors_for(samples, start), flags.model, common.network());
 
   Job job{"gnr", gnr.network(), gnr.evaluator(), [&gnr](Checkpoint& checkpoint) { gnr.describe(checkpoint); },
           gnr.training_batches(gnr.labelled(samples, training.shuffle), training.batch_size)};
@@ -84,14 +98,10 @@ Report run(const TrainGnr& flags, const Common& common) {
   job.depends_on["the embedding"] = std::to_string(digest(Batch({{gnr.vectors().table(), gnr_vectors}}, {})));
   job.archive = std::filesystem::path(training.out) / "";
   // The ids are those of the data's vocabulary, so the checkpoint's vectors would mean other words.
-  job.before_init = [&gnr](Checkpoint& checkpoint) {
-    if (model_kind(checkpoint) != "gnr") throw Error("it is not a checkpoint of Millstream's gnr");
-    checkpoint.set(gnr.network(),
-                   *std::ranges::find(gnr.network().parameters(), gnr_vectors, &Parameter::name));
-  };
-  job.misfit_hint =
-      "the network's sizes and the vectors' dimensions must be those of the checkpoint. PaddlePaddle's own "
-      "files never fit";
+  if (start)
+    start->set(gnr.network(), *std::ranges::find(gnr.network().parameters(), gnr_vectors, &Parameter::name));
+  job.start = std::move(start);
+  job.misfit_hint = "the network's sizes and the vectors' dimensions must be those of the checkpoint";
   if (!training.preset.empty() && training.stats_period == 0)
     job.announce = [&gnr](const Trainer&) { fmt::print(stderr, "{}", initialization_report(gnr.network())); };
   return train(job, training, common);

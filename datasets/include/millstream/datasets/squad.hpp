@@ -65,7 +65,7 @@ namespace detail {
 
 /// All of a file or pipe, plain or gzip. Throws an Error that names it if it is over `limit` bytes, or not
 /// UTF-8.
-std::string read_whole_text(const std::string& path, std::size_t limit);
+std::string read_whole_text(const std::string& path, std::size_t limit, const std::string& encoding = {});
 /// What an error about a question starts with.
 std::string question_named(const std::string& id);
 
