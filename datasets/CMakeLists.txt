@@ -4,10 +4,15 @@ millstream_library(datasets
     src/avazu.cpp
     src/csv.cpp
     src/ctr.cpp
+    src/glove.cpp
+    src/gnr.cpp
+    src/gnr_features.cpp
     src/growing_file.cpp
     src/idx.cpp
     src/images.cpp
     src/label_list.cpp
+    src/letters.cpp
+    src/lexicon.cpp
     src/lists/field_names.cpp
     src/lists/json_list.cpp
     src/lists/json_records.cpp
@@ -17,6 +22,12 @@ millstream_library(datasets
     src/lists/text_list.cpp
     src/mnist.cpp
     src/ocr.cpp
+    src/passage.cpp
     src/prepare_avazu.cpp
+    src/prepare_squad.cpp
+    src/squad.cpp
+    src/squad_json.cpp
+    src/squad_score.cpp
+    src/word_vectors.cpp
   USES millstream::readers
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE ICU::uc nlohmann_json::nlohmann_json)

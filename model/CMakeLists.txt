@@ -6,6 +6,7 @@ millstream_library(model
     src/cpu/matrix_product.cpp
     src/ctc_decode.cpp
     src/ctr_network.cpp
+    src/gnr_network.cpp
     src/layers.cpp
     src/mlp_network.cpp
     src/network.cpp
@@ -13,13 +14,18 @@ millstream_library(model
     src/operation.cpp
     src/operator.cpp
     src/operator_checks.cpp
+    src/operators/attention.cpp
     src/operators/batch_norm.cpp
+    src/operators/beam.cpp
     src/operators/convolution.cpp
     src/operators/ctc.cpp
     src/operators/elementwise.cpp
+    src/operators/gather.cpp
     src/operators/gru.cpp
     src/operators/linear.cpp
     src/operators/losses.cpp
+    src/operators/lstm.cpp
+    src/operators/spans.cpp
     src/operators/sparse.cpp
     src/operators/spatial.cpp
     src/operators/update.cpp

@@ -8,6 +8,8 @@ add_executable(millstream
   exports.cpp
   flag_kinds.cpp
   flags.cpp
+  gnr_answers.cpp
+  gnr_samples.cpp
   infer.cpp
   inspect.cpp
   interruption.cpp

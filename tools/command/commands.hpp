@@ -11,6 +11,7 @@
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/readers/rendered_words.hpp"
 #include "millstream/tasks/ctr.hpp"
+#include "millstream/tasks/gnr.hpp"
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
 #include "millstream/trainer/ranks.hpp"
@@ -119,6 +120,11 @@ struct ReadCtr {
   Reading reading;
 };
 
+struct ReadGnr {
+  std::string samples;
+  Reading reading;
+};
+
 /// The flags that `synth` and `train ocr` render words by.
 struct Rendering {
   RenderOptions options(const Common& common) const;
@@ -137,6 +143,12 @@ struct PrepareAvazu {
   std::string out;
   std::string preset;
   AvazuOptions options;
+};
+
+struct PrepareSquad {
+  SquadFiles files;
+  std::string folder;  ///< Holds train.json and dev.json.
+  std::string out;
 };
 
 struct TrainOcr {
@@ -169,6 +181,11 @@ struct TrainCtr {
   bool as_published = false;
 };
 
+struct TrainGnr {
+  Training training{.batch_size = 32, .shuffle = shuffle_all};
+  GnrArchitecture model;
+};
+
 /// How the OCR model's output becomes text.
 struct Decoding {
   std::optional<int> beam;
@@ -181,6 +198,7 @@ struct Eval {
   Decoding decoding;
   std::size_t mistakes = 0;
   std::size_t batch_size = 0;  ///< Left to the model.
+  std::string glove;
 };
 
 struct Infer {
@@ -190,6 +208,11 @@ struct Infer {
   std::string preset;
   Decoding decoding;
   std::size_t batch_size = 0;  ///< Left to the model.
+
+  std::string context;
+  std::string question;
+  std::size_t top = 5;
+  std::string glove;
 
   // PaddlePaddle's programs need these, and a checkpoint does not.
   std::optional<ops::Window> image_shape;
@@ -207,8 +230,9 @@ struct Inspect {
 
 struct Doctor {};
 
-using Command = std::variant<Demo, Dict, Check, ReadOcr, ReadImages, ReadMnist, ReadCtr, Synth, PrepareAvazu,
-                             TrainOcr, TrainMlp, TrainCtr, Eval, Infer, Inspect, Doctor>;
+using Command =
+    std::variant<Demo, Dict, Check, ReadOcr, ReadImages, ReadMnist, ReadCtr, ReadGnr, Synth, PrepareAvazu,
+                 PrepareSquad, TrainOcr, TrainMlp, TrainCtr, TrainGnr, Eval, Infer, Inspect, Doctor>;
 
 Report run(const Demo& flags, const Common& common);
 Report run(const Dict& flags, const Common& common);
@@ -222,6 +246,9 @@ Report run(const PrepareAvazu& flags, const Common& common);
 Report run(const TrainOcr& flags, const Common& common);
 Report run(const TrainMlp& flags, const Common& common);
 Report run(const TrainCtr& flags, const Common& common);
+Report run(const ReadGnr& flags, const Common& common);
+Report run(const PrepareSquad& flags, const Common& common);
+Report run(const TrainGnr& flags, const Common& common);
 Report run(const Eval& flags, const Common& common);
 Report run(const Infer& flags, const Common& common);
 Report run(const Inspect& flags, const Common& common);

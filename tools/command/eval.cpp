@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "gnr.hpp"
 #include "lists.hpp"
 #include "models.hpp"
 #include "ocr_readings.hpp"
@@ -45,6 +46,7 @@ void evaluate(Ctr& ctr, const Eval& flags, const Common& common, Report& report)
 Report run(const Eval& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   detail::require(flags.mistakes == 0 || std::holds_alternative<Ocr>(model), "--mistakes is for ocr models");
+  detail::require(flags.glove.empty() || std::holds_alternative<Gnr>(model), "--glove is for gnr models");
   set_decoding(model, flags.decoding, common);
   Report report;
   std::visit([&](auto& chosen) { evaluate(chosen, flags, common, report); }, model);

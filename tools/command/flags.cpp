@@ -86,6 +86,31 @@ void describe(CLI::App& app, ReadCtr& flags, Common& common) {
   for (const char* for_images : {"--sheet", "--font"}) app.remove_option(app.get_option(for_images));
 }
 
+void describe(CLI::App& app, ReadGnr& flags, Common& common) {
+  add_path(app, "samples", flags.samples, "DIR", "Samples as 'prepare squad' writes them")->required();
+  describe(app, flags.reading, common);
+  for (const char* for_images : {"--sheet", "--font"}) app.remove_option(app.get_option(for_images));
+}
+
+void describe(CLI::App& app, PrepareSquad& flags, Common& common) {
+  add_path(app, "--train", flags.files.train, "FILE", "Questions in SQuAD's layout, plain or gzip");
+  add_path(app, "--dev", flags.files.dev, "FILE", "Those to test on");
+  add_path(app, "--datadir", flags.folder, "DIR",
+           "In place of those two, a folder with train.json and dev.json")
+      ->excludes("--train", "--dev");
+  add_path(app, "--glove,--glove-path", flags.files.glove, "FILE", "Word vectors as text, plain or gzip")
+      ->required();
+  add_path(app, "--out,--outdir", flags.out, "DIR", "Where the samples, the vocabulary and its vectors go")
+      ->required();
+  add_number(app, "--spare-words", flags.files.spare_words,
+             "GloVe's leading words to keep for texts that are yet to come", whole(0));
+  add_input_flags(app, common);
+}
+
+void add_glove(CLI::App& app, std::string& glove) {
+  add_path(app, "--glove", glove, "FILE", "For gnr: look here for the words that the checkpoint lacks");
+}
+
 void describe(CLI::App& app, Synth& flags, Common& common) {
   add_path(app, "--out", flags.out, "DIR", "Where labels.txt and the images go")->required();
   RenderOptions& look = flags.rendering.look;
@@ -119,12 +144,14 @@ void describe(CLI::App& app, PrepareAvazu& flags, Common& common) {
 void describe(CLI::App& app, Eval& flags, Common& common) {
   add_device(app, common.device);
   add_path(app, "checkpoint", flags.checkpoint, "FILE", "A trained model")->required();
-  add_path(app, "input", flags.input, "FILE", "Labelled data, as for train; for ctr also an Avazu CSV")
+  add_path(app, "input", flags.input, "FILE",
+           "Labelled data, as for train; also an Avazu CSV, or a SQuAD file")
       ->required();
-  add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_batch_size(app, flags.batch_size)->default_str("32 for ocr and gnr, or else 1000");
   add_decoding(app, flags.decoding);
   add_number(app, "--mistakes", flags.mistakes, "For ocr: list this many of the worst", whole(0));
   add_list_flags(app, common);
+  add_glove(app, flags.glove);
   add_input_flags(app, common);
 }
 
@@ -132,14 +159,22 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
   add_device(app, common.device);
   add_path(app, "checkpoint,--model_path,--model_gz_path", flags.checkpoint, "FILE", "A trained model")
       ->required();
-  add_path(app, "input,--infer_file_list_path,--data_path", flags.input, "PATH",
-           "What eval takes, with or without labels; an image, or a folder of them")
-      ->required();
+  add_path(app, "input,--infer_file_list_path,--data_path,--data_dir", flags.input, "PATH",
+           "What eval takes, with or without labels; an image, or a folder of them");
+  CLI::Option* context =
+      add_path(app, "--context", flags.context, "FILE", "For gnr, in place of that: a text")
+          ->excludes("input");
+  context->needs(app.add_option("--question", flags.question, "What to ask of that text")->needs(context));
+  add_number(app, "--top", flags.top, "Answers to print")->needs(context);
+  add_glove(app, flags.glove);
   add_path(app, "--out,--prediction_output_path", flags.out, "FILE", "Write the lines here");
-  add_batch_size(app, flags.batch_size)->default_str("32 for ocr, or else 1000");
+  add_batch_size(app, flags.batch_size)->default_str("32 for ocr and gnr, or else 1000");
   add_decoding(app, flags.decoding);
   add_preset(app, flags.preset);
   add_list_flags(app, common);
+  app.add_option_function<bool>(
+      "--use_gpu", [&common](bool wanted) { common.device = wanted ? "cuda" : "cpu"; },
+      "True is --device cuda, and False is --device cpu");
   add_input_flags(app, common);
 
   CLI::App& checked = *app.add_option_group("Only checked against the checkpoint");
@@ -193,15 +228,18 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   add_command<ReadImages>(read, "images", "Pictures from files, folders or tar shards", invocation);
   add_command<ReadMnist>(read, "mnist", "Labelled images from IDX files", invocation);
   add_command<ReadCtr>(read, "ctr", "Click-through samples", invocation);
+  add_command<ReadGnr>(read, "gnr", "Questions and their contexts", invocation);
   add_command<Synth>(app, "synth", "Render labelled word images", invocation);
-  add_command<PrepareAvazu>(*app.add_subcommand("prepare", "Turn raw data into training files"), "avazu",
-                            "Avazu's CSV, for ctr", invocation);
+  CLI::App& prepare = *app.add_subcommand("prepare", "Turn raw data into training files");
+  add_command<PrepareAvazu>(prepare, "avazu", "Avazu's CSV, for ctr", invocation);
+  add_command<PrepareSquad>(prepare, "squad", "SQuAD's questions and GloVe's vectors, for gnr", invocation);
   CLI::App& train = *app.add_subcommand("train", "Train a model");
   add_command<TrainOcr>(train, "ocr", "The word recogniser", invocation);
   add_command<TrainMlp>(train, "mlp", "A classifier of MNIST's images", invocation);
   add_command(train, "mlp-graph", "The same from single operators, which it prints", invocation,
               TrainMlp::graph());
   add_command<TrainCtr>(train, "ctr", "The click-through model", invocation);
+  add_command<TrainGnr>(train, "gnr", "The Globally Normalized Reader, which answers questions", invocation);
   add_command<Eval>(app, "eval", "Score a model on labelled data", invocation);
   add_command<Infer>(app, "infer", "Predict with a model", invocation);
   add_command<Inspect>(app, "inspect", "List what a checkpoint holds", invocation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "gnr.hpp"
 #include "lists.hpp"
 #include "millstream/datasets.hpp"
 #include "millstream/datasets/detail/growing_file.hpp"
@@ -170,11 +171,21 @@ Report predict(Ctr& ctr, const Infer& flags, const Common& common, Output& outpu
 }  // namespace
 
 Report run(const Infer& flags, const Common& common) {
+  detail::require(!flags.input.empty() || !flags.context.empty(), "input is required");
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
   set_decoding(model, flags.decoding, common);
-  Output output(flags, common);
-  return std::visit([&](auto& chosen) { return predict(chosen, flags, common, output); }, model);
+  const auto infer = [&]<class Model>(Model& chosen) {
+    if constexpr (std::same_as<Model, Gnr>) {
+      return answer(chosen, flags, common);
+    } else {
+      detail::require(flags.context.empty() && flags.glove.empty(),
+                      "--context and --glove are for gnr models");
+      Output output(flags, common);
+      return predict(chosen, flags, common, output);
+    }
+  };
+  return std::visit(infer, model);
 }
 
 }  // namespace millstream::command

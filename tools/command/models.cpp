@@ -8,6 +8,7 @@ namespace millstream::command {
 AnyModel load_model(const Checkpoint& checkpoint, const ScopeOptions& options) {
   const std::string kind = model_kind(checkpoint);
   if (kind == "ctr") return Ctr::load(checkpoint, options);
+  if (kind == "gnr") return Gnr::load(checkpoint, options);
   if (kind.starts_with("mlp")) return Mlp::load(checkpoint, options);
   return Ocr::load(checkpoint, options);
 }

@@ -6,7 +6,7 @@
 
 namespace millstream::command {
 
-using AnyModel = std::variant<Ocr, Mlp, Ctr>;
+using AnyModel = std::variant<Ocr, Mlp, Ctr, Gnr>;
 
 AnyModel load_model(const Checkpoint& checkpoint, const ScopeOptions& options);
 

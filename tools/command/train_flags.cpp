@@ -41,6 +41,19 @@ constexpr const char* paddle_ctr = R"(
   save-every = 1000
   as-published = true
 )";
+constexpr const char* paddle_gnr = R"(
+  train = "data/featurized"
+  out = "models"
+  passes = 100
+  batch-size = 40
+  average = 0.5
+  log-period = 1
+  save-every = 100
+  hidden = 300
+  end-layers = 3
+  dropout = 0.3
+  score-dropout = 0.3
+)";
 constexpr const char* paddle_all = R"(
   schedule = "constant"
   keep = 0
@@ -255,6 +268,22 @@ void describe(CLI::App& app, TrainCtr& flags, Common& common) {
            "For --preset paddle: how the checkpoints' names start");
 }
 
+void describe(CLI::App& app, TrainGnr& flags, Common& common) {
+  add_path(app, train_flag, flags.training.train, "DIR",
+           "The samples to learn from, as 'prepare squad' writes them");
+  add_training(app, flags.training, common);
+  add_number(app, "--hidden", flags.model.hidden, "Units of each LSTM, each way", whole(1, 4096));
+  add_number(app, "--layers", flags.model.layers, "Layers over the question and the document", whole(1, 16));
+  add_number(app, "--end-layers", flags.model.end_layers, "Layers that find an answer's end", whole(1, 16));
+  add_number(app, "--beam", flags.model.beam, "Paths kept at each step of the search", whole(1, 4096));
+  add_real(app, "--dropout", flags.model.dropout, "The share of each layer's inputs to drop");
+  add_real(app, "--score-dropout", flags.model.score_dropout, "The same for the states that are scored");
+  app.add_flag("--capitals", flags.model.capitals,
+               "Flag the words that start with one; for vectors that are all in lower case")
+      ->default_str("false");
+}
+
+void settle(CLI::App& app, TrainGnr& flags) { settle(app, flags.training, paddle_gnr); }
 void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr, inherited_by_ocr); }
 void settle(CLI::App& app, TrainMlp& flags) {
   if (app.count("--dump-config") > 0 && flags.task != "dump_config")

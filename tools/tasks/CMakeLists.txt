@@ -1,6 +1,7 @@
 millstream_library(tasks
   SOURCES
     src/ctr.cpp
+    src/gnr.cpp
     src/mlp.cpp
     src/ocr.cpp
     src/stored.cpp src/text_scores.cpp
