@@ -16,6 +16,11 @@ void to_json(Json& json, const Report::Guess& guess) {
 }
 
 template <class Json>
+void to_json(Json& json, const Report::Answer& answer) {
+  json = {{"text", answer.text}, {"start", answer.start}, {"probability", answer.probability}};
+}
+
+template <class Json>
 void to_json(Json& json, const Report::Reading& reading) {
   json = {{"image", reading.image}, {"text", reading.text}, {"confidence", reading.confidence}};
   if (!reading.label.empty()) json["label"] = reading.label;

@@ -21,6 +21,11 @@ class Report {
     int label;
     std::vector<float> probabilities;
   };
+  struct Answer {
+    std::string text;
+    std::size_t start;
+    float probability;
+  };
   struct Reading {
     std::string image;
     std::string text;
@@ -28,8 +33,9 @@ class Report {
     std::string label;   ///< May be empty,
     std::string origin;  ///< and so may this.
   };
-  using Value = std::variant<std::uint64_t, double, std::string, Records, std::vector<float>,
-                             std::vector<Guess>, std::vector<Reading>>;
+  using Value =
+      std::variant<std::uint64_t, double, std::string, Records, std::vector<float>, std::vector<Guess>,
+                   std::vector<Reading>, std::vector<Answer>, std::map<std::string, std::string>>;
 
   Report& add(std::string key, Value value);
   /// Records that also appear in the text, as these columns.
