@@ -12,17 +12,44 @@
 namespace millstream {
 namespace {
 
-/// Removes the samples from number `first` on, and no other file.
-void remove_old_samples(const std::filesystem::path& folder, std::uint64_t first) {
-  if (!std::filesystem::is_directory(folder)) return;
-  std::vector<std::filesystem::path> old;
-  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+constexpr const char* preparation_mark = "prepared.txt";
+
+/// The files that are named as samples from number `first` on.
+std::vector<std::filesystem::path> numbered_samples(const std::filesystem::path& folder,
+                                                    std::uint64_t first = 0) {
+  std::vector<std::filesystem::path> samples;
+  std::error_code absent;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder, absent)) {
     const std::string name = entry.path().filename();
     std::uint64_t number = 0;
     std::from_chars(name.data(), name.data() + name.size(), number);
-    if (number >= first && name == fmt::format("{}.json", number)) old.push_back(entry.path());
+    if (number >= first && name == fmt::format("{}.json", number)) samples.push_back(entry.path());
   }
-  for (const std::filesystem::path& path : old) std::filesystem::remove(path);
+  return samples;
+}
+
+void remove_old_samples(const std::filesystem::path& folder, std::uint64_t first) {
+  for (const std::filesystem::path& path : numbered_samples(folder, first)) std::filesystem::remove(path);
+}
+
+/// Only what an earlier preparation wrote may be replaced.
+void expect_nothing_to_lose(const SquadFiles& files, const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> targets = numbered_samples(folder / "train");
+  std::ranges::move(numbered_samples(folder / "dev"), std::back_inserter(targets));
+  for (const char* name : {WordVectors::vocabulary_file, WordVectors::embeddings_file,
+                           WordVectors::spare_words_file, WordVectors::spare_vectors_file}) {
+    if (std::filesystem::exists(folder / name)) targets.push_back(folder / name);
+  }
+  if (!targets.empty() && !std::filesystem::exists(folder / preparation_mark))
+    throw Error(targets.back().native() + " already exists, and is not from an earlier preparation",
+                "choose another folder");
+  std::error_code absent;
+  for (const std::filesystem::path& target : targets) {
+    for (const std::string& input : {files.train, files.dev, files.glove}) {
+      if (std::filesystem::equivalent(target, input, absent))
+        throw Error({input}, {}, "the output would replace an input");
+    }
+  }
 }
 
 std::uint64_t write_samples(const Reader<SquadQuestion>& questions, const WordVectors& vectors,
@@ -69,6 +96,7 @@ std::vector<std::string> squad_words(const std::vector<Reader<SquadQuestion>>& s
 
 PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path& folder,
                             const OpenOptions& open) {
+  expect_nothing_to_lose(files, folder);
   std::vector<Reader<SquadQuestion>> sets{squad_questions(files.train)};
   if (!files.dev.empty()) sets.push_back(squad_questions(files.dev));
   const std::vector<std::string> words = squad_words(sets, open);
@@ -83,6 +111,8 @@ PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path
     if (std::ranges::all_of(row, [](float value) { return value == 0; })) ++prepared.words_without_vector;
   }
 
+  detail::replace_file(folder / preparation_mark,
+                       "Millstream prepared the samples and word vectors here, and may replace them.\n");
   // Until the vocabulary is back, the folder cannot be mistaken for a whole one.
   std::error_code absent;
   std::filesystem::remove(folder / WordVectors::vocabulary_file, absent);

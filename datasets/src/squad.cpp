@@ -39,7 +39,9 @@ void read_answers(const nlohmann::json& entry, SquadQuestion& question) {
     question.answers.push_back(text);
   }
   if (question.answers.empty())
-    throw Error("it has no answer", "the unanswerable questions of SQuAD 2.0 cannot be learnt or scored");
+    throw Error("it has no answer",
+                "SQuAD 2.0's unanswerable questions cannot be learnt or scored; --on-error skip "
+                "--max-skipped 0.6 leaves them out");
 }
 
 class SquadFile {

@@ -15,9 +15,6 @@
 namespace millstream {
 namespace {
 
-constexpr const char* spare_words_file = "spare_vocab.txt";
-constexpr const char* spare_vectors_file = "spare_embeddings.npy";
-
 Tensor vector_table(std::vector<float> values, std::size_t dimensions) {
   const Shape shape{static_cast<std::int64_t>(values.size() / dimensions),
                     static_cast<std::int64_t>(dimensions)};

@@ -134,6 +134,14 @@ TEST_F(Squad, PreparesWhatPaddlePaddleWouldHave) {
   const std::string file = folder.write("a.json", one_question("Mira built the mill. It burned in 1901.",
                                                                "When did the mill burn?", "1901", 34));
   folder.write("out/train/1.json", "an earlier run's");
+  const auto prepare = [&](const std::string& dev) {
+    ms::prepare_squad({file, dev, folder.write("glove.txt", glove)}, folder / "out");
+  };
+  EXPECT_THAT(error_of([&] { prepare(file); }),
+              HasSubstr("1.json already exists, and is not from an earlier preparation"));
+  folder.write("out/prepared.txt", "");
+  EXPECT_THAT(error_of([&] { prepare(folder / "out/train/1.json"); }),
+              HasSubstr("the output would replace an input"));
   folder.write("out/train/notes.txt", "mine");
   const ms::PreparedSquad prepared =
       ms::prepare_squad({file, file, folder.write("glove.txt", glove)}, folder / "out");

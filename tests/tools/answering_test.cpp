@@ -78,6 +78,8 @@ TEST_F(Answering, RepeatsResumesAndStartsFromAnotherVocabulary) {
   folder.write("train.json", one_question("Bo saw Quito.", "What did Bo see?", "Quito", 7));
   prepare();
   expect_failure(1, "eval whole/latest.tar.gz data/train", "another vocabulary");
+  folder.write("apart/dev/0.json", folder.read("data/train/0.json"));
+  expect_failure(1, "eval whole/latest.tar.gz apart/dev", "there is no vocab.txt beside it");
   result(train + "tuned --passes 1 --init whole/latest.tar.gz --learning-rate 1e-30");
   std::filesystem::remove(folder / "data/embeddings.npy");
   result(train + "again --passes 1 --init tuned/latest.tar.gz");
@@ -105,6 +107,7 @@ TEST_F(Answering, TakesPaddlePaddlesSamplesAndNamesItsCheckpoints) {
           "\nPass 0, Batch 1, Cost [0-9.]+\nGloveVectors avg_abs_value=[0-9.]+ avg_abs_grad=0.000000 "));
   EXPECT_THAT(trained.log, HasSubstr("\nend.2.bwd.recurrent : initial_mean 0.0000 initial_std 0.5000\n"));
   EXPECT_THAT(trained.log, testing::Not(HasSubstr("Batch 0")));
+  EXPECT_THAT(trained.log, ContainsRegex("\nTest 0, .*'f1': "));
   EXPECT_TRUE(exists("models/checkpoint_param.latest.tar.gz"));
   EXPECT_THAT(run("infer --preset paddle --model_path models/pass_00000.tar.gz --data_dir data").out,
               testing::MatchesRegex(

@@ -45,20 +45,30 @@ WordVectors vectors_for(const std::string& samples, const std::optional<Checkpoi
   return WordVectors::load(folder);
 }
 
+struct SampleSurvey {
+  std::uint64_t samples = 0;
+  std::int64_t batches = 0;
+  std::uint64_t hash = 0;
+};
+
 /// Like `survey`. A position knows a folder only by its files' names, so this also hashes what they hold.
-std::uint64_t survey_samples(const Reader<Batch>& batches, const std::string& path, const Common& common,
-                             std::string& hashes) {
+SampleSurvey survey_samples(const Reader<Batch>& batches, const std::string& path, const Common& common) {
   OpenOptions open = common.open();
   open.on_skip = [](const Error&) {};
-  std::uint64_t hash = 0;
-  std::uint64_t count = 0;
-  for (const Batch& batch : batches.open(open)) {
-    hash = digest(batch.host(), hash);
-    count += batch.size();
-  }
-  if (count == 0) throw Error({path}, {}, "it holds no sample");
-  hashes += fmt::format("{:016x}", hash);
-  return count;
+  SampleSurvey found;
+  for (const Batch& batch : batches.open(open))
+    found = {found.samples + batch.size(), found.batches + 1, digest(batch.host(), found.hash)};
+  if (found.samples == 0) throw Error({path}, {}, "it holds no sample");
+  return found;
+}
+
+/// The preset needs no flag to find it.
+std::string test_input_for(const std::string& samples, const Training& flags) {
+  if (!flags.test.empty()) return gnr_input(flags.test, "dev");
+  const std::filesystem::path beside = prepared_folder_of(samples) / "dev";
+  const bool found =
+      !flags.preset.empty() && std::filesystem::is_directory(beside) && !std::filesystem::is_empty(beside);
+  return found ? beside.native() : "";
 }
 
 }  // namespace
@@ -88,12 +98,13 @@ Report run(const TrainGnr& flags, const Common& common) {
 
   Job job{"gnr", gnr.network(), gnr.evaluator(), [&gnr](Checkpoint& checkpoint) { gnr.describe(checkpoint); },
           gnr.training_batches(gnr.labelled(samples, training.shuffle), training.batch_size)};
-  std::string& hashes = job.depends_on["the sample folder"];
-  job.samples = survey_samples(job.train, samples, common, hashes);
-  if (!training.test.empty()) {
-    const std::string test = gnr_input(training.test, "dev");
-    survey_samples(job.test.emplace(gnr.batches(gnr.labelled(test), training.batch_size)), test, common,
-                   hashes);
+  const SampleSurvey found = survey_samples(job.train, samples, common);
+  job.samples = found.samples;
+  job.batches = found.batches;
+  job.depends_on["the sample folder"] = std::to_string(found.hash);
+  if (const std::string test = test_input_for(samples, training); !test.empty()) {
+    const Reader<Batch>& batches = job.test.emplace(gnr.batches(gnr.labelled(test), training.batch_size));
+    job.depends_on["the test set"] = std::to_string(survey_samples(batches, test, common).hash);
   }
   job.depends_on["the embedding"] = std::to_string(digest(Batch({{gnr.vectors().table(), gnr_vectors}}, {})));
   job.archive = std::filesystem::path(training.out) / "";

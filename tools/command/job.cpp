@@ -125,7 +125,7 @@ RunFolder begin_run(const Job& job, const Training& flags, const RunOptions& run
 }  // namespace
 
 std::int64_t batches_per_pass(const Job& job, const Training& flags) {
-  return static_cast<std::int64_t>((job.samples + flags.batch_size - 1) / flags.batch_size);
+  return job.batches.value_or((job.samples + flags.batch_size - 1) / flags.batch_size);
 }
 
 std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common) {

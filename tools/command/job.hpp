@@ -17,7 +17,8 @@ struct Job {
   std::function<void(Checkpoint&)> describe;
   Reader<Batch> train;
   std::optional<Reader<Batch>> test;
-  std::uint64_t samples = 0;  ///< In a pass.
+  std::uint64_t samples = 0;            ///< In a pass.
+  std::optional<std::int64_t> batches;  ///< Likewise, if more than the last may be short.
 
   /// Texts that decide the run, besides its flags and data, by what a message calls them.
   std::map<std::string, std::string> depends_on;

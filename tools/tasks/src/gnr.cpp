@@ -116,7 +116,12 @@ Reader<GnrSample> Gnr::labelled(const std::string& path, std::size_t shuffle) co
   if (!std::filesystem::is_directory(path))
     return samples(squad_questions(path) | millstream::shuffle(shuffle));
   const std::filesystem::path theirs = prepared_folder_of(path) / WordVectors::vocabulary_file;
-  if (std::filesystem::exists(theirs) && detail::load_word_lines(theirs) != vectors_.vocabulary())
+  if (!std::filesystem::exists(theirs))
+    throw Error(
+        {path}, {},
+        fmt::format("there is no {} beside it, to say what its ids mean", WordVectors::vocabulary_file),
+        "give the SQuAD file instead");
+  if (detail::load_word_lines(theirs) != vectors_.vocabulary())
     throw Error({path}, {}, "it was prepared with another vocabulary than the model's",
                 "give the SQuAD file instead");
   return gnr_samples(path, shuffle) | map("fit_vocabulary", [vectors = vectors_](GnrSample sample) {

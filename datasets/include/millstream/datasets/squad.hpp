@@ -57,7 +57,7 @@ struct PreparedSquad {
 };
 
 /// Writes the word vectors, and a sample for each question in train/ and dev/. They replace those of an
-/// earlier call, but only once all the input has proved sound.
+/// earlier call, but only once all the input has proved sound. Other files by those names are an Error.
 PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path& folder,
                             const OpenOptions& open = {});
 

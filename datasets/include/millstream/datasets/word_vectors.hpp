@@ -17,6 +17,8 @@ class WordVectors {
  public:
   static constexpr const char* vocabulary_file = "vocab.txt";
   static constexpr const char* embeddings_file = "embeddings.npy";
+  static constexpr const char* spare_words_file = "spare_vocab.txt";
+  static constexpr const char* spare_vectors_file = "spare_embeddings.npy";
   static constexpr std::int32_t unknown = 0;
   static constexpr std::int32_t end_of_sentence = 2;
 
