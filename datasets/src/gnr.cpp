@@ -27,8 +27,8 @@ std::vector<std::int32_t> counts_member(const nlohmann::json& object, const char
 std::vector<float> feature_member(const nlohmann::json& object, const char* key, std::size_t words) {
   std::vector<float> values;
   for (const nlohmann::json& value : detail::list_member(object, key)) {
-    if (!value.is_boolean() && !(value.is_number() && std::abs(value.get<double>()) < 1e38))
-      throw Error(fmt::format("'{}' must hold finite numbers", key));
+    const bool finite = value.is_number() && std::abs(value.get<double>()) < 1e38;
+    if (!value.is_boolean() && !finite) throw Error(fmt::format("'{}' must hold finite numbers", key));
     values.push_back(value.is_boolean() ? static_cast<float>(value.get<bool>()) : value.get<float>());
   }
   if (values.size() != words)

@@ -80,6 +80,7 @@ Words words_of(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   thread_local const std::unique_ptr<icu::BreakIterator> breaks(
       icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
   expect_icu_success(breaks ? status : U_MISSING_RESOURCE_ERROR);
   breaks->setText(utf8.getAlias(), status);

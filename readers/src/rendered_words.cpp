@@ -173,10 +173,10 @@ detail::WordPainter::WordPainter(const RenderOptions& options) {
 }
 
 Reader<Example<Image, std::string>> rendered_words(const RenderOptions& options) {
-  const detail::WordPainter painter(options);
+  const auto painter = std::make_shared<const detail::WordPainter>(options);
   return indexed(
-      options.count, [draw = painter.draw](std::int64_t, Random& random) { return draw(random); },
-      painter.source);
+      options.count, [painter](std::int64_t, Random& random) { return painter->draw(random); },
+      painter->source);
 }
 
 }  // namespace millstream

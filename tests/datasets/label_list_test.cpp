@@ -33,8 +33,8 @@ TEST(LabelList, GivesOneResultHoweverItWasSaved) {
            "a.png OPEN\nsub/b, c.jpg  NO, 7\n /d.png say \"é\" \n",
            "filename,words\na.png,OPEN\nsub/b, c.jpg,NO, 7\nfilename,words\n/d.png,say \"é\"\n",
            "sep=;\nSigns;\n;\nFile Name;Label\na.png;OPEN\nsub/b, c.jpg;NO, 7\n/d.png;\"say \"\"é\"\"\"\n",
-           ",text,score,img_path\n0,OPEN,1,a.png\n1,\"NO, 7\",,\"sub/b, c.jpg\"\n2,\"say "
-           "\"\"é\"\"\",1,/d.png\n",
+           (",text,score,img_path\n0,OPEN,1,a.png\n1,\"NO, 7\",,\"sub/b, c.jpg\"\n2,\"say "
+            "\"\"é\"\"\",1,/d.png\n"),
            "label\tDatei\nOPEN\ta.png\n\"NO, 7\"\tsub/b, c.jpg\n\"say \"\"é\"\"\"\t/d.png\n",
            "a.png,OPEN,,\n\"sub/b, c.jpg\",\"NO, 7\",,\n/d.png,\"say \"\"é\"\"\",,\n",
        }) {

@@ -103,8 +103,8 @@ TEST(Share, ResumesWithTheSameAllowanceOfBadSamples) {
 TEST(Share, IsOfTheLastGroupsAlone) {
   EXPECT_EQ(collect(ms::range(8) | ms::group(2) | ms::group(2), {.share = {1, 2}}),
             (std::vector<std::vector<Numbers>>{{{2, 3}}, {{6, 7}}}));
-  EXPECT_THROW(ms::range(8).open({.share = {0, 2}}), std::invalid_argument);
-  EXPECT_THROW((ms::range(8) | ms::group(2)).open({.share = {2, 2}}), std::invalid_argument);
+  EXPECT_THROW(collect(ms::range(8), {.share = {0, 2}}), std::invalid_argument);
+  EXPECT_THROW(collect(ms::range(8) | ms::group(2), {.share = {2, 2}}), std::invalid_argument);
 }
 
 TEST(Share, FailsOnlyTheRankWithTheBadSample) {

@@ -109,7 +109,7 @@ void Replica::merge_rows(const std::string& rows, const std::vector<Parameter>& 
   const auto sent = elements_in<std::int32_t>(from_all(rows));
   std::vector<std::int32_t> touched = sent;
   std::ranges::sort(touched);
-  touched.erase(std::unique(touched.begin(), touched.end()), touched.end());
+  touched.erase(std::ranges::unique(touched).begin(), touched.end());
 
   for (const Parameter& table : tables) {
     const std::int64_t width = table.shape[1];

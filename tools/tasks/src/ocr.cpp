@@ -100,7 +100,7 @@ std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
   }
   if (lexicon.empty()) throw Error({words.name}, {}, "the model's dictionary can spell none of these words");
   std::ranges::sort(lexicon);
-  lexicon.erase(std::unique(lexicon.begin(), lexicon.end()), lexicon.end());
+  lexicon.erase(std::ranges::unique(lexicon).begin(), lexicon.end());
   decoder_.lexicon = std::make_shared<const Lexicon>(std::move(lexicon));
   return left_out;
 }
