@@ -204,7 +204,10 @@ Quoting quoting_of(ListFormat format, const LineLayout& layout, const LabelHabit
     if (layout.header.empty()) return most_quoted ? Quoting::unclear : Quoting::likely_literal;
     return all_quoted ? Quoting::doubled : Quoting::likely_doubled;
   }
-  if (!layout.columns && 2 * habits.like_icdar >= std::max(habits.count, 1)) return Quoting::escaped;
+  // ICDAR's lists have no header, so with one a tie is not enough.
+  const bool like_icdar =
+      2 * habits.like_icdar >= std::max(habits.count, 1) && (layout.header.empty() || most_quoted);
+  if (!layout.columns && like_icdar) return Quoting::escaped;
   return habits.bare_quotes == 0 && most_quoted ? Quoting::doubled : Quoting::likely_doubled;
 }
 
