@@ -131,6 +131,13 @@ void add_image(CLI::App& app, ResizeOptions& image) {
   app.add_flag("--antialias", image.antialias, "Let every pixel count when shrinking")->default_str("false");
 }
 
+void add_pooling(CLI::App& app, std::vector<ops::Window>& pooling, const char* help) {
+  const auto set = [&pooling](const std::vector<std::string>& windows) {
+    for (const std::string& window : windows) pooling.push_back(parse_size("--pooling", window));
+  };
+  app.add_option_function<std::vector<std::string>>("--pooling", set, help)->type_name("WxH")->delimiter(',');
+}
+
 void add_augment(CLI::App& app, bool& augment) {
   app.add_flag("--augment", augment, "Warp, blur, add noise, change the contrast and invert, at random")
       ->default_str("false");

@@ -39,6 +39,7 @@ CLI::Option* add_batch_size(CLI::App& app, std::size_t& size);
 void add_shuffle(CLI::App& app, std::size_t& size);
 const std::map<std::string, Interpolation>& interpolations();
 void add_image(CLI::App& app, ResizeOptions& image);
+void add_pooling(CLI::App& app, std::vector<ops::Window>& pooling, const char* help);
 void add_augment(CLI::App& app, bool& augment);
 void add_fonts(CLI::App& app, std::vector<std::filesystem::path>& fonts);
 void add_rendering(CLI::App& app, Rendering& rendering, const char* words);

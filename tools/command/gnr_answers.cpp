@@ -15,8 +15,6 @@
 namespace millstream::command {
 namespace {
 
-constexpr std::size_t questions_per_batch = 32;
-
 void widen_vocabulary(Gnr& gnr, const std::string& glove, const Reader<SquadQuestion>& questions,
                       const Common& common) {
   if (!glove.empty())
@@ -25,7 +23,7 @@ void widen_vocabulary(Gnr& gnr, const std::string& glove, const Reader<SquadQues
 
 template <class Flags>
 Reader<Batch> asked_batches(Gnr& gnr, const Flags& flags, Answers answers, const Common& common) {
-  const std::size_t size = flags.batch_size > 0 ? flags.batch_size : questions_per_batch;
+  const std::size_t size = batch_size_for<Gnr>(flags.batch_size);
   if (std::filesystem::is_directory(flags.input)) {
     detail::require(flags.glove.empty(),
                     "--glove needs a SQuAD file: prepared samples already have their words' ids");
@@ -168,12 +166,6 @@ void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report)
 }
 
 Report answer(Gnr& gnr, const Infer& flags, const Common& common) {
-  std::error_code absent;
-  for (const std::string& input : {flags.input, flags.checkpoint, flags.context, flags.glove}) {
-    if (std::filesystem::equivalent(flags.out, input, absent))
-      throw Error({flags.out}, {}, "the output would replace an input");
-  }
-  refuse_to_replace_a_checkpoint(flags.out);
   if (!flags.context.empty()) return answer_one(gnr, flags, common);
   return flags.preset.empty() ? answer_all(gnr, flags, common) : answer_as_paddle(gnr, flags, common);
 }

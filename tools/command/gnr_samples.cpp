@@ -8,8 +8,8 @@
 #include "millstream/pipeline.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
-#include "millstream/trainer/run_folder.hpp"
 #include "reading.hpp"
+#include "training.hpp"
 
 // The commands that take a folder of samples.
 namespace millstream::command {
@@ -24,13 +24,9 @@ std::string sample_folder(const std::string& path) {
 }
 
 std::optional<Checkpoint> reader_to_start_from(const Training& flags) {
-  if (flags.init.empty()) return std::nullopt;
-  // A run that has begun should not need the older file.
-  const std::filesystem::path latest = RunFolder::latest(flags.out);
-  Checkpoint checkpoint =
-      Checkpoint::load(flags.resume && std::filesystem::exists(latest) ? latest.native() : flags.init);
-  if (model_kind(checkpoint) != "gnr")
-    throw Error({checkpoint.file()}, {}, "not a checkpoint of gnr",
+  std::optional<Checkpoint> checkpoint = starting_checkpoint(flags);
+  if (checkpoint && model_kind(*checkpoint) != "gnr")
+    throw Error({checkpoint->file()}, {}, "not a checkpoint of gnr",
                 "PaddlePaddle's own files hold another network, and never fit");
   return checkpoint;
 }
@@ -90,8 +86,7 @@ Report run(const ReadGnr& flags, const Common& common) {
 
 Report run(const TrainGnr& flags, const Common& common) {
   const Training& training = flags.training;
-  detail::require(!training.train.empty(), "--train is required");
-  detail::require(!training.out.empty(), "--out is required");
+  expect_data_and_folder(training);
   const std::string samples = sample_folder(training.train);
   std::optional<Checkpoint> start = reader_to_start_from(training);
   Gnr gnr(vectors_for(samples, start), flags.model, common.network());

@@ -44,12 +44,6 @@ class Output {
  public:
   Output(const Infer& flags, const Common& common)
       : input_(flags.input), in_report_(common.json && flags.out.empty()) {
-    std::error_code absent;
-    for (const std::string& input : {flags.input, flags.checkpoint, flags.decoding.lexicon}) {
-      if (std::filesystem::equivalent(flags.out, input, absent))
-        throw Error({flags.out}, {}, "the output would replace an input");
-    }
-    refuse_to_replace_a_checkpoint(flags.out);
     if (!flags.out.empty()) file_.emplace(flags.out);
   }
 
@@ -75,6 +69,16 @@ class Output {
   std::optional<detail::GrowingFile> file_;
   std::uint64_t samples_ = 0;
 };
+
+void refuse_to_replace_an_input(const Infer& flags) {
+  std::error_code absent;
+  for (const std::string& input :
+       {flags.input, flags.checkpoint, flags.decoding.lexicon, flags.context, flags.glove}) {
+    if (std::filesystem::equivalent(flags.out, input, absent))
+      throw Error({flags.out}, {}, "the output would replace an input");
+  }
+  refuse_to_replace_a_checkpoint(flags.out);
+}
 
 void check_against(const AnyModel& model, const Infer& flags) {
   const auto expect = [&flags](bool agrees, const char* flag) {
@@ -175,6 +179,7 @@ Report run(const Infer& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
   set_decoding(model, flags.decoding, common);
+  refuse_to_replace_an_input(flags);
   const auto infer = [&]<class Model>(Model& chosen) {
     if constexpr (std::same_as<Model, Gnr>) {
       return answer(chosen, flags, common);

@@ -107,8 +107,7 @@ void save_settings(const Training& flags) {
 
 RunFolder begin_run(const Job& job, const Training& flags, const RunOptions& run, Trainer& trainer,
                     int ranks) {
-  const bool begun = flags.resume && std::filesystem::exists(RunFolder::latest(flags.out));
-  if (!flags.init.empty() && !begun) start_from(flags.init, job);
+  if (!flags.init.empty() && !has_begun(flags)) start_from(flags.init, job);
 
   // Nothing is written until every flag has proved sound.
   RunFolder folder(trainer, run);

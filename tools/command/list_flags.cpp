@@ -44,15 +44,9 @@ void describe(CLI::App& app, Check& flags, Common& common) {
   add_path(app, "--dict", flags.dict, "FILE", "The dictionary; by default that of the training lists");
   add_image(app, flags.image);
   for (const char* unused : {"--interpolation", "--antialias"}) app.remove_option(app.get_option(unused));
-  const auto set_pooling = [&flags](const std::vector<std::string>& windows) {
-    for (const std::string& window : windows)
-      flags.architecture.pooling.push_back(parse_size("--pooling", window));
-  };
   add_numbers(app, "--filters", flags.architecture.filters,
               "As for train; their number sets the default pooling", whole(1, 4096));
-  app.add_option_function<std::vector<std::string>>("--pooling", set_pooling, "As for train")
-      ->type_name("WxH")
-      ->delimiter(',');
+  add_pooling(app, flags.architecture.pooling, "As for train");
   add_number(app, "--rare-below", flags.rare_below, "Report symbols that training has fewer of", whole(0));
   add_number(app, "--show", flags.show, "Findings to show of each kind; 0 is all", whole(0));
   add_list_flags(app, common);

@@ -13,7 +13,7 @@ AnyModel load_model(const Checkpoint& checkpoint, const ScopeOptions& options);
 template <class Model>
 std::size_t batch_size_for(std::size_t given) {
   if (given > 0) return given;
-  return std::same_as<Model, Ocr> ? 32 : 1000;
+  return std::same_as<Model, Ocr> || std::same_as<Model, Gnr> ? 32 : 1000;
 }
 
 /// `given`, or else the meta file beside `lines`.

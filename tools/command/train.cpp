@@ -30,11 +30,6 @@ Job job_for(const char* name, Model& model, const Samples& samples_in, const Tra
   return job;
 }
 
-void expect_data_and_folder(const Training& flags) {
-  detail::require(!flags.train.empty(), "--train is required");
-  detail::require(!flags.out.empty(), "--out is required");
-}
-
 void print_nets(const Network& network, const Net& optimizer) {
   const auto nets = {&network.forward_net(), &network.backward_net(), &optimizer};
   for (const Net* net : nets) log(to_string(*net));

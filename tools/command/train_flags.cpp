@@ -198,14 +198,8 @@ void add_training(CLI::App& app, Training& flags, Common& common) {
 }
 
 void add_architecture(CLI::App& app, OcrArchitecture& network) {
-  const auto set_pooling = [&network](const std::vector<std::string>& windows) {
-    for (const std::string& window : windows) network.pooling.push_back(parse_size("--pooling", window));
-  };
   add_numbers(app, "--filters", network.filters, "Channels of each group of convolutions", whole(1, 4096));
-  app.add_option_function<std::vector<std::string>>("--pooling", set_pooling,
-                                                    "Window after each group; by default 2x2 twice, then 1x2")
-      ->type_name("WxH")
-      ->delimiter(',');
+  add_pooling(app, network.pooling, "Window after each group; by default 2x2 twice, then 1x2");
   add_number(app, "--convolutions", network.convolutions, "Convolutions per group", whole(1, 64));
   add_number(app, "--hidden", network.hidden, "Units of each GRU", whole(1, 8192));
 }

@@ -7,7 +7,6 @@
 #include "lists.hpp"
 #include "millstream/pipeline/chain.hpp"
 #include "millstream/pipeline/mix.hpp"
-#include "millstream/trainer/run_folder.hpp"
 #include "training.hpp"
 
 namespace millstream::command {
@@ -77,18 +76,14 @@ Metrics as_paddle_names_them(const Ocr::Prediction& prediction, std::string_view
 }  // namespace
 
 std::optional<Ocr> model_to_fine_tune(const Training& flags) {
-  if (flags.init.empty()) return std::nullopt;
-  // A run that has begun has the same settings and dictionary, and should not need the older file.
-  const std::filesystem::path latest = RunFolder::latest(flags.out);
-  const bool begun = flags.resume && std::filesystem::exists(latest);
-  const Checkpoint checkpoint = Checkpoint::load(begun ? latest.native() : flags.init);
-  return Ocr::is_in(checkpoint) ? std::optional(Ocr::load(checkpoint)) : std::nullopt;
+  const std::optional<Checkpoint> start = starting_checkpoint(flags);
+  if (!start || !Ocr::is_in(*start)) return std::nullopt;
+  return Ocr::load(*start);
 }
 
 Report run(const TrainOcr& flags, const Common& common) {
   const Training& training = flags.training;
-  detail::require(!flags.lists.empty(), "--train is required");
-  detail::require(!training.out.empty(), "--out is required");
+  expect_data_and_folder(training, !flags.lists.empty());
   const OcrTrainingData data(flags, common);
   const auto testing =
       training.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(training.test, common);

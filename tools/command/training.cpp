@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/trainer/run_folder.hpp"
 
 namespace millstream::command {
 
@@ -17,6 +18,18 @@ fs::path claim_run_folder(const std::string& folder) {
   if (access(folder.c_str(), W_OK) != 0) detail::throw_file_error(folder);
   refuse_to_overwrite(folder, "latest.tar.gz");
   return fs::path(folder) / "latest.tar.gz";
+}
+
+void expect_data_and_folder(const Training& flags, bool has_lists) {
+  detail::require(has_lists || !flags.train.empty(), "--train is required");
+  detail::require(!flags.out.empty(), "--out is required");
+}
+
+bool has_begun(const Training& flags) { return flags.resume && fs::exists(RunFolder::latest(flags.out)); }
+
+std::optional<Checkpoint> starting_checkpoint(const Training& flags) {
+  if (flags.init.empty()) return std::nullopt;
+  return Checkpoint::load(has_begun(flags) ? RunFolder::latest(flags.out) : fs::path(flags.init));
 }
 
 void report_pace(const Profile& input, std::uint64_t samples, Report& report) {

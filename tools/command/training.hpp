@@ -17,6 +17,14 @@ std::filesystem::path claim_run_folder(const std::string& folder);
 /// Says how long training waited for its reader, and adds that and its rate to the report.
 void report_pace(const Profile& input, std::uint64_t samples, Report& report);
 
+/// Throws std::invalid_argument unless there is data and --out is given.
+void expect_data_and_folder(const Training& flags, bool has_lists = false);
+
+/// Whether --resume has a checkpoint to go on from.
+bool has_begun(const Training& flags);
+/// That of --init. A run that has begun gives its own, so that it does not need the older file.
+std::optional<Checkpoint> starting_checkpoint(const Training& flags);
+
 /// The recogniser that --init names, if it names one of ours.
 std::optional<Ocr> model_to_fine_tune(const Training& flags);
 
