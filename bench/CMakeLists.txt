@@ -33,4 +33,7 @@ if(MILLSTREAM_HAS_CUDA)
   add_executable(copy_bench pipeline/copy.cpp)
   target_link_libraries(copy_bench PRIVATE millstream::pipeline benchmark::benchmark_main CUDA::cudart_static)
   add_dependencies(copy_bench millstream_modules)
+
+  add_library(photo_feed MODULE gpu/photo_feed.cpp)
+  target_link_libraries(photo_feed PRIVATE millstream::readers)
 endif()

@@ -1,6 +1,6 @@
 // Millstream's training steps, for bench/compare. pytorch.py has the same networks, weights and batches.
 //
-//     training_contestant train-mlp|train-ocr|train-ctr|train-lstm - [threads=2] [batch=N]
+//     training_contestant train-mlp|train-ocr|train-ctr|train-lstm - [threads=2] [batch=N] [gpu=0]
 
 #include <fmt/core.h>
 
@@ -16,6 +16,7 @@
 #include "millstream/model/layers.hpp"
 #include "millstream/model/mlp_network.hpp"
 #include "millstream/model/ocr_network.hpp"
+#include "millstream/pipeline.hpp"
 #include "millstream/trainer/optimizer.hpp"
 #include "protocol.hpp"
 
@@ -159,8 +160,20 @@ Workload lstm() {
           }};
 }
 
-void compete(const Workload& workload, int threads) {
-  ms::Network network({.scope = {.threads = threads}});
+std::vector<ms::Batch> batches_on(ms::Device device, const Workload& workload, Draws& draws) {
+  std::vector<ms::Batch> batches;
+  batches.reserve(workload.batches);
+  for (int i = 0; i < workload.batches; ++i)
+    batches.emplace_back(workload.columns(draws, workload.batch_size),
+                         std::vector<ms::Origin>(workload.batch_size));
+  const auto reader = ms::range(workload.batches) | ms::map([&](Count i) { return batches[i]; });
+  std::vector<ms::Batch> delivered;
+  for (const ms::Batch& batch : (reader | ms::prefetch(device)).open()) delivered.push_back(batch);
+  return delivered;
+}
+
+void compete(const Workload& workload, const ms::ScopeOptions& scope) {
+  ms::Network network({.scope = scope});
   workload.build(network);
   Draws draws;
   Count parameters = 0;
@@ -169,11 +182,7 @@ void compete(const Workload& workload, int threads) {
     if (parameter.deviation != 0)
       network.scope()[parameter.name].assign(draws.uniform(parameter.shape, 0, parameter.deviation));
   }
-  std::vector<ms::Batch> batches;
-  batches.reserve(workload.batches);
-  for (int i = 0; i < workload.batches; ++i)
-    batches.emplace_back(workload.columns(draws, workload.batch_size),
-                         std::vector<ms::Origin>(workload.batch_size));
+  const std::vector<ms::Batch> batches = batches_on(scope.device, workload, draws);
 
   const ms::Net update = ms::optimizer_net(network, workload.optimizer);
   Count updates = 0;
@@ -208,15 +217,16 @@ int main(int argc, char** argv) try {
   if (arguments.size() < 2 || !workloads.contains(arguments[0]))
     throw std::invalid_argument("give train-mlp, train-ocr, train-ctr or train-lstm, and then -");
   Workload workload = workloads.at(arguments[0]);
-  std::map<std::string, Count> settings{{"threads", 2}, {"batch", workload.batch_size}};
+  std::map<std::string, Count> settings{{"threads", 2}, {"batch", workload.batch_size}, {"gpu", 0}};
   for (const std::string& setting : std::span(arguments).subspan(2)) {
     const std::string name = setting.substr(0, setting.find('='));
     if (name == setting || !settings.contains(name))
-      throw std::invalid_argument("the settings are threads=N and batch=N");
+      throw std::invalid_argument("the settings are threads=N, batch=N and gpu=0|1");
     settings[name] = std::stoll(setting.substr(name.size() + 1));
   }
   workload.batch_size = settings["batch"];
-  compete(workload, static_cast<int>(settings["threads"]));
+  compete(workload, {.device = settings["gpu"] != 0 ? ms::Device::cuda() : ms::Device::cpu(),
+                     .threads = static_cast<int>(settings["threads"])});
 } catch (const std::exception& error) {
   std::cerr << "training_contestant: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,6 @@
 """PyTorch's training steps, for bench/compare.
 
-    pytorch.py train-mlp|train-ocr|train-ctr|train-lstm - [threads=2] [batch=N]
+    pytorch.py train-mlp|train-ocr|train-ctr|train-lstm - [threads=2] [batch=N] [gpu=0]
 
 The networks, weights, batches, losses and optimizers are those of contestant.cpp.
 """
@@ -51,11 +51,12 @@ class Workload:
     # Millstream divides the gradient of some losses, but not their value.
     gradient_scale = 1.0
 
-    def __init__(self) -> None:
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
         self.parameters: list[Tensor] = []
 
     def parameter(self, values: Tensor) -> Tensor:
-        self.parameters.append(nn.Parameter(values))
+        self.parameters.append(nn.Parameter(values.to(self.device)))
         return self.parameters[-1]
 
     def dense(self, weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -77,8 +78,8 @@ class Workload:
 class Mlp(Workload):
     batch_size, batches = 128, 64
 
-    def __init__(self, draws: Draws) -> None:
-        super().__init__()
+    def __init__(self, draws: Draws, device: torch.device) -> None:
+        super().__init__(device)
         shapes = [(784, 128), (128, 64), (64, 10)]
         self.layers = [self.dense(draws.matrix(*shape)) for shape in shapes]
 
@@ -98,8 +99,8 @@ class Ocr(Workload):
     symbols, length, frames, units = 78, 8, 44, 128
     gradient_scale = 1 / frames
 
-    def __init__(self, draws: Draws) -> None:
-        super().__init__()
+    def __init__(self, draws: Draws, device: torch.device) -> None:
+        super().__init__(device)
         self.convolutions = nn.Sequential()
         channels = 1
         for filters, pooled_columns in [(16, 2), (32, 2), (64, 1), (128, 1)]:
@@ -114,7 +115,7 @@ class Ocr(Workload):
                 )
                 channels = filters
             self.convolutions.append(nn.MaxPool2d((2, pooled_columns), ceil_mode=True))
-        self.convolutions.to(memory_format=torch.channels_last)
+        self.convolutions.to(device, memory_format=torch.channels_last)
         self.parameters += self.convolutions.parameters()
 
         # nn.GRU has another cell. Here each product serves both directions at once.
@@ -145,7 +146,7 @@ class Ocr(Workload):
             2, count, rows, -1
         )
         for_gates, for_candidate = torch.split(inputs, 2 * self.units, dim=3)
-        state = torch.zeros(2, rows, self.units)
+        state = frames.new_zeros(2, rows, self.units)
         states = []
         for gate, candidate in zip(for_gates.unbind(1), for_candidate.unbind(1)):
             update, reset = (
@@ -176,8 +177,8 @@ class Ctr(Workload):
     deep_fields = (7, 5, 15, 15, 5, 5, 24)
     wide_fields = (10_000, 10_000, 10_000, 10_000_000)
 
-    def __init__(self, draws: Draws) -> None:
-        super().__init__()
+    def __init__(self, draws: Draws, device: torch.device) -> None:
+        super().__init__(device)
         self.wide = self.parameter(torch.zeros(sum(self.wide_fields), 1))
         self.wide_bias = self.parameter(torch.zeros(1))
         self.deep = self.parameter(draws.matrix(sum(self.deep_fields), 128))
@@ -186,14 +187,15 @@ class Ctr(Workload):
         self.layers = [self.dense(draws.matrix(*shape)) for shape in shapes]
 
     def optimizers(self) -> Sequence[torch.optim.Optimizer]:
-        # Millstream's epsilon is under the root. Sparse gradients cannot be fused.
+        # Millstream's epsilon is under the root. AdaGrad is fused only on the CPU,
+        # and never for sparse gradients.
         return [
             torch.optim.Adagrad(
                 parameters, lr=0.05, initial_accumulator_value=1e-6, eps=0, fused=fused
             )
             for parameters, fused in [
                 (self.parameters[:1], False),
-                (self.parameters[1:], True),
+                (self.parameters[1:], True if self.device.type == "cpu" else None),
             ]
         ]
 
@@ -210,7 +212,7 @@ class Ctr(Workload):
     def loss(self, batch: Batch) -> Tensor:
         deep, wide, values, clicks = batch
         # With so small a table, a dense product is faster than `embedding_bag`.
-        hot = torch.zeros(len(deep), len(self.deep)).scatter_(1, deep, 1)
+        hot = values.new_zeros(len(deep), len(self.deep)).scatter_(1, deep, 1)
         x = torch.addmm(self.deep_bias, hot, self.deep).tanh_()
         for layer in self.layers[:2]:
             x = functional.linear(x, *layer).relu_()
@@ -228,9 +230,11 @@ class Lstm(Workload):
     batch_size, batches = 32, 4
     words, units = 150, 200
 
-    def __init__(self, draws: Draws) -> None:
-        super().__init__()
-        self.stack = nn.LSTM(300, self.units, num_layers=3, bidirectional=True)
+    def __init__(self, draws: Draws, device: torch.device) -> None:
+        super().__init__(device)
+        self.stack = nn.LSTM(
+            300, self.units, num_layers=3, bidirectional=True, device=device
+        )
         for name, values in self.stack.named_parameters():
             if name.startswith("weight"):
                 drawn = draws.matrix(values.shape[1], 4 * self.units)
@@ -254,9 +258,12 @@ class Lstm(Workload):
 
 
 def compete(workload: Workload, draws: Draws, rows: int) -> None:
-    batches = [workload.batch(draws, rows) for _ in range(workload.batches)]
+    batches = [
+        tuple(part.to(workload.device) for part in workload.batch(draws, rows))
+        for _ in range(workload.batches)
+    ]
     optimizers = workload.optimizers()
-    scale = torch.tensor(workload.gradient_scale)
+    scale = torch.tensor(workload.gradient_scale, device=workload.device)
     updates = 0
 
     def learn(batch: Batch) -> float:
@@ -301,7 +308,9 @@ def main(name: str, _input: str, *arguments: str) -> None:
     torch.set_num_threads(int(settings.get("threads", 2)))
     draws = Draws()
     kinds = {"train-mlp": Mlp, "train-ocr": Ocr, "train-ctr": Ctr, "train-lstm": Lstm}
-    workload = kinds[name](draws)
+    torch.backends.cudnn.benchmark = True
+    device = torch.device("cuda" if int(settings.get("gpu", 0)) else "cpu")
+    workload = kinds[name](draws, device)
     compete(workload, draws, int(settings.get("batch", workload.batch_size)))
 
 
