@@ -3,36 +3,19 @@
 #include <compare>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "kernels/kernel.hpp"
+#include "kernels/recurrence.hpp"
 #include "millstream/pipeline/device.hpp"
 
 namespace millstream::detail {
 
 using kernels::Index;
-
-/// Part of a row-major array, read as it lies or transposed.
-struct Matrix {
-  Matrix(const float* data, Index rows, Index columns) : Matrix(data, rows, columns, columns) {}
-  Matrix(const float* data, Index rows, Index columns, Index row_stride, Index column_stride = 1)
-      : data(data), rows(rows), columns(columns), row_stride(row_stride), column_stride(column_stride) {}
-
-  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
-
-  const float* data;
-  Index rows;
-  Index columns;
-  Index row_stride;
-  Index column_stride;
-};
-
-/// Where a matrix product goes.
-struct Product {
-  float* data;
-  Index row_stride;
-  bool accumulate = false;
-};
+using kernels::Link;
+using kernels::Matrix;
+using kernels::Product;
 
 /// Images are [batch, height, width, channels], and filters [filters, channels, size, size].
 struct Convolution {
@@ -59,14 +42,24 @@ class Backend {
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   /// Within the device.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  /// To or from the CPU's memory. This is the only call that waits for the device.
-  virtual void transfer(void* to, const void* from, std::size_t bytes) = 0;
+  /// From the CPU's memory, which may be reused as soon as this returns.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  /// To the CPU's memory. This is the only call that must wait for the device.
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
 
   /// Calls `kernel(i)` for each i below `rows`, or `kernel(row, lanes)` with lanes that cover `width`.
   /// For the former, `width` only hints at the work in one call.
   virtual void launch(const kernels::Kernel& kernel, Index rows, Index width = 1) = 0;
 
   virtual void multiply(const Matrix& a, const Matrix& b, const Product& out) = 0;
+
+  /// Runs the links of a recurrent layer in order.
+  virtual void recur(std::span<const Link> links) {
+    for (const Link& link : links) {
+      if (link.a.rows > 0) multiply(link.a, link.b, link.out);
+      std::visit([&](const auto& cell) { launch(cell, link.rows, link.units); }, link.cell);
+    }
+  }
 
   virtual void convolve(const Convolution& shape, const float* x, const float* filter, const float* bias,
                         float* y) = 0;

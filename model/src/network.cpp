@@ -39,6 +39,15 @@ Tensor as_items(const Tensor& values, const Shape& item) {
   return {owner_of(values), values.dtype(), with_rows(values.size() / size_of(item), item), values.device()};
 }
 
+/// Operators plan their work from offsets and labels, so a variable on a GPU keeps a copy of those on the
+/// CPU.
+void assign(Variable& variable, const Tensor& values, const Tensor& original) {
+  variable.assign(values);
+  if (original.dtype() != DType::int32) return;
+  const auto numbers = original.values<std::int32_t>();
+  known_values(variable) = Tensor::from(std::vector(numbers.begin(), numbers.end()), variable.shape());
+}
+
 std::string describe_column(DType dtype, Layout layout, const Shape& shape) {
   if (layout == Layout::dense) return fmt::format("{} {}", to_string(dtype), to_string(shape));
   if (layout == Layout::sparse) return fmt::format("sparse {} {}", to_string(dtype), to_string(shape));
@@ -157,14 +166,17 @@ void Network::feed(const NetworkInput& input, const Batch& source, const Batch& 
   check_column(input, host);
   const Column& column = source[input.column];
   const bool has_lists = input.layout == Layout::ragged || input.layout == Layout::nested;
-  scope_[input.name].assign(has_lists ? as_items(column, input.shape) : static_cast<const Tensor&>(column));
-  if (input.layout != Layout::dense) scope_[offsets_name(input.name)].assign(column.offsets);
-  if (input.layout == Layout::nested) scope_[inner_offsets_name(input.name)].assign(column.inner_offsets);
+  const Column& original = host[input.column];
+  assign(scope_[input.name], has_lists ? as_items(column, input.shape) : static_cast<const Tensor&>(column),
+         original);
+  if (has_lists) assign(scope_[offsets_name(input.name)], column.offsets, original.offsets);
+  if (input.layout == Layout::nested)
+    assign(scope_[inner_offsets_name(input.name)], column.inner_offsets, original.inner_offsets);
   if (input.layout != Layout::sparse) return;
+  scope_[offsets_name(input.name)].assign(column.offsets);
   scope_[SparseNames(input.name).indices].assign(column.indices);
   if (!training) return;
-  for (const auto& [name, tensor] : transpose_sparse(input.name, host[input.column]))
-    scope_[name].assign(tensor);
+  for (const auto& [name, tensor] : transpose_sparse(input.name, original)) scope_[name].assign(tensor);
 }
 
 void Network::run(const Net& net, const Batch& batch, const Step& step) {

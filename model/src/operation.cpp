@@ -54,9 +54,9 @@ const std::int32_t* Call::upload(const char* name, std::vector<std::int32_t> num
 }
 
 std::vector<std::int32_t> Call::download(std::size_t input) const {
-  std::vector<std::int32_t> numbers(in(input).size());
-  backend().transfer(numbers.data(), in(input).data<std::int32_t>(), numbers.size() * sizeof(std::int32_t));
-  return numbers;
+  const std::optional<Tensor>& known = known_values(in(input));
+  const Tensor values = known ? *known : in(input).read();
+  return {values.values<std::int32_t>().begin(), values.values<std::int32_t>().end()};
 }
 
 std::vector<std::int32_t> Call::download_offsets(std::size_t input, Index rows) const {
@@ -98,25 +98,13 @@ Matrix as_matrix(const Variable& variable) {
 
 void assign(Variable& variable, std::vector<std::int32_t> numbers) {
   const Shape shape{std::ssize(numbers)};
-  variable.assign(Tensor::from(std::move(numbers), shape));
+  const Tensor values = Tensor::from(std::move(numbers), shape);
+  variable.assign(values);
+  known_values(variable) = values;
 }
 
 void copy(const Call& call, const Variable& from, const Variable& to) {
   call.backend().copy(to.data(), from.data(), from.size() * sizeof(float));
-}
-
-void sum_in_parts(const Call& call, const Matrix& matrix, Index per_column, float* sums,
-                  const std::function<kernels::Kernel(float* parts)>& within_parts) {
-  const Index count = kernels::ceil_div(matrix.rows, kernels::rows_per_part);
-  const Index length = per_column * matrix.columns;
-  float* parts = call.scratch("parts", {count, length});
-  call.backend().launch(within_parts(parts), count, matrix.columns);
-  call.backend().launch(kernels::SumAcrossParts{parts, count, length, sums}, length, count);
-}
-
-void sum_columns(const Call& call, const Matrix& matrix, float* sums) {
-  sum_in_parts(call, matrix, 1, sums,
-               [&](float* parts) { return kernels::SumWithinParts{matrix.data, matrix.rows, parts}; });
 }
 
 }  // namespace millstream::detail

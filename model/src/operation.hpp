@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -77,13 +76,22 @@ std::vector<Binding> numbered(const std::vector<std::string>& variables);
 /// A variable, read as the matrix whose rows run along its last axis.
 Matrix as_matrix(const Variable& variable);
 
+/// `Call::download` finds these numbers again without waiting for the device.
 void assign(Variable& variable, std::vector<std::int32_t> numbers);
 void copy(const Call& call, const Variable& from, const Variable& to);
 
-/// Fills `sums`, [per_column, columns], with sums down the columns. `within_parts(parts)` makes the kernel
-/// that takes them within each part of the rows.
-void sum_in_parts(const Call& call, const Matrix& matrix, Index per_column, float* sums,
-                  const std::function<kernels::Kernel(float* parts)>& within_parts);
-void sum_columns(const Call& call, const Matrix& matrix, float* sums);
+/// Fills `sums`, [Terms::count, columns], with the sums of the terms down the columns of a matrix.
+template <class Terms>
+void sum_terms(const Call& call, const Matrix& matrix, const Terms& terms, float* sums) {
+  const Index count = kernels::ceil_div(matrix.rows, kernels::rows_per_part);
+  const Index length = Terms::count * matrix.columns;
+  float* parts = count == 1 ? sums : call.scratch("parts", {count, length});
+  call.backend().launch(kernels::SumWithinParts<Terms>{terms, matrix.rows, parts}, count, matrix.columns);
+  if (count != 1) call.backend().launch(kernels::SumAcrossParts{parts, count, length, sums}, length, count);
+}
+
+inline void sum_columns(const Call& call, const Matrix& matrix, float* sums) {
+  sum_terms(call, matrix, kernels::Values{matrix.data}, sums);
+}
 
 }  // namespace millstream::detail

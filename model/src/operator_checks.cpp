@@ -30,24 +30,39 @@ Tensor uniform(const Shape& shape, double low = -1, double high = 1) {
   return Tensor::from(std::move(values), shape);
 }
 
-/// Three rows: one with an index twice, one with none.
-std::map<std::string, Tensor> sparse_inputs(const Tensor& weight) {
-  const Column x{uniform({5}),
+/// Three rows: one with an index twice, one with none, and one with `last` entries.
+std::map<std::string, Tensor> sparse_inputs(const Tensor& weight, std::int32_t last) {
+  std::vector<std::int32_t> indices{6, 2, 6};
+  for (std::int32_t i = 0; i < last; ++i) indices.push_back(2 * i % 7);
+  const Shape entries{std::ssize(indices)};
+  const Column x{uniform(entries),
                  "x",
                  Layout::sparse,
-                 Tensor::from<std::int32_t>({0, 3, 3, 5}, {4}),
+                 Tensor::from<std::int32_t>({0, 3, 3, 3 + last}, {4}),
                  {},
-                 Tensor::from<std::int32_t>({6, 2, 6, 0, 2}, {5})};
+                 Tensor::from(std::move(indices), entries)};
   const SparseNames names(x.name);
   std::map<std::string, Tensor> inputs = transpose_sparse(x.name, x);
-  inputs.insert(
-      {{names.values, uniform({5})}, {names.indices, x.indices}, {names.offsets, x.offsets}, {"w", weight}});
+  inputs.insert({{names.values, uniform(entries)},
+                 {names.indices, x.indices},
+                 {names.offsets, x.offsets},
+                 {"w", weight}});
   return inputs;
 }
 
 Tensor whole_numbers(std::vector<std::int32_t> values, Shape shape = {}) {
   if (shape.empty()) shape = {std::ssize(values)};
   return Tensor::from(std::move(values), shape);
+}
+
+/// An LSTM's inputs, with sequences of one to three rows.
+std::map<std::string, Tensor> many_sequences(int count, std::int64_t units) {
+  std::vector<std::int32_t> offsets{0};
+  for (int i = 0; i < count; ++i) offsets.push_back(offsets.back() + 1 + i % 3);
+  return {{"x", uniform({offsets.back(), 4 * units})},
+          {"offsets", whole_numbers(offsets)},
+          {"w", uniform({units, 4 * units}, -0.3, 0.3)},
+          {"b", uniform({4 * units})}};
 }
 
 /// Two samples, with sentences of 3 and 4 words and of 2, the closing marks included.
@@ -71,6 +86,9 @@ std::vector<Case> sequence_cases() {
       {ops::sequence_places("x", "offsets", "owners", "firsts", "lasts"), recurrent, false},
       {ops::lstm("x", "offsets", "w", "b", "y", false), recurrent},
       {ops::lstm("x", "offsets", "w", "b", "y", true), recurrent},
+      // On a GPU, a block takes several tiles of the first, and the second goes through cuBLAS.
+      {ops::lstm("x", "offsets", "w", "b", "y", false), many_sequences(2'500, 9)},
+      {ops::lstm("x", "offsets", "w", "b", "y", true), many_sequences(20'000, 2)},
       {ops::attention("q", "k", "v", "offsets", "y"), attending},
       {ops::attention("q", "k", "v", "offsets", "y", "asking"), attending},
       {ops::prune("x", "offsets", "y", 3, "parents", "before"),
@@ -127,7 +145,8 @@ std::vector<Case> cases() {
       {ops::dropout("x", "y", 0.3, 7), {{"x", wide}}},
       {ops::softmax("x", "y"), {{"x", wide}}},
       {ops::concat({"a", "b"}, "y"), {{"a", uniform({7, 3})}, {"b", wide}}},
-      {ops::sparse_mul("x", "w", "y"), sparse_inputs(wide)},
+      {ops::sparse_mul("x", "w", "y"), sparse_inputs(wide, 2)},
+      {ops::sparse_mul("x", "w", "y"), sparse_inputs(wide, 300)},
       {ops::scatter_rows("x", "rows", "y", 7), {{"x", uniform({3, 300})}, {"rows", rows}}, false},
       {ops::mul("x", "w", "y"), {{"x", wide}, {"w", uniform({300, 37})}}},
       {ops::mul("x", "w", "y"), {{"x", uniform({9, 1})}, {"w", uniform({1, 4})}}},

@@ -36,13 +36,15 @@ std::shared_ptr<detail::Backend> make_backend(const ScopeOptions& options) {
 void Variable::resize(const Shape& shape, DType dtype) {
   const std::size_t bytes = Tensor(nullptr, dtype, shape).bytes();
   if (bytes > capacity_) {
-    // Small ragged inputs vary from batch to batch, and replacing a GPU's memory waits for the GPU.
-    const std::size_t slack = capacity_ > 0 ? std::min<std::size_t>(bytes, 1U << 16U) : 0;
+    // Ragged inputs vary from batch to batch, and replacing a GPU's memory waits for the GPU.
+    const std::size_t slack =
+        capacity_ > 0 ? std::max(bytes / 4, std::min<std::size_t>(bytes, 1U << 16U)) : 0;
     memory_ = backend_->allocate(bytes + slack);
     capacity_ = bytes + slack;
   }
   shape_ = shape;
   dtype_ = dtype;
+  known_.reset();
 }
 
 void Variable::fill(float value) { backend_->launch(kernels::Fill{data(), value}, size()); }
@@ -53,7 +55,7 @@ void Variable::assign(const Tensor& tensor) {
                   "a variable cannot take a tensor from another GPU");
   resize(tensor.shape(), tensor.dtype());
   if (from_cpu) {
-    backend_->transfer(memory_.get(), tensor.data(), tensor.bytes());
+    backend_->upload(memory_.get(), tensor.data(), tensor.bytes());
   } else {
     backend_->copy(memory_.get(), tensor.data(), tensor.bytes());
   }
@@ -61,7 +63,7 @@ void Variable::assign(const Tensor& tensor) {
 
 Tensor Variable::read() const {
   const auto copy = std::make_shared<std::vector<std::byte>>(size() * size_of(dtype_));
-  backend_->transfer(copy->data(), memory_.get(), copy->size());
+  backend_->download(copy->data(), memory_.get(), copy->size());
   return {{copy, copy->data()}, dtype_, shape_};
 }
 

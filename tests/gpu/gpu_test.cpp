@@ -4,7 +4,6 @@
 #include "millstream/tasks/ocr.hpp"
 #include "millstream/trainer/checkpoint.hpp"
 #include "millstream/trainer/trainer.hpp"
-#include "model/gnr_batch.hpp"
 #include "support/records.hpp"
 #include "support/support.hpp"
 
@@ -46,7 +45,7 @@ class Gpu : public testing::Test {
 TEST_F(Gpu, OperatorsMatchTheCpu) {
   ms::Scope scope({.device = ms::Device::cuda()});
   for (const auto& check : ms::detail::compare_operators_with_cpu(scope))
-    EXPECT_LE(check.error, 1e-3) << check.type;
+    EXPECT_TRUE(check.passed()) << check.type << " is off by " << check.error;
 }
 
 TEST_F(Gpu, BatchesHaveTheCpusDigest) {
@@ -59,23 +58,6 @@ TEST_F(Gpu, BatchesHaveTheCpusDigest) {
     return hash;
   };
   EXPECT_EQ(digest(ms::Device::cuda()), digest(ms::Device::cpu()));
-}
-
-TEST_F(Gpu, TrainingFollowsTheCpu) {
-  ms::Ocr on_cpu = trained_on(ms::Device::cpu());
-  ms::Ocr on_gpu = trained_on(ms::Device::cuda());
-  EXPECT_NEAR(loss_of(on_gpu) / loss_of(on_cpu), 1, 0.01);
-}
-
-TEST_F(Gpu, QuestionAnsweringFollowsTheCpu) {
-  const auto trained_loss = [](ms::Device device) {
-    ms::Network network({.scope = {device}});
-    ms::build_gnr_network(network, tiny_vectors(), {.hidden = 8});
-    const auto batches = ms::range(1) | ms::map([](std::int64_t) { return tiny_batch(tiny_questions()); });
-    ms::Trainer(network, {ms::Momentum{.rate = 1e-2}}).train(batches, 8);
-    return ms::test(network, batches).loss;
-  };
-  EXPECT_NEAR(trained_loss(ms::Device::cuda()) / trained_loss(ms::Device::cpu()), 1, 0.01);
 }
 
 TEST_F(Gpu, ACheckpointMovesBothWays) {

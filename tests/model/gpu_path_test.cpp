@@ -1,5 +1,7 @@
 // As much of the model's GPU path as can run without a GPU.
 
+#include <cxxabi.h>
+
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -7,7 +9,7 @@
 
 #include "backend.hpp"
 #include "cuda/gemm.hpp"
-#include "kernels/threads.hpp"
+#include "kernels/block_wide.hpp"
 #include "millstream/model/ctr_network.hpp"
 #include "millstream/model/detail/operator_checks.hpp"
 #include "millstream/model/ocr_network.hpp"
@@ -40,8 +42,12 @@ class EmulatedGpu final : public ms::detail::Backend {
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override { cpu_->copy(to, from, bytes); }
-  void transfer(void* to, const void* from, std::size_t bytes) override {
-    ++transfers;
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    ++uploads;
+    copy(to, from, bytes);
+  }
+  void download(void* to, const void* from, std::size_t bytes) override {
+    ++downloads;
     copy(to, from, bytes);
   }
 
@@ -49,11 +55,16 @@ class EmulatedGpu final : public ms::detail::Backend {
     std::visit(
         [&]<class K>(const K& chosen) {
           kernels.insert(typeid(K).name());
-          const ms::kernels::Threads<K> threads{chosen, rows, width};
-          for (Index thread = ms::kernels::ceil_div(threads.count(), 256) * 256; thread-- > 0;)
-            threads(thread);
+          run(ms::kernels::Blocks<K>{chosen, rows, width});
         },
         kernel);
+  }
+
+  void recur(std::span<const ms::detail::Link> links) override {
+    for (const ms::detail::Link& link : links) {
+      std::visit([&]<class K>(const K&) { kernels.insert(typeid(K).name()); }, link.cell);
+      run(ms::kernels::LinkTiles(link));
+    }
   }
 
   void multiply(const ms::detail::Matrix& a, const ms::detail::Matrix& b,
@@ -87,10 +98,15 @@ class EmulatedGpu final : public ms::detail::Backend {
 
   std::set<std::string> kernels;
   int allocations = 0;
-  int transfers = 0;
+  int uploads = 0;
+  int downloads = 0;
   std::size_t largest_allocation = SIZE_MAX;
 
  private:
+  static void run(const auto& blocks) {
+    for (Index block = blocks.count(); block-- > 0;) blocks(block);
+  }
+
   std::shared_ptr<Backend> cpu_ = ms::detail::make_cpu_backend(1);
 };
 
@@ -141,14 +157,22 @@ TEST_F(GpuPath, EveryDeclaredOperatorMatchesTheCpuWhenRunAsGpuThreads) {
 
 TEST_F(GpuPath, TheCudaModuleHasEveryKernelThatTheOperatorsLaunch) {
 #ifdef CUDA_MODULE
+  const auto demangled = [](const char* name) -> std::string {
+    const std::unique_ptr<char, decltype(&std::free)> text(
+        abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+    return text ? text.get() : name;
+  };
   ms::Scope scope(gpu);
   ms::detail::compare_operators_with_cpu(scope);
   const std::string module = Folder().read(CUDA_MODULE);
   ASSERT_FALSE(gpu->kernels.empty());
-  for (const std::string& mangled : gpu->kernels) {
-    EXPECT_NE(module.find("gpu_entryINS_" + mangled.substr(mangled.find("7kernels"))), std::string::npos)
-        << mangled;
-  }
+  std::string entries;
+  for (std::size_t at = 0;
+       (at = module.find("_ZN10millstream6detail9gpu_entry", at + 1)) != std::string::npos;)
+    entries += demangled(module.c_str() + at);
+  for (const std::string& mangled : gpu->kernels)
+    EXPECT_THAT(entries, testing::HasSubstr("gpu_entry<" + demangled(mangled.c_str()) +
+                                            (mangled.ends_with("EEE") ? " >" : ">")));
 #else
   GTEST_SKIP() << "built without CUDA";
 #endif
@@ -185,17 +209,18 @@ TEST_F(GpuPath, CudnnAgreesWithOurShapesAndStrides) {
 TEST_F(GpuPath, ASteadyStepNeitherWaitsNorAllocates) {
   ms::Network network = make_network();
   const auto step = [&](const ms::Batch& batch) {
-    gpu->allocations = gpu->transfers = 0;
+    gpu->allocations = gpu->uploads = gpu->downloads = 0;
     network.forward(batch, {.training = true});
     network.backward();
   };
   step(make_batch(5, ms::Device::cuda()));
   step(make_batch(4, ms::Device::cuda()));
   EXPECT_EQ(gpu->allocations, 0);
-  EXPECT_EQ(gpu->transfers, 0);
+  EXPECT_EQ(gpu->uploads, 0);
+  EXPECT_EQ(gpu->downloads, 0);
 
   step(make_batch(4, ms::Device::cuda(1)));
-  EXPECT_EQ(gpu->transfers, 3) << "a batch on another device comes from its copy on the CPU";
+  EXPECT_EQ(gpu->uploads, 3) << "a batch on another device comes from its copy on the CPU";
 }
 
 TEST_F(GpuPath, ASparseNetworkHasTheCpusGradients) {
@@ -235,6 +260,7 @@ TEST_F(GpuPath, TheQuestionAnsweringNetworkHasTheCpusGradients) {
     network->forward(tiny_batch(tiny_questions()), {.training = true});
     network->backward();
   }
+  EXPECT_EQ(gpu->downloads, 1) << "only the starts that were kept are waited for";
   for (const ms::Parameter& parameter : cpu.parameters().subspan(1)) {
     const auto gradient_in = [&](const ms::Network& network) {
       return to_vector(network.scope()[ms::gradient_name(parameter.name)].read().values<float>());

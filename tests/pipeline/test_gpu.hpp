@@ -52,7 +52,7 @@ struct CUevent_st {
 };
 
 /// A GPU made of threads. It poisons a pinned buffer as soon as it has copied from it, and can be told to
-/// ignore one kind of wait.
+/// ignore one kind of wait. Its default stream is the consumer's.
 class TestGpu final : public millstream::detail::Gpu {
  public:
   enum class Ignore : std::uint8_t { nothing, host_wait, copy_wait, consumer_wait };
@@ -98,6 +98,7 @@ class TestGpu final : public millstream::detail::Gpu {
 
   void copy(void* to, const void* from, std::size_t bytes, millstream::Stream stream) override {
     ++copies;
+    if (stream == nullptr) stream = consumer();
     stream->queue([=] {
       std::memcpy(to, from, bytes);
       poison(from, bytes);
@@ -105,6 +106,7 @@ class TestGpu final : public millstream::detail::Gpu {
   }
 
   void record(CUevent_st* event, millstream::Stream stream) override {
+    if (stream == nullptr) stream = consumer();
     if (event->time) stream->queue([time = event->time] { *time = std::chrono::steady_clock::now(); }, false);
     event->captured = stream->mark();
   }

@@ -38,7 +38,8 @@ class CpuBackend final : public Backend {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void transfer(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
+  void upload(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
     const Index depth = std::visit([]<class K>(const K&) { return kernels::depth_of<K>(); }, kernel);

@@ -1,14 +1,32 @@
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "cuda/convolution.hpp"
 #include "cuda/gemm.hpp"
 #include "cuda/launch.hpp"
 #include "cuda/module.hpp"
+#include "cuda/staging.hpp"
 
 namespace millstream::detail {
 namespace {
+
+int attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+  return value;
+}
+
+/// The blocks of a recurrence that the GPU can hold at once. None if it cannot promise that they all run.
+Index most_recurrence_blocks() {
+  if (attribute(cudaDevAttrCooperativeLaunch) == 0) return 0;
+  int blocks = 0;
+  check(recurrence_blocks_per_processor(&blocks), "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  return Index{blocks} * attribute(cudaDevAttrMultiProcessorCount);
+}
 
 /// Says what is missing, where cuDNN would give a bare status or, if it lacks a part of itself, abort.
 void expect_usable() {
@@ -16,12 +34,8 @@ void expect_usable() {
     throw Error(fmt::format("CUDA cannot be used: {}", cudaGetErrorString(status)),
                 "models need a driver for CUDA 13");
   }
-  int device = 0;
-  int major = 0;
-  int minor = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "cudaDeviceGetAttribute");
-  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device), "cudaDeviceGetAttribute");
+  const int major = attribute(cudaDevAttrComputeCapabilityMajor);
+  const int minor = attribute(cudaDevAttrComputeCapabilityMinor);
   if (10 * major + minor < 75) {
     throw Error(fmt::format("CUDA cannot be used: the GPU's compute capability is {}.{}, and models need 7.5",
                             major, minor));
@@ -37,7 +51,7 @@ void expect_usable() {
 /// Queues everything on the default stream, which is where `prefetch` delivers unless told otherwise.
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)), convolver_(*gpu_) {
+  explicit CudaBackend(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)), convolver_(*gpu_), staging_(*gpu_) {
     cublasHandle_t handle = nullptr;
     check(cublasCreate(&handle), "cublasCreate");  // Its default math type does not use TF32.
     blas_.reset(handle);
@@ -59,8 +73,9 @@ class CudaBackend final : public Backend {
 
   std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_->allocate(bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { gpu_->copy(to, from, bytes, nullptr); }
-  void transfer(void* to, const void* from, std::size_t bytes) override {
-    gpu_->copy_and_wait(to, from, bytes, nullptr);
+  void upload(void* to, const void* from, std::size_t bytes) override { staging_.upload(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override {
+    gpu_->with_context([&] { check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy"); });
   }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
@@ -78,6 +93,21 @@ class CudaBackend final : public Backend {
                            gemm.a.data, gemm.a.leading, gemm.b.data, gemm.b.leading, &gemm.beta, gemm.c,
                            gemm.c_leading),
             "cublasSgemm");
+    });
+  }
+
+  void recur(std::span<const Link> links) override {
+    Index tiles = 0;
+    for (const Link& link : links) tiles = std::max(tiles, kernels::LinkTiles(link).count());
+    // A link of many tiles is worth its two launches, and cuBLAS makes large products faster.
+    constexpr Index most_tiles_a_block = 4;
+    if (tiles == 0 || tiles > most_tiles_a_block * recurrence_blocks_) return Backend::recur(links);
+    void* on_gpu = links_.reserve(*gpu_, links.size_bytes());
+    upload(on_gpu, links.data(), links.size_bytes());
+    gpu_->with_context([&] {
+      check(launch_recurrence(static_cast<const Link*>(on_gpu), std::ssize(links),
+                              std::min(tiles, recurrence_blocks_)),
+            "cudaLaunchCooperativeKernel");
     });
   }
 
@@ -100,6 +130,9 @@ class CudaBackend final : public Backend {
  private:
   std::shared_ptr<Gpu> gpu_;
   CudnnConvolver convolver_;
+  Staging staging_;
+  Scratch links_;
+  Index recurrence_blocks_ = most_recurrence_blocks();
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
 };
 

@@ -1,6 +1,5 @@
 #include "cuda/convolution.hpp"
 
-#include <algorithm>
 #include <vector>
 
 namespace millstream::detail {
@@ -18,17 +17,9 @@ CudnnConvolver::CudnnConvolver(Gpu& gpu) : gpu_(&gpu) {
   handle_.reset(handle);
 }
 
-void* CudnnConvolver::Scratch::reserve(Gpu& gpu, std::size_t bytes) {
-  if (bytes > capacity) {
-    memory = gpu.allocate(bytes);
-    capacity = bytes;
-  }
-  return memory.get();
-}
-
-/// Takes cuDNN's favourite among the algorithms that repeat exactly, or else among all. Its heuristics,
-/// unlike timing them, give the same answer every time. They may assume another math type than ours, so
-/// asking for the workspace is what shows that an algorithm can run.
+/// Takes cuDNN's favourite among the algorithms that repeat exactly. Its heuristics, unlike timing them, give
+/// the same answer every time. They may assume another math type than ours, so asking for the workspace is
+/// what shows that an algorithm can run.
 template <class Candidate, class Rank, class Measure, class... Descriptors>
 auto CudnnConvolver::choose(Rank rank, Measure measure, Descriptors... descriptors) const {
   constexpr std::size_t most_workspace = std::size_t{1} << 30U;
@@ -38,17 +29,16 @@ auto CudnnConvolver::choose(Rank rank, Measure measure, Descriptors... descripto
   check(rank(handle_.get(), descriptors..., most_candidates, &count, candidates.data()),
         "ranking cuDNN's algorithms");
   candidates.resize(count);
-  std::ranges::stable_partition(
-      candidates, [](const Candidate& candidate) { return candidate.determinism == CUDNN_DETERMINISTIC; });
   for (const Candidate& candidate : candidates) {
     std::size_t bytes = 0;
-    if (candidate.status == CUDNN_STATUS_SUCCESS &&
+    if (candidate.status == CUDNN_STATUS_SUCCESS && candidate.determinism == CUDNN_DETERMINISTIC &&
         measure(handle_.get(), descriptors..., candidate.algo, &bytes) == CUDNN_STATUS_SUCCESS &&
         bytes <= most_workspace) {
       return Choice<decltype(Candidate::algo)>{candidate.algo, bytes};
     }
   }
-  throw Error("cuDNN has no algorithm for a convolution of this shape");
+  throw Error("cuDNN has no algorithm for a convolution of this shape that repeats exactly",
+              "use a smaller batch size");
 }
 
 CudnnConvolver::Plan& CudnnConvolver::plan_for(const Convolution& shape) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cuda/convolution_descriptors.hpp"
+#include "cuda/scratch.hpp"
 
 namespace millstream::detail {
 
@@ -32,14 +33,6 @@ class CudnnConvolver {
     std::optional<Choice<cudnnConvolutionFwdAlgo_t>> forward;
     std::optional<Choice<cudnnConvolutionBwdDataAlgo_t>> input_gradient;
     std::optional<Choice<cudnnConvolutionBwdFilterAlgo_t>> filter_gradient;
-  };
-
-  /// Device memory that only grows.
-  struct Scratch {
-    void* reserve(Gpu& gpu, std::size_t bytes);
-
-    std::shared_ptr<std::byte> memory;
-    std::size_t capacity = 0;
   };
 
   template <class Candidate, class Rank, class Measure, class... Descriptors>

@@ -8,21 +8,17 @@ namespace millstream::kernels {
 
 MILLSTREAM_SHARED inline float inverse_deviation(float variance) { return 1 / std::sqrt(variance + 1e-5F); }
 
-/// For each part, the sums of d and then of d², where d is x less its first row. Measuring from a real
-/// value keeps a large mean from swamping the variance.
-struct MomentParts {
-  static constexpr Index depth = rows_per_part;
+/// The terms d and d², where d is x less its first row. Measuring from a real value keeps a large mean from
+/// swamping the variance.
+struct Moments {
+  static constexpr int count = 2;
 
   const float* x;
-  Index rows;
-  float* parts;
 
-  MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    sum_part<2>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) {
-      const float d = x[at + c] - x[c];
-      sums[c] += d;
-      sums[lanes.width + c] += d * d;
-    });
+  MILLSTREAM_SHARED void add(Index at, Index c, float* sums, Index stride) const {
+    const float d = x[at + c] - x[c];
+    sums[0] += d;
+    sums[stride] += d * d;
   }
 };
 
@@ -91,22 +87,18 @@ struct ScaleAndShift {
   }
 };
 
-/// For each part, the sums that make the gradients of the shift and of the scale.
-struct NormGradientParts {
-  static constexpr Index depth = rows_per_part;
+/// The terms of the gradients of the shift and of the scale.
+struct NormGradients {
+  static constexpr int count = 2;
 
   Normalized norm;
   const float* dy;
-  Index rows;
-  float* parts;
 
-  MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    sum_part<2>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) {
-      const float gradient = norm.passed(dy[at + c], at, c);
-      const float standard = norm.standard(at, c);
-      sums[c] += gradient;
-      sums[lanes.width + c] += gradient * standard;
-    });
+  MILLSTREAM_SHARED void add(Index at, Index c, float* sums, Index stride) const {
+    const float gradient = norm.passed(dy[at + c], at, c);
+    const float standard = norm.standard(at, c);
+    sums[0] += gradient;
+    sums[stride] += gradient * standard;
   }
 };
 

@@ -73,13 +73,16 @@ struct CtcPaths {
     if (!batch.fits(sample)) return;
     const Index states = batch.states(sample);
     for (Index t = 0; t < batch.frames; ++t) {
-      float* row = table + (sample * batch.frames + t) * batch.most_states;
-      for (Index s = 0; s < states; ++s) {
-        const float start = s < 2 ? 0 : log_zero;
-        row[s] = (t == 0 ? start : arriving(row - batch.most_states, sample, s)) +
-                 batch.log_probability(sample, mirrored ? batch.frames - 1 - t : t, class_of(sample, s));
-      }
+      for (Index s = 0; s < states; ++s) fill(sample, t, s);
     }
+  }
+
+  /// One state of a frame, from the frame before.
+  MILLSTREAM_SHARED void fill(Index sample, Index t, Index s) const {
+    float* row = table + (sample * batch.frames + t) * batch.most_states;
+    const float start = s < 2 ? 0 : log_zero;
+    row[s] = (t == 0 ? start : arriving(row - batch.most_states, sample, s)) +
+             batch.log_probability(sample, mirrored ? batch.frames - 1 - t : t, class_of(sample, s));
   }
 
   MILLSTREAM_SHARED Index class_of(Index sample, Index state) const {

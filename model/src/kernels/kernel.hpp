@@ -19,14 +19,14 @@ namespace millstream::kernels {
 /// Every kernel. A backend compiles them all by visiting this, so none can be missing on any device.
 using Kernel =
     std::variant<Fill, ToFloat, Add, Relu, ReluGradient, Sigmoid, SigmoidGradient, Tanh, TanhGradient,
-                 AddToRows, AddAndRectify, AddAndSquash, CopyColumns, SumWithinParts, SumAcrossParts,
-                 MomentParts, TrainingStatistics, InferenceStatistics, ScaleAndShift, NormGradientParts,
-                 NormInputGradient, MaxPool, MaxPoolGradient, MoveFrames, GruGates, GruState,
-                 GruStateGradient, GruResetGradient, LogNormalizer, CtcPaths, CtcLoss, CtcGradient, Softmax,
-                 SoftmaxGradient, CrossEntropy, CrossEntropyGradient, LogisticLoss, LogisticLossGradient,
-                 SquaredError, SquaredErrorGradient, SparseProduct, ScatterRows, GatherRows, Transpose,
-                 SetKey, Dropout, LstmForward, LstmBackward, Prune, BeamLoss, BeamLossGradient, SgdUpdate,
-                 AdaGradUpdate, MomentumUpdate, AdamUpdate>;
+                 AddToRows, AddAndRectify, AddAndSquash, CopyColumns, SumWithinParts<Values>, SumAcrossParts,
+                 SumWithinParts<Moments>, TrainingStatistics, InferenceStatistics, ScaleAndShift,
+                 SumWithinParts<NormGradients>, NormInputGradient, MaxPool, MaxPoolGradient, MoveFrames,
+                 GruGates, GruState, GruStateGradient, GruResetGradient, LogNormalizer, CtcPaths, CtcLoss,
+                 CtcGradient, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient, LogisticLoss,
+                 LogisticLossGradient, SquaredError, SquaredErrorGradient, SparseProduct, LongSparseProduct,
+                 ScatterRows, GatherRows, Transpose, SetKey, Dropout, LstmForward, LstmBackward, Prune,
+                 BeamLoss, BeamLossGradient, SgdUpdate, AdaGradUpdate, MomentumUpdate, AdamUpdate>;
 
 /// How many rows of input one call works through. A kernel that takes more than one says so.
 template <class K>

@@ -9,6 +9,14 @@
 #define MILLSTREAM_SHARED
 #endif
 
+// Unrolls the next loop on a GPU, so that its reads of memory overlap.
+#ifdef __CUDA_ARCH__
+#define MILLSTREAM_PRAGMA(text) _Pragma(#text)
+#define MILLSTREAM_UNROLL(count) MILLSTREAM_PRAGMA(unroll count)
+#else
+#define MILLSTREAM_UNROLL(count)
+#endif
+
 namespace millstream::kernels {
 
 using Index = std::int64_t;

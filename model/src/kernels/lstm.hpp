@@ -37,24 +37,34 @@ struct LstmForward {
     const Index units = lanes.width;
     const float* input = x + now.place(row) * 4 * units;
     float* z = now.gates + row * 4 * units;
-    lanes.each([&](Index u) { z[u] = squash(z[u] + input[u] + bias[u]); });
-    for (Index at = units; at < 4 * units; at += units) {
-      lanes.each([&](Index u) { z[at + u] = sigmoid(z[at + u] + input[at + u] + bias[at + u]); });
-    }
-
     const float* cell = now.cell + row * units;
     float* squashed = now.squashed + row * units;
     float* out = y + now.place(row) * units;
+    // Every read comes before the first write, so that a GPU's thread waits for memory only once.
+    const auto advance = [&](Index u) {
+      const auto sum = [&](Index gate) {
+        return z[gate * units + u] + input[gate * units + u] + bias[gate * units + u];
+      };
+      const float g = squash(sum(0));
+      const float i = sigmoid(sum(1));
+      const float f = sigmoid(sum(2));
+      const float o = sigmoid(sum(3));
+      const float c = f * cell[u] + i * g;
+      z[u] = g;
+      z[units + u] = i;
+      z[2 * units + u] = f;
+      z[3 * units + u] = o;
+      squashed[u] = squash(c);
+      out[u] = o * squashed[u];
+      return c;
+    };
+    if (row >= continuing) return lanes.each(advance);
     const Index next = (now.rows + row) * units;
-    lanes.each([&](Index u) { out[u] = z[2 * units + u] * cell[u] + z[units + u] * z[u]; });
-    if (row < continuing) {
-      lanes.each([&](Index u) { now.cell[next + u] = out[u]; });
-    }
-    lanes.each([&](Index u) { squashed[u] = squash(out[u]); });
-    lanes.each([&](Index u) { out[u] = z[3 * units + u] * squashed[u]; });
-    if (row < continuing) {
-      lanes.each([&](Index u) { now.state[next + u] = out[u]; });
-    }
+    lanes.each([&](Index u) {
+      const float c = advance(u);
+      now.state[next + u] = out[u];
+      now.cell[next + u] = c;
+    });
   }
 };
 
@@ -71,28 +81,29 @@ struct LstmBackward {
 
   MILLSTREAM_SHARED void operator()(Index row, Lanes lanes) const {
     const Index units = lanes.width;
-    const float* g = now.gates + row * 4 * units;
-    const float* i = g + units;
-    const float* f = i + units;
-    const float* o = f + units;
-    const float* cell = now.cell + row * units;
-    const float* squashed = now.squashed + row * units;
+    const float* z = now.gates + row * 4 * units;
     const float* dh = dstate + row * units;
     float* dc = dcell + row * units;
     float* dz = dgates + row * 4 * units;
 
     const Index place = now.place(row) * units;
     lanes.each([&](Index u) {
+      const float g = z[u];
+      const float i = z[units + u];
+      const float f = z[2 * units + u];
+      const float o = z[3 * units + u];
+      const float cell = now.cell[row * units + u];
+      const float squashed = now.squashed[row * units + u];
       const float of_state = dh[u] + dy[place + u];
-      const float of_cell = dc[u] + of_state * o[u] * (1 - squashed[u] * squashed[u]);
+      const float of_cell = dc[u] + of_state * o * (1 - squashed * squashed);
       const auto put = [&](Index gate, float value) {
         dz[gate * units + u] = dx[4 * place + gate * units + u] = value;
       };
-      put(0, of_cell * i[u] * (1 - g[u] * g[u]));
-      put(1, of_cell * g[u] * i[u] * (1 - i[u]));
-      put(2, of_cell * cell[u] * f[u] * (1 - f[u]));
-      put(3, of_state * squashed[u] * o[u] * (1 - o[u]));
-      dc[u] = of_cell * f[u];
+      put(0, of_cell * i * (1 - g * g));
+      put(1, of_cell * g * i * (1 - i));
+      put(2, of_cell * cell * f * (1 - f));
+      put(3, of_state * squashed * o * (1 - o));
+      dc[u] = of_cell * f;
     });
   }
 };

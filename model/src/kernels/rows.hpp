@@ -56,30 +56,37 @@ struct Transpose {
 // result is the same for any number of threads.
 constexpr Index rows_per_part = 256;
 
-/// Takes `Count` sums for each column of one part, laid out as [Count, width]. `add(at, c, sums)` adds the
-/// terms of column c in the row that starts at `at`.
-template <Index Count, class Add>
-MILLSTREAM_SHARED void sum_part(Index part, Lanes lanes, Index rows, float* parts, const Add& add) {
-  float* __restrict sums = parts + part * Count * lanes.width;
-  for (Index k = 0; k < Count; ++k) {
-    lanes.each([&](Index c) { sums[k * lanes.width + c] = 0; });
-  }
-  for (Index row = part * rows_per_part; row < least(rows, (part + 1) * rows_per_part); ++row) {
-    lanes.each([&](Index c) { add(row * lanes.width, c, sums); });
-  }
-}
-
-/// One call per part.
+/// One call per part, which takes `Terms::count` sums for each of its columns, laid out as [count, width].
+/// `terms.add(at, c, sums, stride)` adds the terms of column c in the row that starts at `at`, each to its
+/// sum.
+template <class Terms>
 struct SumWithinParts {
   static constexpr Index depth = rows_per_part;
 
-  const float* x;
+  Terms terms;
   Index rows;
   float* parts;
 
+  MILLSTREAM_SHARED Index end_of(Index part) const { return least(rows, (part + 1) * rows_per_part); }
+
   MILLSTREAM_SHARED void operator()(Index part, Lanes lanes) const {
-    sum_part<1>(part, lanes, rows, parts, [&](Index at, Index c, float* sums) { sums[c] += x[at + c]; });
+    float* __restrict sums = parts + part * Terms::count * lanes.width;
+    for (Index k = 0; k < Terms::count; ++k) {
+      lanes.each([&](Index c) { sums[k * lanes.width + c] = 0; });
+    }
+    for (Index row = part * rows_per_part; row < end_of(part); ++row) {
+      lanes.each([&](Index c) { terms.add(row * lanes.width, c, sums + c, lanes.width); });
+    }
   }
+};
+
+/// The terms of a plain sum.
+struct Values {
+  static constexpr int count = 1;
+
+  const float* x;
+
+  MILLSTREAM_SHARED void add(Index at, Index c, float* sums, Index /*stride*/) const { *sums += x[at + c]; }
 };
 
 /// One call per column.

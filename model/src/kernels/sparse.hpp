@@ -19,26 +19,32 @@ struct SparseProduct {
     const float* row;
   };
 
+  MILLSTREAM_SHARED Term term(Index entry, Index width) const {
+    return {values == nullptr ? 1 : values[entry], dense + indices[entry] * width};
+  }
+
   MILLSTREAM_SHARED void operator()(Index row, Lanes lanes) const {
-    const auto term = [&](Index entry) {
-      return Term{values == nullptr ? 1 : values[entry], dense + indices[entry] * lanes.width};
-    };
     float* sums = out + row * lanes.width;
     lanes.each([&](Index c) { sums[c] = 0; });
     Index entry = offsets[row];
     // Four rows that are far apart in memory take little longer to fetch than one.
     for (; entry + 4 <= offsets[row + 1]; entry += 4) {
-      const Term first = term(entry);
-      const Term second = term(entry + 1);
-      const Term third = term(entry + 2);
-      const Term fourth = term(entry + 3);
+      const Term first = term(entry, lanes.width);
+      const Term second = term(entry + 1, lanes.width);
+      const Term third = term(entry + 2, lanes.width);
+      const Term fourth = term(entry + 3, lanes.width);
       lanes.each([&](Index c) { sums[c] = sums[c] + first(c) + second(c) + third(c) + fourth(c); });
     }
     for (; entry < offsets[row + 1]; ++entry) {
-      const Term only = term(entry);
+      const Term only = term(entry, lanes.width);
       lanes.each([&](Index c) { sums[c] += only(c); });
     }
   }
+};
+
+/// A sparse product whose rows have so many entries that a GPU should share each among threads.
+struct LongSparseProduct : SparseProduct {
+  static constexpr Index least_mean_entries = 16;
 };
 
 /// One call per row of `x`. No two may go to the same row.

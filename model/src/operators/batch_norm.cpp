@@ -27,11 +27,10 @@ class BatchNorm final : public detail::Operation {
             call.in(scale).data(), call.in(shift).data(), floor_};
   }
 
-  /// Completes the two sums per channel that `make_kernel(parts)` takes within each part of the rows.
-  template <class MakeKernel>
-  static const float* two_sums(const Call& call, const Matrix& input, const MakeKernel& make_kernel) {
+  template <class Terms>
+  static const float* two_sums(const Call& call, const Matrix& input, const Terms& terms) {
     float* sums = call.scratch("sums", {2, input.columns});
-    sum_in_parts(call, input, 2, sums, make_kernel);
+    sum_terms(call, input, terms, sums);
     return sums;
   }
 
@@ -49,8 +48,7 @@ class BatchNorm final : public detail::Operation {
     const Matrix input = detail::as_matrix(call.in(x));
     const kernels::Statistics statistics = statistics_of(call);
     if (call.step().training) {
-      const float* moments = two_sums(
-          call, input, [&](float* parts) { return kernels::MomentParts{input.data, input.rows, parts}; });
+      const float* moments = two_sums(call, input, kernels::Moments{input.data});
       call.backend().launch(
           kernels::TrainingStatistics{input.data, moments, input.rows, input.columns, statistics},
           input.columns);
@@ -66,8 +64,7 @@ class BatchNorm final : public detail::Operation {
     const kernels::Normalized norm = normalized(call, statistics_of(call));
     const float* dy = call.out_gradient().data();
 
-    const float* dshift = two_sums(
-        call, input, [&](float* parts) { return kernels::NormGradientParts{norm, dy, input.rows, parts}; });
+    const float* dshift = two_sums(call, input, kernels::NormGradients{norm, dy});
     const float* dscale = dshift + input.columns;
     call.backend().copy(call.in_gradient(shift).data(), dshift, input.columns * sizeof(float));
     call.backend().copy(call.in_gradient(scale).data(), dscale, input.columns * sizeof(float));

@@ -6,6 +6,7 @@ namespace {
 
 using detail::Call;
 using detail::Index;
+using detail::Link;
 using detail::Matrix;
 
 enum : std::uint8_t { input, weight, bias };
@@ -60,16 +61,26 @@ class Gru final : public detail::Operation {
                    run.batch * run.frames, 3 * units);
     backend.launch(kernels::Fill{run.previous, 0}, call.out().size());
 
+    std::vector<Link> links;
     for (Index step = 0; step < run.frames; ++step) {
       const Index t = frame(run, step);
       const Index onward = step + 1 < run.frames ? frame(run, step + 1) - t : 0;
       float* sums = run.gates + t * 3 * units;
       const Index stride = run.frames * 3 * units;
-      backend.multiply(run.states(run.previous, t), run.gate_weights, {sums, stride, true});
-      backend.launch(kernels::GruGates{run.at(t)}, run.batch, units);
-      backend.multiply(run.states(run.gated, t), run.candidate_weights, {sums + 2 * units, stride, true});
-      backend.launch(kernels::GruState{run.at(t), onward, call.out().data()}, run.batch, units);
+      links.push_back({run.states(run.previous, t),
+                       run.gate_weights,
+                       {sums, stride, true},
+                       kernels::GruGates{run.at(t)},
+                       run.batch,
+                       units});
+      links.push_back({run.states(run.gated, t),
+                       run.candidate_weights,
+                       {sums + 2 * units, stride, true},
+                       kernels::GruState{run.at(t), onward, call.out().data()},
+                       run.batch,
+                       units});
     }
+    backend.recur(links);
   }
 
   void backward(const Call& call) const override {
@@ -82,17 +93,27 @@ class Gru final : public detail::Operation {
     float* carry = call.scratch("carry", {run.batch, units});
     backend.launch(kernels::Fill{carry, 0}, run.batch * units);
 
+    std::vector<Link> links;
+    Matrix later_dgates(nullptr, 0, 2 * units);
     for (Index step = run.frames - 1; step >= 0; --step) {
       const Index t = frame(run, step);
       const float* dsums = dgates + t * 3 * units;
       const Index stride = run.frames * 3 * units;
-      backend.launch(kernels::GruStateGradient{run.at(t), dy, carry, dgates}, run.batch, units);
-      backend.multiply({dsums + 2 * units, run.batch, units, stride}, run.candidate_weights.transposed(),
-                       {dgated, units});
-      backend.launch(kernels::GruResetGradient{run.at(t), dgated, carry, dgates}, run.batch, units);
-      backend.multiply({dsums, run.batch, 2 * units, stride}, run.gate_weights.transposed(),
-                       {carry, units, true});
+      links.push_back({later_dgates,
+                       run.gate_weights.transposed(),
+                       {carry, units, true},
+                       kernels::GruStateGradient{run.at(t), dy, carry, dgates},
+                       run.batch,
+                       units});
+      links.push_back({{dsums + 2 * units, run.batch, units, stride},
+                       run.candidate_weights.transposed(),
+                       {dgated, units},
+                       kernels::GruResetGradient{run.at(t), dgated, carry, dgates},
+                       run.batch,
+                       units});
+      later_dgates = {dsums, run.batch, 2 * units, stride};
     }
+    backend.recur(links);
 
     // The weights' gradients need no order, so all frames go into one product.
     const Index rows = run.batch * run.frames;

@@ -8,6 +8,7 @@ namespace {
 
 using detail::Call;
 using detail::Index;
+using detail::Link;
 using detail::Matrix;
 
 /// Sequences are ranked by falling length, so those that a step still has are the first ones. The rows of
@@ -34,14 +35,21 @@ class Lstm final : public detail::Operation {
     for (float* zeros : {steps[0].state, steps[0].cell})
       backend.launch(kernels::Fill{zeros, 0}, steps[0].rows * units);
 
+    const float* x = call.in(projected).data();
+    const float* bias = call.in(biases).data();
+    float* y = call.out().data();
+    std::vector<Link> links;
     for (std::size_t t = 0; t < steps.size(); ++t) {
       const kernels::LstmStep& now = steps[t];
       const Index continuing = t + 1 < steps.size() ? steps[t + 1].rows : 0;
-      backend.multiply({now.state, now.rows, units}, weights, {now.gates, 4 * units});
-      backend.launch(kernels::LstmForward{now, continuing, call.in(projected).data(), call.in(biases).data(),
-                                          call.out().data()},
-                     now.rows, units);
+      links.push_back({{now.state, now.rows, units},
+                       weights,
+                       {now.gates, 4 * units},
+                       kernels::LstmForward{now, continuing, x, bias, y},
+                       now.rows,
+                       units});
     }
+    backend.recur(links);
   }
 
   void backward(const Call& call) const override {
@@ -63,11 +71,19 @@ class Lstm final : public detail::Operation {
     float* turned = call.scratch("turned", {4 * units, units});
     backend.launch(kernels::Transpose{call.in(recurrent).data(), 4 * units, turned}, 4 * units, units);
 
+    std::vector<Link> links;
+    Matrix later_dz(nullptr, 0, 4 * units);
     for (auto now = steps.rbegin(); now != steps.rend(); ++now) {
       float* dz = dgates + (now->gates - steps[0].gates);
-      backend.launch(kernels::LstmBackward{*now, dy, dstate, dcell, dz, dx}, now->rows, units);
-      backend.multiply({dz, now->rows, 4 * units}, {turned, 4 * units, units}, {dstate, units});
+      links.push_back({later_dz,
+                       {turned, 4 * units, units},
+                       {dstate, units},
+                       kernels::LstmBackward{*now, dy, dstate, dcell, dz, dx},
+                       now->rows,
+                       units});
+      later_dz = {dz, now->rows, 4 * units};
     }
+    backend.recur(links);
 
     const Matrix all(dgates, rows, 4 * units);
     backend.multiply(Matrix(steps[0].state, rows, units).transposed(), all,

@@ -17,10 +17,12 @@ class SparseMul final : public detail::Operation {
   static Index rows_of(const Call& call, std::size_t csr) { return call.in(csr + 2).size() - 1; }
 
   static void multiply(const Call& call, std::size_t csr, const Variable& dense, const Variable& out) {
-    call.backend().launch(
-        kernels::SparseProduct{call.in(csr).data(), call.in(csr + 1).data<std::int32_t>(),
-                               call.in(csr + 2).data<std::int32_t>(), dense.data(), out.data()},
-        rows_of(call, csr), as_matrix(dense).columns);
+    const kernels::SparseProduct product{call.in(csr).data(), call.in(csr + 1).data<std::int32_t>(),
+                                         call.in(csr + 2).data<std::int32_t>(), dense.data(), out.data()};
+    const Index rows = rows_of(call, csr);
+    const bool is_long = call.in(csr).size() >= kernels::LongSparseProduct::least_mean_entries * rows;
+    call.backend().launch(is_long ? kernels::Kernel(kernels::LongSparseProduct{product}) : product, rows,
+                          as_matrix(dense).columns);
   }
 
   void infer(const Call& call) const override {

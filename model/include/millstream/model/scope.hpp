@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,9 @@ class Variable {
     return static_cast<E*>(data(dtype_of<E>()));
   }
 
+  /// For operators: the values on the CPU, if whoever assigned them left a copy. `resize` drops it.
+  friend std::optional<Tensor>& known_values(Variable& variable) { return variable.known_; }
+
  private:
   void* data(DType expected) const;
 
@@ -50,6 +54,7 @@ class Variable {
   std::size_t capacity_ = 0;
   DType dtype_ = DType::float32;
   Shape shape_ = {0};
+  std::optional<Tensor> known_;
 };
 
 struct ScopeOptions {

@@ -8,7 +8,8 @@
 namespace millstream::detail {
 
 struct OperatorCheck {
-  static constexpr double tolerance = 1e-3;
+  /// Rounding in float32 stays well within this, and TF32, which keeps ten bits, does not.
+  static constexpr double tolerance = 5e-5;
 
   bool passed() const { return error <= tolerance; }
 
