@@ -40,7 +40,9 @@ void expect_usable() {
     throw Error(fmt::format("CUDA cannot be used: the GPU's compute capability is {}.{}, and models need 7.5",
                             major, minor));
   }
-  for (const char* part : {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9"}) {
+  for (const char* part :
+       {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9", "libcudnn_heuristic.so.9",
+        "libcudnn_engines_precompiled.so.9", "libcudnn_engines_runtime_compiled.so.9"}) {
     if (dlopen(part, RTLD_LAZY) == nullptr) {
       throw Error(fmt::format("CUDA cannot be used: {} cannot be loaded", part),
                   "install the whole of cuDNN 9");
