@@ -8,7 +8,6 @@ millstream_library(datasets
     src/glove.cpp
     src/gnr.cpp
     src/gnr_features.cpp
-    src/growing_file.cpp
     src/idx.cpp
     src/images.cpp
     src/label_list.cpp

@@ -21,6 +21,7 @@ millstream_library(pipeline
     src/executor/stages.cpp
     src/executor/watch.cpp
     src/files.cpp
+    src/folder_lock.cpp
     src/gather.cpp
     src/gpu.cpp
     src/ledger.cpp
@@ -30,8 +31,10 @@ millstream_library(pipeline
     src/module.cpp
     src/node.cpp
     src/pad.cpp
+    src/pending_file.cpp
     src/position.cpp
     src/prefetch.cpp
+    src/processor.cpp
     src/profile.cpp
     src/quarantine.cpp
     src/random.cpp

@@ -30,6 +30,9 @@ target_compile_definitions(tools_tests PRIVATE COMMAND="$<TARGET_FILE:millstream
                            PREDICT_DIGIT="$<TARGET_FILE:example_predict_digit>")
 target_compile_definitions(tools_tests PRIVATE MPIEXEC="$<$<TARGET_EXISTS:millstream_mpi>:${MPIEXEC_EXECUTABLE}>")
 add_dependencies(tools_tests millstream example_predict_digit)
+add_library(plain_file_system MODULE support/plain_file_system.cpp)
+target_compile_definitions(tools_tests PRIVATE PLAIN_FILE_SYSTEM="$<TARGET_FILE:plain_file_system>")
+add_dependencies(tools_tests plain_file_system)
 millstream_tests(gpu millstream::tasks)
 
 # An emulated GPU stands in for the backend, which is private.

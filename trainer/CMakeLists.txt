@@ -11,6 +11,7 @@ millstream_library(trainer
     src/scores.cpp
     src/statistics.cpp
     src/tar.cpp
+    src/together.cpp
     src/topology.cpp
     src/trainer.cpp
     src/trainer_state.cpp

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "millstream/datasets/avazu.hpp"
-#include "millstream/datasets/detail/growing_file.hpp"
 #include "millstream/pipeline.hpp"
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
+#include "millstream/pipeline/detail/pending_file.hpp"
 
 namespace millstream {
 
@@ -11,6 +11,8 @@ PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path&
                             const AvazuOptions& options, const OpenOptions& open) {
   detail::require(options.test_rows >= 0 && options.train_rows.value_or(1) > 0 && options.encoder.rows > 0,
                   "prepare_avazu: it needs rows to train on, and to learn categories from");
+  detail::FolderLock lock(folder);
+  lock.claim();
   OpenOptions quiet = open;
   quiet.on_skip = [](const Error&) {};  // The second reading meets the same rows.
   const AvazuEncoder encoder = AvazuEncoder::build(csv, options.encoder, quiet);
@@ -18,9 +20,9 @@ PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path&
       encoder.samples(csv) | map("to_line", [](const CtrSample& sample) { return detail::to_line(sample); });
 
   PreparedAvazu prepared{encoder.dimensions()};
-  detail::GrowingFile train(folder / "train.txt");
-  detail::GrowingFile test(folder / "test.txt");
-  detail::GrowingFile infer(folder / "infer.txt");
+  detail::PendingFile train(folder / "train.txt");
+  detail::PendingFile test(folder / "test.txt");
+  detail::PendingFile infer(folder / "infer.txt");
   for (const std::string& line : lines.open(open)) {
     if (prepared.test_rows < options.test_rows) {
       ++prepared.test_rows;
@@ -38,8 +40,9 @@ PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path&
         "choose a smaller test set");
   }
 
-  for (detail::GrowingFile* file : {&train, &test, &infer}) file->finish();
-  for (detail::GrowingFile* file : {&train, &test, &infer}) file->finish_and_rename();
+  for (detail::PendingFile* file : {&train, &test, &infer}) file->flush();
+  lock.claim();
+  for (detail::PendingFile* file : {&train, &test, &infer}) file->commit();
   detail::replace_file(folder / AvazuEncoder::file_name, encoder.text());
   detail::replace_file(folder / CtrDimensions::file_name, prepared.dimensions.text());
   return prepared;

@@ -6,7 +6,7 @@
 
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/datasets/gnr.hpp"
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/pipeline/map.hpp"
 
 namespace millstream {
@@ -97,6 +97,7 @@ std::vector<std::string> squad_words(const std::vector<Reader<SquadQuestion>>& s
 
 PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path& folder,
                             const SquadOptions& options, const OpenOptions& open) {
+  detail::FolderLock lock(folder);
   expect_nothing_to_lose(files, folder);
   std::vector<Reader<SquadQuestion>> sets{squad_questions(files.train)};
   if (!files.dev.empty()) sets.push_back(squad_questions(files.dev));
@@ -112,6 +113,7 @@ PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path
     if (std::ranges::all_of(row, [](float value) { return value == 0; })) ++prepared.words_without_vector;
   }
 
+  lock.claim();
   detail::replace_file(folder / preparation_mark,
                        "Millstream prepared the samples and word vectors here, and may replace them.\n");
   // Until the vocabulary is back, the folder cannot be mistaken for a whole one.
@@ -124,6 +126,7 @@ PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path
         write_samples(sets.back(), vectors, detail::Purpose::testing, folder / "dev", open);
   remove_old_samples(folder / "train", prepared.train_samples);
   remove_old_samples(folder / "dev", prepared.dev_samples);
+  lock.claim();
   vectors.save(folder);
   return prepared;
 }

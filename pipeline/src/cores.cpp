@@ -4,7 +4,10 @@
 #include <tbb/info.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <string>
 
@@ -39,11 +42,25 @@ std::optional<int> detail::cpu_quota(const fs::path& root) {
   return tightest;
 }
 
+int detail::ranks_on_this_machine() {
+  // Those of Open MPI, MPICH, torchrun and srun. The last lists the machines, as in "4(x2),3", and the first
+  // of them stands for all.
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "LOCAL_WORLD_SIZE", "SLURM_STEP_TASKS_PER_NODE"}) {
+    const char* text = secure_getenv(name);
+    int count = 0;
+    if (text != nullptr) std::from_chars(text, text + std::strlen(text), count);
+    if (count > 0) return count;
+  }
+  return 1;
+}
+
 int available_cores() {
   // oneTBB knows the affinity mask, but not the quota.
   static const int cores = [] {
     const int allowed = tbb::info::default_concurrency();
-    return std::min(allowed, detail::cpu_quota().value_or(allowed));
+    const std::optional<int> quota = detail::cpu_quota();
+    return quota ? std::clamp(*quota / detail::ranks_on_this_machine(), 1, allowed) : allowed;
   }();
   return cores;
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace millstream {
@@ -52,9 +51,23 @@ const std::string& Error::stage() const noexcept { return parts_->stage; }
 const std::string& Error::cause() const noexcept { return parts_->cause; }
 const std::string& Error::hint() const noexcept { return parts_->hint; }
 
-std::string detail::one_line(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, '?');
-  return text;
+std::string detail::one_line(std::string_view text) {
+  std::string line;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // In UTF-8, these two bytes are U+0080 to U+009F, which terminals also obey.
+    if (byte == 0xC2 && i + 1 < text.size() && (static_cast<unsigned char>(text[i + 1]) & 0xE0U) == 0x80) {
+      line += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
+    } else if (const std::size_t named = std::string_view("\t\n\r").find(text[i]);
+               named != std::string_view::npos) {
+      line += {'\\', "tnr"[named]};
+    } else if (byte < ' ' || byte == 0x7F) {
+      line += fmt::format("\\x{:02x}", byte);
+    } else {
+      line += text[i];
+    }
+  }
+  return line;
 }
 
 std::exception_ptr detail::blame(Origin origin, const std::string& stage) {

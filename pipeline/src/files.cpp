@@ -72,29 +72,4 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return contents;
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view contents, Sync sync) {
-  namespace fs = std::filesystem;
-  const std::string& name = path.native();
-  std::error_code failure;
-  if (fs::exists(path, failure) && !fs::is_regular_file(path, failure))
-    throw Error(name + ": not a regular file");
-  // Renaming onto a link would replace the link, not the file that it points at.
-  const fs::path target = fs::weakly_canonical(fs::absolute(path), failure);
-  if (!failure) fs::create_directories(target.parent_path(), failure);
-  if (failure) throw Error(fmt::format("{}: {}", name, failure.message()));
-
-  const std::string temporary = fmt::format("{}.{}.tmp", target.native(), gettid());
-  try {
-    const Descriptor file(temporary, O_WRONLY | O_CREAT | O_TRUNC, name);
-    struct stat old{};
-    if (stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
-    file.write(contents);
-    if (sync == Sync::yes && fsync(file.get()) != 0) throw_file_error(name);
-    if (rename(temporary.c_str(), target.c_str()) != 0) throw_file_error(name);
-  } catch (...) {
-    unlink(temporary.c_str());
-    throw;
-  }
-}
-
 }  // namespace millstream::detail

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "cgroups.hpp"
+#include "millstream/pipeline/detail/cores.hpp"
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::detail {
@@ -15,7 +16,7 @@ namespace millstream::detail {
 std::size_t machine_memory(const std::string& root) {
   auto least = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   for (const auto& group : cgroups_of("memory", root)) {
-    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+    for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
       if (std::size_t bytes = 0; std::ifstream(group / name) >> bytes) least = std::min(least, bytes);
     }
   }
@@ -31,7 +32,7 @@ std::string size_text(double bytes) {
 }
 
 Memory::Memory(std::size_t limit) {
-  static const std::size_t machine = machine_memory();
+  static const std::size_t machine = machine_memory() / ranks_on_this_machine();
   limit_ = limit > 0 ? std::min<std::size_t>(limit, std::numeric_limits<std::ptrdiff_t>::max()) : machine / 2;
 }
 

@@ -97,6 +97,8 @@ TEST(Memory, OfTheMachineIsThatOfItsTightestCgroup) {
   root.write("sys/fs/cgroup/pods/one/memory.max", "max\n");
   root.write("sys/fs/cgroup/pods/memory.max", "4096000\n");
   EXPECT_EQ(ms::detail::machine_memory(root.path()), 4096000);
+  root.write("sys/fs/cgroup/pods/one/memory.high", "2048000\n");
+  EXPECT_EQ(ms::detail::machine_memory(root.path()), 2048000);
 }
 
 TEST(Blocking, MapsRunManyAtOnceWhateverTheThreads) {

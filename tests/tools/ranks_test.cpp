@@ -66,16 +66,23 @@ TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
   folder.write("words/images/word_000004.png", "damaged");
   folder.write("words/images/word_000009.png", "damaged");
   const std::string train =
-      std::string("train ocr --train words/labels.txt --shuffle 0 --batch-size 4 --passes 1 --device cpu") +
-      tiny_model;
-  const Outcome failed = run(train + " --out failed", on(2));
+      std::string("train ocr --train words/labels.txt --shuffle 0 --passes 1 --device cpu") + tiny_model;
+  const Outcome failed = run(train + " --out failed --batch-size 4", on(2));
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.log, HasSubstr("rank 1: words/labels.txt:4: decode_image: "));
 
-  const json skipping = result(train + " --out run --on-error skip --test words/labels.txt", on(2));
+  // The first rank saves the update before the bad sample, and the run goes on from there.
+  const Outcome later = run(train + " --out later --batch-size 2", on(2));
+  EXPECT_THAT(later.log, HasSubstr("Saved after update 1.\nrank 1: words/labels.txt:4: decode_image: "));
+  EXPECT_EQ(result("train ocr --out later --resume --on-error skip", on(2))["weights_digest"],
+            result(train + " --out whole --batch-size 2 --on-error skip", on(2))["weights_digest"]);
+
+  const json skipping =
+      result(train + " --out run --batch-size 4 --on-error skip --test words/labels.txt", on(2));
   EXPECT_EQ(skipping["samples"], 7);
   EXPECT_EQ(skipping["updates"], 2);
   EXPECT_EQ(skipping["skipped"], 2);
+  EXPECT_EQ(skipping["test_skipped"], 2);
   EXPECT_THAT(folder.read("run/quarantine.txt.1"), HasSubstr("labels.txt:4: "));
   EXPECT_NEAR(result("eval run/latest.tar.gz words/labels.txt --on-error skip")["cost"], skipping["cost"],
               1e-4);
@@ -97,6 +104,20 @@ TEST_F(ManyRanks, EndWhenOneIsKilledAndResumeAsAnotherNumber) {
   EXPECT_LT(largest_difference("whole", "run"), 1e-3);
 }
 
+TEST_F(ManyRanks, SaveWhenOneIsWarned) {
+  write_clicks(4000);
+  const std::string train =
+      "train ctr --train clicks.txt --test clicks.txt --device cpu --batch-size 8 --passes 20 --log-period 1 "
+      "--out ";
+  folder.write("warned.sh", R"(
+    if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then (until [ -s run/metrics.jsonl ]; do sleep 0.01; done; kill -USR1 $$) & fi
+    exec "$@")");
+  EXPECT_THAT(run(train + "run", on(2) + " sh warned.sh").log,
+              HasSubstr("interrupted, and saved after update"));
+  EXPECT_EQ(result("train ctr --out run --resume", on(2))["weights_digest"],
+            result(train + "whole", on(2))["weights_digest"]);
+}
+
 TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
   write_clicks(20);
   const std::string train = "train ctr --train clicks.txt --device cpu --out run";
@@ -114,7 +135,7 @@ TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
 TEST_F(Training, TrainerCountGivesTheLineForSeveralGpus) {
   expect_failure(2, R"(train ctr --trainer_count 4 --use_gpu 1 --train "it's \$HOME" --out run)",
                  R"(millstream train ctr --use_gpu 1 --train 'it'\''s $HOME' --out run)");
-  EXPECT_THAT(folder.read("err.log"), HasSubstr("\nmpirun -np 4 "));
+  EXPECT_THAT(folder.read("err.log"), HasSubstr("run: mpirun -np 4 "));
 }
 
 }  // namespace

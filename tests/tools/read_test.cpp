@@ -40,7 +40,7 @@ TEST_F(Read, WritesArraysAndASheet) {
   result(images + "--npy arrays --sheet sheet.png");
   EXPECT_THAT(folder.read("arrays/00004.image.npy"), HasSubstr("'shape': (8, 16, 32, 3)"));
   EXPECT_THAT(folder.read("arrays/sources.txt"),
-              testing::StartsWith("words/$(touch pwned)?.png\nwords/images/word_000001.png\n"));
+              testing::StartsWith("words/$(touch pwned)\\n.png\nwords/images/word_000001.png\n"));
   EXPECT_FALSE(std::filesystem::exists(folder / "pwned"));
   const ms::Image sheet = ms::load_image({folder / "sheet.png"});
   EXPECT_GT(sheet.width * sheet.height, 41 * 32 * 16);
@@ -57,7 +57,8 @@ TEST_F(Read, ResumesAcrossPassesAndRefusesAnotherChain) {
             folder.read("whole/sources.txt"));
   EXPECT_EQ(folder.read("rest/00006.image.npy"), folder.read("whole/00009.image.npy"));
   EXPECT_EQ(result(read + "--position place")["samples"], 0);
-  expect_failure(1, read + "--position words/labels.txt", "words/labels.txt: not a reader's position");
+  expect_failure(1, read + "--position words/labels.txt",
+                 "words/labels.txt: the file already exists, and is not a reader's position");
 }
 
 TEST_F(Read, GivesOneDigestWithAnyCache) {

@@ -72,8 +72,8 @@ TEST(Checkpoint, ChangesNothingIfItDoesNotFit) {
   const ms::Checkpoint checkpoint(dense_network(4, 3, 1));
   ms::Network turned = dense_network(3, 4);
   EXPECT_EQ(error_of([&] { checkpoint.restore(turned); }),
-            "'___fc_layer_0__.w0' is [4, 3], but the network needs [3, 4]\n"
-            "  and '___fc_layer_0__.wbias' is [1, 3], but the network needs [1, 4]");
+            "'___fc_layer_0__.w0' is [4, 3], but the network needs [3, 4]; "
+            "'___fc_layer_0__.wbias' is [1, 3], but the network needs [1, 4]");
 
   ms::Network deeper = dense_network(4, 3);
   ms::layers::dense(deeper, {"x"}, 2);

@@ -46,6 +46,45 @@ TEST(Resume, FromAnyEventEndsWithTheSameCheckpoint) {
   }
 }
 
+TEST(Resume, AStepThatFailsIsUndone) {
+  const auto trained = [](int failing_step) {
+    ms::Network network;
+    const std::string x =
+        ms::layers::dense(network, {network.input({.name = "dense", .shape = {Features::width}})}, 3);
+    const std::string normal = ms::layers::batch_norm(network, x);
+    network.set_loss(ms::layers::squared_error(network, ms::layers::dense(network, {normal}, 1), "target"));
+    int steps = 0;
+    ms::Trainer trainer(network, {.evaluator = [&](const ms::Network&, const ms::Batch&) {
+                          if (++steps == failing_step) throw ms::Error("no room");
+                          return ms::Metrics();
+                        }});
+    const std::string error = error_of([&] {
+      trainer.train(feature_batches(), 1, {}, [&](const ms::Event&) {
+        if (failing_step == 0 && trainer.updates() == 3) trainer.stop();
+      });
+    });
+    EXPECT_EQ(error, failing_step == 0 ? "no error" : "no room");
+    return trainer.checkpoint().bytes();
+  };
+  EXPECT_EQ(trained(4), trained(0));
+}
+
+TEST(Divergence, IsALongRunOfCostlyBatchesOrAShortOneAtTheEnd) {
+  const auto outcome = [](std::int64_t first_costly, std::int64_t costly) {
+    const auto draw = [=](std::int64_t n) {
+      return Features{.target = n >= first_costly && n < first_costly + costly ? 40.0F : 0.5F};
+    };
+    ms::Network network = regression_network();
+    return error_of(
+        [&] { ms::Trainer(network, {ms::Sgd{1e-9}}).train(ms::indexed(40, draw) | ms::batch(1), 1); });
+  };
+  EXPECT_EQ(outcome(5, 19), "no error");
+  EXPECT_THAT(outcome(5, 20), HasSubstr("diverged: the last 20 batches each cost over 1000 times"));
+  EXPECT_EQ(outcome(38, 2), "no error");
+  EXPECT_THAT(outcome(37, 3), HasSubstr("diverged: the last 3 batches"));
+  EXPECT_EQ(outcome(0, 40), "no error") << "costs count against the first";
+}
+
 TEST(Resume, RefusesWhatAnotherTrainerSaved) {
   ms::Network network = regression_network();
   const ms::Checkpoint adam = ms::Trainer(network).checkpoint();
@@ -95,9 +134,8 @@ TEST_F(RunFolderTest, KeepsTheBestAndTheLastFewAndMendsWhatAKillLeft) {
   run({.resume = true, .keep = 2}, {3, 1, 2, 2});
   const auto files = contents();
   using testing::Key;
-  EXPECT_THAT(files, testing::ElementsAre(Key(".lock"), Key("best.tar.gz"), Key("latest.tar.gz"),
-                                          Key("metrics.jsonl"), Key("step_000000015.tar.gz"),
-                                          Key("step_000000020.tar.gz")));
+  EXPECT_THAT(files, testing::ElementsAre(Key("best.tar.gz"), Key("latest.tar.gz"), Key("metrics.jsonl"),
+                                          Key("step_000000015.tar.gz"), Key("step_000000020.tar.gz")));
   EXPECT_EQ(files.at("best.tar.gz"), after_two.at("latest.tar.gz"));
   EXPECT_EQ(files.at("latest.tar.gz"), files.at("step_000000020.tar.gz"));
   EXPECT_EQ(std::ranges::count(files.at("metrics.jsonl"), '\n'), 4);
@@ -118,7 +156,7 @@ TEST_F(RunFolderTest, RefusesAndDestroysNothing) {
   {
     ms::Trainer trainer(network);
     const ms::RunFolder open(trainer, same);
-    refuses(same, "another trainer is using this folder");
+    refuses(same, "another process is writing into this folder");
   }
   folder.write("latest.tar.gz", folder.read("latest.tar.gz").substr(0, 500));
   refuses(same, "latest.tar.gz: ");

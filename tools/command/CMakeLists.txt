@@ -23,6 +23,7 @@ add_executable(millstream
   models.cpp
   narrator.cpp
   ocr_readings.cpp
+  outputs.cpp
   page.cpp
   prepare.cpp
   profile_files.cpp

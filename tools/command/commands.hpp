@@ -15,6 +15,7 @@
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/tasks/ocr.hpp"
 #include "millstream/trainer/ranks.hpp"
+#include "outputs.hpp"
 #include "report.hpp"
 #include "training_flags.hpp"
 
@@ -27,6 +28,9 @@ struct Common {
   NetworkOptions network() const;
   /// Leaves out the advice to use a cache, if the command has none.
   Profile advisable(Profile profile) const;
+  /// Whether --on-error skip would get past the error.
+  bool could_skip(const Error& error) const;
+  std::string hint_for(const Error& error) const;
   /// Whether this process is the one that logs and saves.
   bool leads() const { return ranks.rank() == 0; }
   /// "rank 2: ", if there are several.
@@ -48,9 +52,6 @@ struct Common {
   std::string quarantine;
   LabelListOptions list;
 };
-
-/// Throws an Error if `folder` already holds `name`.
-void refuse_to_overwrite(const std::filesystem::path& folder, const char* name);
 
 constexpr std::size_t shuffle_all = std::numeric_limits<std::size_t>::max();
 

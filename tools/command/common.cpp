@@ -6,11 +6,13 @@
 
 namespace millstream::command {
 
-void refuse_to_overwrite(const std::filesystem::path& folder, const char* name) {
-  const std::filesystem::path path = folder / name;
-  std::error_code ignored;
-  if (std::filesystem::exists(path, ignored))
-    throw Error(path.native() + " already exists", "choose another folder, or delete it");
+bool Common::could_skip(const Error& error) const {
+  return on_error == "fail" && (error.stage() == "read_file" || error.stage() == "decode_image");
+}
+
+std::string Common::hint_for(const Error& error) const {
+  return error.hint().empty() && could_skip(error) ? "--on-error skip drops such samples and lists them"
+                                                   : error.hint();
 }
 
 std::string Common::speaker() const {
@@ -27,7 +29,7 @@ OpenOptions Common::open() const {
   detail::require(quarantine.empty() || on_error == "skip", "--quarantine needs --on-error skip");
   if (!quarantine.empty()) options.on_skip = millstream::quarantine(own_file(quarantine));
   options.on_warning = [speaker = speaker()](const std::string& warning) {
-    fmt::print(stderr, "{}warning: {}\n", speaker, detail::one_line(warning));
+    log_on_every_rank(speaker + "warning: " + warning);
   };
   return options;
 }
@@ -48,7 +50,7 @@ NetworkOptions Common::network() const {
     const Scope trial(on_gpu.scope);  // A driver alone is not enough: a model also needs cuBLAS and cuDNN.
   } catch (const Error& error) {
     if (device == "cuda") throw;
-    fmt::print(stderr, "{}warning: using the CPU, because {}\n", speaker(), error.what());
+    log_on_every_rank(speaker() + "warning: using the CPU, because " + error.what());
     return on_cpu;
   }
   return on_gpu;

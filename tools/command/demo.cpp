@@ -5,6 +5,8 @@
 
 #include "commands.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
+#include "millstream/trainer/run_folder.hpp"
 #include "progress.hpp"
 #include "training.hpp"
 
@@ -64,7 +66,12 @@ void train(Ocr& ocr, const Reader<Word>& words, const Common& common, Report& re
 
 Report run(const Demo& flags, const Common& common) {
   const std::vector<Word> unseen = hold_out(flags, common.open());
-  const std::filesystem::path checkpoint = flags.out.empty() ? "" : claim_run_folder(flags.out);
+  const std::filesystem::path checkpoint = RunFolder::latest(flags.out);
+  std::optional<detail::FolderLock> lock;
+  if (!flags.out.empty()) {
+    lock.emplace(flags.out);
+    refuse_to_overwrite(flags.out, checkpoint.filename());
+  }
   const Reader<Word> words = all_but(unseen, flags);
   Ocr ocr(LabelDictionary::build(words), small_model(), common.network());
   log(fmt::format("Training on {}, with random words rendered as needed and a dictionary of {} entries.",
@@ -72,12 +79,13 @@ Report run(const Demo& flags, const Common& common) {
 
   Report report;
   train(ocr, words, common, report);
-  if (!checkpoint.empty()) {
+  if (lock) {
+    lock->claim();
     ocr.save(checkpoint);
     report.add("checkpoint", checkpoint.native());
   }
 
-  log(fmt::format("\nSome of {} words that it has never seen:\n{:<12}read as", unseen.size(), "drawn"));
+  log_lines(fmt::format("\nSome of {} words that it has never seen:\n{:<12}read as", unseen.size(), "drawn"));
   for (const auto& [image, label] : std::span(unseen).first(8)) {
     const std::string reading = ocr.predict(image).text;
     log(fmt::format("{:<12}{}{}", label, reading, reading == label ? "" : "  (wrong)"));

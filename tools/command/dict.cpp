@@ -38,7 +38,7 @@ Report run(const Dict& flags, const Common& common) {
   std::uint64_t skipped = 0;
   const auto skip = [&skipped](const Error& error) {
     ++skipped;
-    log("warning: skipped " + detail::one_line(error.what()));
+    log(std::string("warning: skipped ") + error.what());
   };
   for (const std::string& list : flags.lists) labels += count_symbols(list, common, counter, skip);
 

@@ -16,7 +16,11 @@ Scores test_on(const Reader<Sample>& samples, Model& model, const Evaluator& eva
   const auto start = std::chrono::steady_clock::now();
   Scores scores = test(model.network(), batches, evaluator, common.open());
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  report.add_scores(scores).add("left_out", scores.left_out).add_rate(scores.samples, time.count());
+  warn_of_quarantine(scores.skipped, common.quarantine);
+  report.add_scores(scores)
+      .add("left_out", scores.left_out)
+      .add("skipped", scores.skipped)
+      .add_rate(scores.samples, time.count());
   return scores;
 }
 
@@ -29,7 +33,7 @@ void evaluate(Ocr& ocr, const Eval& flags, const Common& common, Report& report)
     return word_scores(prediction.text, label) += edit_scores(prediction.text, label);
   };
   const Scores scores = test_on(list.words, ocr, ocr.evaluator(judge), flags, common, report);
-  if (scores.left_out > 0) log(left_out_warning(scores, ocr));
+  if (scores.left_out > 0) log_lines(left_out_warning(scores, ocr));
   if (flags.mistakes > 0) report.add_table("mistakes", mistakes.in(list.words));
 }
 

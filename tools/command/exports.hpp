@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "millstream/pipeline/batch.hpp"
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
 
@@ -24,12 +24,20 @@ void add_pictures(const Batch& batch, std::size_t most, Pictures& pictures);
 /// A .npy file for each array of each batch, and sources.txt with a line for each sample.
 class NpyExport {
  public:
-  explicit NpyExport(std::filesystem::path folder);
-  void add(const Batch& batch, std::uint64_t number);
+  /// Goes on from the batch that `bookmark` stands after, if it is of this folder. Otherwise the folder must
+  /// hold no such files.
+  NpyExport(std::filesystem::path folder, const std::string& bookmark);
+  void add(const Batch& batch);
+  /// A line that says how far the export has come, or nothing if there is none.
+  std::string bookmark() const;
 
  private:
   std::filesystem::path folder_;
+  std::uint64_t folder_key_ = 0;
+  std::optional<detail::FolderLock> lock_;
   std::optional<detail::Descriptor> sources_;
+  std::uint64_t batches_ = 0;
+  std::uint64_t source_bytes_ = 0;
 };
 
 /// A picture of the first images, each above its caption.

@@ -65,6 +65,10 @@ CLI::Option* add_path(CLI::App& app, const char* flag, std::string& path, const 
   return app.add_option(flag, path, help)->type_name(kind)->check(refuse_empty_name);
 }
 
+CLI::Option* add_output(CLI::App& app, const char* flag, std::string& path, Output kind, const char* help) {
+  return as_output(add_path(app, flag, path, "", help), kind);
+}
+
 CLI::Option* add_paths(CLI::App& app, const char* flag,
                        const std::function<void(const std::vector<std::string>&)>& set, const char* help) {
   return app.add_option_function(flag, set, help)->type_name("PATH")->check(refuse_empty_name);
@@ -157,9 +161,9 @@ void add_rendering(CLI::App& app, Rendering& rendering, const char* words) {
 }
 
 void add_input_flags(CLI::App& app, Common& common) {
-  app.add_option(
-         "--memory", common.memory,
-         "Limit on all that a reader holds, such as 512M; by default half of the machine's or container's")
+  app.add_option("--memory", common.memory,
+                 "Limit on all that a reader holds, such as 512M; by default half of this rank's share of "
+                 "the machine")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->check([](const std::string& bytes) {
         return to_number(bytes).value_or(0) < 1U << 20U ? "the least is 1M" : "";
@@ -170,8 +174,8 @@ void add_input_flags(CLI::App& app, Common& common) {
       ->check(CLI::Range(0.0, 1.0).description(""))
       ->type_name("X")
       ->capture_default_str();
-  add_path(app, "--quarantine", common.quarantine, "FILE",
-           "List the skipped samples here, instead of warning of each; train keeps such a list in --out");
+  add_output(app, "--quarantine", common.quarantine, Output::quarantine,
+             "List the skipped samples here, instead of warning of each; train keeps such a list in --out");
 }
 
 void add_cache(CLI::App& app, Common& common) {
@@ -179,13 +183,14 @@ void add_cache(CLI::App& app, Common& common) {
     if (place.empty()) throw CLI::ValidationError("--cache", "the name is empty");
     common.cache = place == "memory" ? "" : place;
   };
-  app.add_option_function<std::string>("--cache", set, "Keep decoded images for later passes")
+  as_output(app.add_option_function<std::string>("--cache", set, "Keep decoded images for later passes"),
+            Output::folder)
       ->type_name("memory|DIR");
 }
 
 void add_profile_files(CLI::App& app, ProfileFiles& files) {
-  add_path(app, "--html", files.html, "FILE", "Write the profile as a web page");
-  add_path(app, "--trace", files.trace, "FILE", "Write its timeline for Perfetto");
+  add_output(app, "--html", files.html, Output::page, "Write the profile as a web page");
+  add_output(app, "--trace", files.trace, Output::trace, "Write its timeline for Perfetto");
 }
 
 void add_preset(CLI::App& app, std::string& preset) {

@@ -26,6 +26,7 @@ CLI::Option* add_real(CLI::App& app, const char* flag, double& value, const char
 void add_choice(CLI::App& app, const char* flag, std::string& value, const char* help,
                 const std::vector<std::string>& choices);
 CLI::Option* add_path(CLI::App& app, const char* flag, std::string& path, const char* kind, const char* help);
+CLI::Option* add_output(CLI::App& app, const char* flag, std::string& path, Output kind, const char* help);
 CLI::Option* add_paths(CLI::App& app, const char* flag,
                        const std::function<void(const std::vector<std::string>&)>& set, const char* help);
 ops::Window parse_size(const char* flag, std::string_view text);
@@ -52,9 +53,9 @@ void describe(CLI::App& app, TrainOcr& flags, Common& common);
 void describe(CLI::App& app, TrainMlp& flags, Common& common);
 void describe(CLI::App& app, TrainCtr& flags, Common& common);
 void describe(CLI::App& app, TrainGnr& flags, Common& common);
-void settle(CLI::App& app, TrainGnr& flags);
-void settle(CLI::App& app, TrainOcr& flags);
-void settle(CLI::App& app, TrainMlp& flags);
-void settle(CLI::App& app, TrainCtr& flags);
+void settle(CLI::App& app, TrainGnr& flags, Common& common);
+void settle(CLI::App& app, TrainOcr& flags, Common& common);
+void settle(CLI::App& app, TrainMlp& flags, Common& common);
+void settle(CLI::App& app, TrainCtr& flags, Common& common);
 
 }  // namespace millstream::command

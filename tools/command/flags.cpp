@@ -18,7 +18,7 @@ void add_decoding(CLI::App& app, Decoding& flags) {
 
 void describe(CLI::App& app, Demo& flags, Common& common) {
   add_device(app, common.device);
-  add_path(app, "--out", flags.out, "DIR", "Keep the checkpoint here");
+  add_output(app, "--out", flags.out, Output::folder, "Keep the checkpoint here");
   add_fonts(app, flags.fonts);
   add_seed(app, common);
 }
@@ -62,11 +62,12 @@ void describe(CLI::App& app, Reading& flags, Common& common, bool has_images = t
     passes->description("Passes to read, in place of --seconds")->default_str("");
     return describe(app, *flags.profiling);
   }
-  add_path(app, "--position", flags.position, "FILE",
-           "Save the place here after each batch; if it exists, resume from it");
-  add_path(app, "--npy", flags.npy, "DIR", "Write each column of each batch here, and sources.txt");
+  add_output(app, "--position", flags.position, Output::position,
+             "Save the place here after each batch; if it exists, resume from it");
+  add_output(app, "--npy", flags.npy, Output::folder,
+             "Write each column of each batch here, and sources.txt");
   if (!has_images) return;
-  add_path(app, "--sheet", flags.sheet, "PNG", "Draw the first 64 samples, with their labels");
+  add_output(app, "--sheet", flags.sheet, Output::sheet, "Draw the first 64 samples, with their labels");
   add_path(app, "--font", flags.font, "FILE", "For those labels; by default DejaVu Sans");
 }
 
@@ -129,7 +130,8 @@ void describe(CLI::App& app, PrepareSquad& flags, Common& common) {
       ->excludes("--train", "--dev");
   add_path(app, "--glove,--glove-path", flags.files.glove, "FILE", "Word vectors as text, plain or gzip")
       ->required();
-  add_path(app, "--out,--outdir", flags.out, "DIR", "Where the samples, the vocabulary and its vectors go")
+  add_output(app, "--out,--outdir", flags.out, Output::folder,
+             "Where the samples, the vocabulary and its vectors go")
       ->required();
   add_number(app, "--spare-words", flags.options.spare_words,
              "GloVe's leading words to keep for texts that are yet to come", whole(0));
@@ -141,7 +143,7 @@ void add_glove(CLI::App& app, std::string& glove) {
 }
 
 void describe(CLI::App& app, Synth& flags, Common& common) {
-  add_path(app, "--out", flags.out, "DIR", "Where labels.txt and the images go")->required();
+  add_output(app, "--out", flags.out, Output::folder, "Where labels.txt and the images go")->required();
   RenderOptions& look = flags.rendering.look;
   add_number(app, "--count", look.count, "Words to render");
   add_rendering(app, flags.rendering, "Words to pick from, one a line; by default they are random strings");
@@ -157,7 +159,8 @@ void describe(CLI::App& app, Synth& flags, Common& common) {
 
 void describe(CLI::App& app, PrepareAvazu& flags, Common& common) {
   add_path(app, "csv,--data_path", flags.csv, "FILE", "Avazu's training file, plain or gzip")->required();
-  add_path(app, "--out,--output_dir", flags.out, "DIR", "Where the sets, their dimensions and the encoder go")
+  add_output(app, "--out,--output_dir", flags.out, Output::folder,
+             "Where the sets, their dimensions and the encoder go")
       ->required();
   add_number(app, "--test-rows,--test-set-size,--test_set_size", flags.options.test_rows,
              "Leading rows to test on", whole(0, INT64_MAX));
@@ -196,7 +199,7 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
   context->needs(app.add_option("--question", flags.question, "What to ask of that text")->needs(context));
   add_number(app, "--top", flags.top, "Answers to print")->needs(context);
   add_glove(app, flags.glove);
-  add_path(app, "--out,--prediction_output_path", flags.out, "FILE", "Write the lines here");
+  add_output(app, "--out,--prediction_output_path", flags.out, Output::predictions, "Write the lines here");
   add_batch_size(app, flags.batch_size)->default_str("32 for ocr and gnr, or else 1000");
   add_decoding(app, flags.decoding);
   add_preset(app, flags.preset);
@@ -218,12 +221,13 @@ void describe(CLI::App& app, Infer& flags, Common& common) {
 
 void describe(CLI::App& app, Inspect& flags, Common& /*common*/) {
   add_path(app, "checkpoint", flags.checkpoint, "FILE", "Ours or PaddlePaddle's")->required();
-  add_path(app, "--topology,--dump-config", flags.topology, "FILE",
-           "Write the layers and operators that predict here");
+  add_output(app, "--topology,--dump-config", flags.topology, Output::topology,
+             "Write the layers and operators that predict here");
   add_choice(app, "--format", flags.format, "Of the topology; paddle is binary, and for the MLPs",
              {"json", "paddle"});
   app.get_option("--format")->needs("--topology");
-  add_path(app, "--matrices", flags.matrices, "DIR", "Write each parameter's values here, as text");
+  add_output(app, "--matrices", flags.matrices, Output::folder,
+             "Write each parameter's values here, as text");
 }
 
 void describe(CLI::App& app, Doctor& /*flags*/, Common& common) { add_device(app, common.device); }
@@ -240,8 +244,9 @@ void add_command(CLI::App& parent, const char* name, const char* help, Invocatio
   }
   app.add_flag("--json", invocation.common.json, "Print the result as one JSON object");
   app.callback([&, flags] {
-    if constexpr (requires { settle(app, *flags); }) settle(app, *flags);
+    if constexpr (requires { flags->training; }) settle(app, *flags, invocation.common);
     if constexpr (requires { flags->reading; }) settle(app, flags->reading, invocation.common);
+    guard_outputs(app);
     invocation.common.has_cache_flag = app.get_option_no_throw("--cache") != nullptr;
     invocation.command = *flags;
   });
@@ -258,8 +263,7 @@ void add_readers(CLI::App& parent, const Reading& reading, Invocation& invocatio
 
 }  // namespace
 
-std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
-  Invocation invocation;
+bool parse_flags(int argc, const char* const* argv, Invocation& invocation) {
   CLI::App app("Fast, exactly repeatable input pipelines, and a trainer that runs on them.", "millstream");
   app.set_version_flag("--version", "millstream " MILLSTREAM_VERSION);
   app.require_subcommand(0, 1);
@@ -290,7 +294,7 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
-    return std::nullopt;
+    return false;
   } catch (const CLI::ParseError& error) {
     throw std::invalid_argument(error.what());
   }
@@ -301,7 +305,7 @@ std::optional<Invocation> parse_flags(int argc, const char* const* argv) {
   for (const CLI::App* choice : chosen->get_subcommands({})) {
     if (!choice->get_name().empty()) choices.push_back(choice->get_name());
   }
-  if (choices.empty()) return invocation;
+  if (choices.empty()) return true;
   throw std::invalid_argument(
       fmt::format("'{}' must be followed by one of: {}", chosen->get_name(), fmt::join(choices, ", ")));
 }

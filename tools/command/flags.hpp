@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "commands.hpp"
 
 namespace millstream::command {
@@ -11,7 +9,7 @@ struct Invocation {
   Common common;
 };
 
-/// Gives nothing if it has printed the help or the version. Throws std::invalid_argument for wrong usage.
-std::optional<Invocation> parse_flags(int argc, const char* const* argv);
+/// False if it has printed the help or the version. Throws std::invalid_argument for wrong usage.
+bool parse_flags(int argc, const char* const* argv, Invocation& invocation);
 
 }  // namespace millstream::command

@@ -8,9 +8,9 @@
 #include "gnr.hpp"
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/pipeline.hpp"
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/trainer/trainer.hpp"
 #include "models.hpp"
+#include "training.hpp"
 
 namespace millstream::command {
 namespace {
@@ -41,7 +41,7 @@ std::string on_one_line(std::string_view text) {
     const bool blank = c == ' ' || (c >= '\t' && c <= '\r');
     if (!blank || !line.ends_with(' ')) line += blank ? ' ' : c;
   }
-  return detail::one_line(std::move(line));
+  return detail::one_line(line);
 }
 
 Report deliver(const std::string& text, std::uint64_t samples, const Infer& flags) {
@@ -49,7 +49,7 @@ Report deliver(const std::string& text, std::uint64_t samples, const Infer& flag
     fmt::print("{}", text);
     return {};
   }
-  detail::replace_file(flags.out, text);
+  write_output(flags.out, Output::predictions, text);
   return Report().add("samples", samples);
 }
 
@@ -87,7 +87,7 @@ std::string paddle_answers(const Batch& batch, std::size_t row, const std::vecto
     all.reserve(ids.size());
     for (const std::size_t id : ids)
       all.emplace_back(id < vocabulary.size() ? vocabulary[id] : vectors.spare()[id - vocabulary.size()]);
-    return fmt::to_string(fmt::join(all, " "));
+    return detail::one_line(fmt::to_string(fmt::join(all, " ")));
   };
   const Column& documents = batch["documents"];
   const auto ids = documents.row<std::int32_t>(row);
@@ -154,16 +154,17 @@ Report answer_all(Gnr& gnr, const Infer& flags, const Common& common) {
 void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report) {
   const Reader<Batch> batches = asked_batches(gnr, flags, Answers::required, common);
   OpenOptions open = common.open();
-  std::uint64_t skipped = 0;
-  open.on_skip = [&skipped, listed = open.on_skip](const Error& error) {
-    ++skipped;
-    listed ? listed(error) : log("warning: skipped, and scored 0: " + detail::one_line(error.what()));
-  };
+  if (!open.on_skip)
+    open.on_skip = [](const Error& error) {
+      log(std::string("warning: skipped, and scored 0: ") + error.what());
+    };
   const auto start = std::chrono::steady_clock::now();
   Scores scores = test(gnr.network(), batches, gnr.evaluator(), open);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  for (const char* name : {"exact_match", "f1"}) scores.metrics.add(name, 0, static_cast<double>(skipped));
-  report.add_scores(scores).add("skipped", skipped).add_rate(scores.samples, time.count());
+  for (const char* name : {"exact_match", "f1"})
+    scores.metrics.add(name, 0, static_cast<double>(scores.skipped));
+  warn_of_quarantine(scores.skipped, common.quarantine);
+  report.add_scores(scores).add("skipped", scores.skipped).add_rate(scores.samples, time.count());
 }
 
 Report answer(Gnr& gnr, const Infer& flags, const Common& common) {

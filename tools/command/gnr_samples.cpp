@@ -109,7 +109,7 @@ Report run(const TrainGnr& flags, const Common& common) {
   job.start = std::move(start);
   job.misfit_hint = "the network's sizes and the vectors' dimensions must be those of the checkpoint";
   if (!training.preset.empty() && training.stats_period == 0)
-    job.announce = [&gnr](const Trainer&) { fmt::print(stderr, "{}", initialization_report(gnr.network())); };
+    job.announce = [&gnr](const Trainer&) { log_lines(initialization_report(gnr.network())); };
   return train(job, training, common);
 }
 

@@ -6,7 +6,7 @@
 #include "gnr.hpp"
 #include "lists.hpp"
 #include "millstream/datasets.hpp"
-#include "millstream/datasets/detail/growing_file.hpp"
+#include "millstream/pipeline/detail/pending_file.hpp"
 #include "models.hpp"
 #include "ocr_readings.hpp"
 
@@ -40,9 +40,9 @@ Reader<ListedWord> words_in(const std::string& input, LabelListOptions options) 
 }
 
 /// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
-class Output {
+class Predictions {
  public:
-  Output(const Infer& flags, const Common& common)
+  Predictions(const Infer& flags, const Common& common)
       : input_(flags.input), in_report_(common.json && flags.out.empty()) {
     if (!flags.out.empty()) file_.emplace(flags.out);
   }
@@ -59,26 +59,16 @@ class Output {
     if (samples_ == 0) throw Error({input_}, {}, "there is nothing to read");
     if (in_report_) return Report().add("samples", samples_).add(key, std::move(predictions));
     if (!file_) return {};
-    file_->finish_and_rename();
+    file_->commit();
     return Report().add("samples", samples_);
   }
 
  private:
   std::string input_;
   bool in_report_;
-  std::optional<detail::GrowingFile> file_;
+  std::optional<detail::PendingFile> file_;
   std::uint64_t samples_ = 0;
 };
-
-void refuse_to_replace_an_input(const Infer& flags) {
-  std::error_code absent;
-  for (const std::string& input :
-       {flags.input, flags.checkpoint, flags.decoding.lexicon, flags.context, flags.glove}) {
-    if (std::filesystem::equivalent(flags.out, input, absent))
-      throw Error({flags.out}, {}, "the output would replace an input");
-  }
-  refuse_to_replace_a_checkpoint(flags.out);
-}
 
 void check_against(const AnyModel& model, const Infer& flags) {
   const auto expect = [&flags](bool agrees, const char* flag) {
@@ -103,7 +93,7 @@ void check_against(const AnyModel& model, const Infer& flags) {
            "--model-type");
 }
 
-Report predict(Ocr& ocr, const Infer& flags, const Common& common, Output& output) {
+Report predict(Ocr& ocr, const Infer& flags, const Common& common, Predictions& output) {
   // A batch holds no paths, so each picture brings its whole entry as its label.
   const auto with_entry = [](ListedWord entry) {
     return Example<File, ListedWord>{entry.input, std::move(entry)};
@@ -117,9 +107,11 @@ Report predict(Ocr& ocr, const Infer& flags, const Common& common, Output& outpu
     for (std::size_t row = 0; row < images.size(); ++row) images[row] = std::move(pictures[row].input);
     for (std::size_t row = 0; const auto& [text, confidence] : ocr.predict(std::move(images))) {
       const auto& [file, label] = pictures[row++].label;
-      output.add_line(flags.preset.empty()
-                          ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), text, confidence)
-                          : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", text, label));
+      output.add_line(
+          flags.preset.empty()
+              ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), detail::one_line(text), confidence)
+              : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", detail::one_line(text),
+                            detail::one_line(label)));
       if (output.in_report()) readings.push_back({file.path, text, confidence, label});
     }
   }
@@ -132,12 +124,13 @@ Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
   return picture;
 }
 
-Report predict(Mlp& mlp, const Infer& flags, const Common& common, Output& output) {
+Report predict(Mlp& mlp, const Infer& flags, const Common& common, Predictions& output) {
   const OpenOptions open = common.open();
   std::vector<Report::Guess> guesses;
   const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
     const auto& [label, probabilities] = prediction;
-    output.add_line(fmt::format("{}\t{}\t{:.6f}", image, label, fmt::join(probabilities, " ")));
+    output.add_line(
+        fmt::format("{}\t{}\t{:.6f}", detail::one_line(image), label, fmt::join(probabilities, " ")));
     if (output.in_report()) guesses.push_back({image, label, {probabilities.begin(), probabilities.end()}});
   };
 
@@ -157,7 +150,7 @@ Report predict(Mlp& mlp, const Infer& flags, const Common& common, Output& outpu
   return output.finish("predictions", std::move(guesses));
 }
 
-Report predict(Ctr& ctr, const Infer& flags, const Common& common, Output& output) {
+Report predict(Ctr& ctr, const Infer& flags, const Common& common, Predictions& output) {
   const OpenOptions open = common.open();
   detail::require(open.on_error == OnError::fail,
                   "a skipped row would shift every prediction after it, so none may be skipped");
@@ -179,14 +172,13 @@ Report run(const Infer& flags, const Common& common) {
   AnyModel model = load_model(Checkpoint::load(flags.checkpoint), common.network().scope);
   check_against(model, flags);
   set_decoding(model, flags.decoding, common);
-  refuse_to_replace_an_input(flags);
   const auto infer = [&]<class Model>(Model& chosen) {
     if constexpr (std::same_as<Model, Gnr>) {
       return answer(chosen, flags, common);
     } else {
       detail::require(flags.context.empty() && flags.glove.empty(),
                       "--context and --glove are for gnr models");
-      Output output(flags, common);
+      Predictions output(flags, common);
       return predict(chosen, flags, common, output);
     }
   };

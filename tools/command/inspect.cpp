@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "models.hpp"
@@ -14,18 +14,20 @@ void dump_topology(const Checkpoint& checkpoint, const Inspect& flags) {
   const auto describe = [&flags](auto&& model) {
     return (flags.format == "paddle" ? paddle_topology : topology_json)(model.network(), model.output());
   };
-  std::error_code absent;
-  if (std::filesystem::equivalent(flags.topology, flags.checkpoint, absent))
-    throw Error({flags.topology}, {}, "the topology would replace the checkpoint");
-  refuse_to_replace_a_checkpoint(flags.topology);
-  detail::replace_file(flags.topology, std::visit(describe, load_model(checkpoint, {})));
+  write_output(flags.topology, Output::topology, std::visit(describe, load_model(checkpoint, {})));
 }
 
 void dump_matrices(const Checkpoint& checkpoint, const std::filesystem::path& folder) {
-  for (const Parameter& parameter : checkpoint.parameters()) {
-    std::string name = parameter.name;
+  const auto path_of = [&folder](std::string name) {
     std::ranges::replace(name, '/', '_');  // The name is the file's, and must not lead out of the folder.
-    detail::replace_file(folder / (name + ".txt"), matrix_text(checkpoint.values(parameter)));
+    return folder / (name + ".txt");
+  };
+  detail::FolderLock lock(folder);
+  for (const Parameter& parameter : checkpoint.parameters())
+    expect_replaceable(path_of(parameter.name), Output::matrix);
+  for (const Parameter& parameter : checkpoint.parameters()) {
+    lock.claim();
+    detail::replace_file(path_of(parameter.name), matrix_text(checkpoint.values(parameter)));
   }
 }
 

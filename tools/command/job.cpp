@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
+
 #include "interruption.hpp"
+#include "launch.hpp"
 #include "lists.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/quarantine.hpp"
@@ -39,6 +42,7 @@ TrainerOptions trainer_options(const Job& job, const Training& flags, const Rank
                          job.evaluator,
                          {flags.l2, flags.clip}};
   options.ranks = ranks;
+  if (job.starts_at_chance && flags.init.empty()) options.divergence = 30;
   if (flags.average != 0) options.average = {flags.average};
   if (options.average && flags.average_window != 0) options.average->most_updates = flags.average_window;
   return options;
@@ -117,20 +121,56 @@ Pictures first_pictures(const Reader<Batch>& batches, OpenOptions open) {
 }
 
 RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOptions& run, Trainer& trainer,
-                    int ranks) {
+                    const std::string& skip_list, int ranks) {
   if (!flags.init.empty() && !has_begun(flags)) start_from(flags.init, job);
 
   flags.profile.expect_writable();
+  if (!has_begun(flags)) expect_replaceable(skip_list, Output::quarantine);
   // Nothing is written until every flag has proved sound.
   RunFolder folder(trainer, run);
   save_settings(flags);
   if (job.announce) job.announce(trainer);
-  if (flags.stats_period > 0) log(without_last_newline(initialization_report(job.network)));
+  if (flags.stats_period > 0) log_lines(initialization_report(job.network));
   log(fmt::format("Training {} on {} samples, on {}{}.", job.model, job.samples,
                   to_string(job.network.scope().device()),
                   ranks > 1 ? fmt::format(", as the first of {} ranks", ranks) : ""));
   if (trainer.updates() > 0) log(fmt::format("Resuming after update {}.", trainer.updates()));
   return folder;
+}
+
+std::string command_that_continues(const Job& job, const Training& flags, bool skipping = false) {
+  return fmt::format("{} train {} --out {} --resume{}", for_a_shell(program_invocation_name), job.model,
+                     for_a_shell(flags.out), skipping ? " --on-error skip" : "");
+}
+
+/// Saves the last finished update, and then passes on the exception that is being handled. The first rank
+/// speaks for all, and ends them.
+[[noreturn]] void save_and_rethrow(const Job& job, const Training& flags, const Common& common,
+                                   const Trainer& trainer, RunFolder* folder) {
+  if (folder != nullptr && trainer.updates() > 0) {
+    try {
+      if (trainer.updates() > folder->saved_updates()) folder->save();
+      log(fmt::format("Saved after update {}.", trainer.updates()));
+    } catch (const std::exception& error) {
+      log(fmt::format("warning: the updates after {} could not be saved: {}", folder->saved_updates(),
+                      error.what()));
+    }
+  }
+  const auto advised = [&](const Error& error) {
+    const bool skipping = common.could_skip(error);
+    const std::string way = skipping ? "to go on without such samples" : "to go on";
+    return Error({error.file(), error.line()}, error.stage(), error.cause(),
+                 fmt::format("{}{}{}: {}", error.hint(), error.hint().empty() ? "" : "; ", way,
+                             command_that_continues(job, flags, skipping)));
+  };
+  try {
+    throw;
+  } catch (const RankFailure& error) {
+    if (folder == nullptr) common.ranks.broadcast("");  // This waits for the end.
+    throw RankFailure(error.rank(), advised(error));
+  } catch (const Error& error) {
+    throw advised(error);
+  }
 }
 
 }  // namespace
@@ -158,34 +198,41 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   catch_interruptions();
   // The other ranks get the weights and the state from this one.
   std::optional<RunFolder> folder;
-  if (common.leads()) folder.emplace(begin_run(job, flags, run, trainer, common.ranks.count()));
+  const std::string skip_list = common.quarantine.empty() ? flags.out + "/quarantine.txt" : common.quarantine;
+  if (common.leads()) folder.emplace(begin_run(job, flags, run, trainer, skip_list, common.ranks.count()));
 
   const std::uint64_t samples_before = trainer.samples();
   OpenOptions open = common.open();
-  const std::string skip_list = common.quarantine.empty() ? flags.out + "/quarantine.txt" : common.quarantine;
   open.on_skip = quarantine(common.own_file(skip_list));
-  Report report;
   Profile input;
-  {
+  std::optional<Scores> scores;
+  try {
     Supervisor supervisor(job, flags, open, trainer, common.ranks, folder ? &*folder : nullptr);
     OpenOptions profiled = open;
     profiled.timeline = flags.profile.wanted();
     input = common.advisable(trainer.train(job.train, flags.passes, profiled, std::ref(supervisor)));
-    input.skipped = total_of(input.skipped, common.ranks);
-    report.add("checkpoint", RunFolder::latest(flags.out).native())
-        .add_digest("weights_digest", weights_digest(trainer.checkpoint()));
-    report.add("updates", static_cast<std::uint64_t>(trainer.updates()));
-    if (supervisor.stopped()) {
-      report.fail(Error(fmt::format("interrupted, and saved after update {}", trainer.updates()),
-                        "add --resume to go on"));
-    } else {
-      report.add("scored_on", job.test ? "test" : "train").add_scores(supervisor.final_scores());
-      report.add("left_out", trainer.last_pass().left_out).add("skipped", input.skipped);
-    }
+    scores = supervisor.finish();
+  } catch (const Diverged&) {
+    throw;  // Such weights must not take the place of the last good ones.
+  } catch (...) {
+    save_and_rethrow(job, flags, common, trainer, folder ? &*folder : nullptr);
   }
-  if (input.skipped > 0)
-    log(fmt::format("warning: bad samples were skipped, and are listed in {}{}", skip_list,
-                    common.ranks.count() > 1 ? "*" : ""));
+
+  input.skipped = total_of(input.skipped, common.ranks);
+  Report report;
+  report.add("checkpoint", RunFolder::latest(flags.out).native())
+      .add_digest("weights_digest", weights_digest(trainer.checkpoint()));
+  report.add("updates", static_cast<std::uint64_t>(trainer.updates()));
+  if (scores) {
+    report.add("scored_on", job.test ? "test" : "train").add_scores(*scores);
+    report.add("left_out", trainer.last_pass().left_out).add("skipped", input.skipped);
+    if (job.test) report.add("test_skipped", scores->skipped);
+  } else {
+    report.fail(Error(fmt::format("interrupted, and saved after update {}", trainer.updates()),
+                      "to go on: " + command_that_continues(job, flags)));
+  }
+  warn_of_quarantine(input.skipped + (scores ? scores->skipped : 0),
+                     skip_list + (common.ranks.count() > 1 ? "*" : ""));
   if (input.seconds > 0) report_pace(input, trainer.samples() - samples_before, report);
   if (common.leads() && flags.profile.wanted()) {
     flags.profile.save({"Training " + job.model, flags.out, input, first_pictures(job.train, open),

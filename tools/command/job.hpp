@@ -31,6 +31,8 @@ struct Job {
   std::optional<Checkpoint> start;
   /// What to say if the weights to start from do not fit.
   std::string misfit_hint;
+  /// Whether an untrained network costs what guessing does, which no sound run goes far above.
+  bool starts_at_chance = true;
 };
 
 std::int64_t batches_per_pass(const Job& job, const Training& flags);

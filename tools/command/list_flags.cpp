@@ -22,7 +22,8 @@ void add_list_flags(CLI::App& app, Common& common) {
 
 void describe(CLI::App& app, Dict& flags, Common& common) {
   app.add_option("lists", flags.lists, "Label lists")->type_name("FILE");
-  add_path(app, "--out", flags.out, "FILE", "The dictionary; if it exists, its ids are kept")->required();
+  add_output(app, "--out", flags.out, Output::dictionary, "The dictionary; if it exists, its ids are kept")
+      ->required();
   add_path(app, "--from", flags.from, "FILE", "Start from this dictionary, and keep its ids");
   add_choice(app, "--format", flags.format,
              "plain is one symbol a line; by default that of --out, or counted", {"counted", "plain"});

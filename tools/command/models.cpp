@@ -1,6 +1,5 @@
 #include "models.hpp"
 
-#include "millstream/readers/list_files.hpp"
 #include "millstream/tasks/model_kind.hpp"
 
 namespace millstream::command {
@@ -11,11 +10,6 @@ AnyModel load_model(const Checkpoint& checkpoint, const ScopeOptions& options) {
   if (kind == "gnr") return Gnr::load(checkpoint, options);
   if (kind.starts_with("mlp")) return Mlp::load(checkpoint, options);
   return Ocr::load(checkpoint, options);
-}
-
-void refuse_to_replace_a_checkpoint(const std::string& output) {
-  if (detail::has_extension(output, {".tar", ".gz", ".tgz"}) && std::filesystem::exists(output))
-    throw Error({output}, {}, "the output would replace an archive", "choose another name");
 }
 
 std::filesystem::path meta_file_for(const std::string& lines, const std::string& given) {

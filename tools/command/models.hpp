@@ -19,7 +19,4 @@ std::size_t batch_size_for(std::size_t given) {
 /// `given`, or else the meta file beside `lines`.
 std::filesystem::path meta_file_for(const std::string& lines, const std::string& given);
 
-/// For flags that name an output, which is easily mistaken for a checkpoint to read.
-void refuse_to_replace_a_checkpoint(const std::string& output);
-
 }  // namespace millstream::command

@@ -23,7 +23,7 @@ class OwnNarrator final : public Narrator {
   }
   std::string label(Moment /*now*/, std::optional<double> /*test_cost*/) const override { return {}; }
 
-  void say(const std::string& line) override { progress_.say(line); }
+  void say(const std::string& lines) override { progress_.say(lines); }
 
   void tell_training(Moment now, const Scores& scores) override {
     if (!now.ends_pass) return progress_.update({now.pass, now.batch, scores});
@@ -90,7 +90,7 @@ class PaddleNarrator final : public Narrator {
                        fmt::arg("test", test_cost ? fmt::format("-test-{:.6f}", *test_cost) : ""));
   }
 
-  void say(const std::string& line) override { log(line); }
+  void say(const std::string& lines) override { log_lines(lines); }
 
   void tell_training(Moment now, const Scores& scores) override {
     if (!now.ends_pass && is_due(log_period_, now)) tell(wording_->batch, now, scores);

@@ -27,7 +27,7 @@ class Narrator {
   /// What a checkpoint of this moment is archived under, if anything.
   virtual std::string label(Moment now, std::optional<double> test_cost) const = 0;
 
-  virtual void say(const std::string& line) = 0;
+  virtual void say(const std::string& lines) = 0;
   virtual void tell_training(Moment now, const Scores& scores) = 0;
   virtual void tell_test(Moment now, const Scores& scores) = 0;
 };

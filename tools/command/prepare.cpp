@@ -6,7 +6,8 @@ Report run(const PrepareAvazu& flags, const Common& common) {
   AvazuOptions options = flags.options;
   options.encoder.as_published = !flags.preset.empty();
   if (!flags.preset.empty() && !options.train_rows) options.train_rows = 100'000;
-  for (const char* name : {CtrDimensions::file_name, "train.txt", "test.txt", "infer.txt"})
+  for (const char* name :
+       {CtrDimensions::file_name, AvazuEncoder::file_name, "train.txt", "test.txt", "infer.txt"})
     refuse_to_overwrite(flags.out, name);
   const PreparedAvazu prepared = prepare_avazu(flags.csv, flags.out, options, common.open());
   return Report()

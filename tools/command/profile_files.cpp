@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "outputs.hpp"
 #include "page.hpp"
 
 namespace millstream::command {
@@ -22,8 +23,8 @@ void ProfileFiles::expect_writable() const {
 }
 
 void ProfileFiles::save(const Subject& subject) const {
-  if (!trace.empty()) detail::replace_file(trace, to_trace(subject.profile), detail::Sync::no);
-  if (!html.empty()) detail::replace_file(html, page_of(subject), detail::Sync::no);
+  if (!trace.empty()) write_output(trace, Output::trace, to_trace(subject.profile));
+  if (!html.empty()) write_output(html, Output::page, page_of(subject));
 }
 
 }  // namespace millstream::command

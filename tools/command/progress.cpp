@@ -70,9 +70,9 @@ void Progress::update(const EndIteration& batch) {
   }
 }
 
-void Progress::say(const std::string& line) {
+void Progress::say(const std::string& lines) {
   erase_bar();
-  log(line);
+  log_lines(lines);
 }
 
 void Progress::draw_bar(const std::string& before, double share, const std::string& after) {
@@ -80,7 +80,7 @@ void Progress::draw_bar(const std::string& before, double share, const std::stri
   const int length = std::clamp(room - static_cast<int>(before.size()) - 52, 4, 40);
   const std::string done(std::lround(share * length), '#');
   const std::string line = fmt::format("{} [{:.<{}}] {}", before, done, length, after);
-  fmt::print(stderr, "\r{}\x1B[K", line.substr(0, room));
+  std::fprintf(stderr, "\r%.*s\x1B[K", room, line.c_str());
   bar_visible_ = true;
 }
 
@@ -91,6 +91,7 @@ void Progress::erase_bar() noexcept {
 std::string describe(const Scores& scores) {
   std::string text = cost_of(scores, 6);
   for (const auto& [name, value] : scores.metrics.values()) text += fmt::format(", {} {:.4f}", name, value);
+  if (scores.skipped > 0) text += fmt::format(", {} skipped", scores.skipped);
   return text;
 }
 

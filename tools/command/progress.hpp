@@ -21,8 +21,8 @@ class Progress {
   ~Progress() { erase_bar(); }
 
   void update(const EndIteration& batch);
-  /// Prints a line that stays.
-  void say(const std::string& line);
+  /// Prints lines that stay.
+  void say(const std::string& lines);
 
   double seconds() const;
   std::uint64_t samples() const { return samples_; }

@@ -8,13 +8,13 @@
 #include "lists.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "profiling.hpp"
+#include "training.hpp"
 
 namespace millstream::command {
 namespace {
 
-std::optional<Position> load_position(const Reading& flags, const Common& common) {
-  if (flags.position.empty() || !std::filesystem::exists(flags.position)) return std::nullopt;
-  const std::string text = detail::read_file(flags.position, 1U << 20U);
+std::optional<Position> parse_position(const std::string& text, const Reading& flags, const Common& common) {
+  if (text.empty()) return std::nullopt;
   try {
     const Position position = Position::parse(text);
     if (position.seed != common.seed)
@@ -47,8 +47,10 @@ void throw_no_sample() {
 Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common& common) {
   if (flags.profiling) return profile_all(batches, flags, *flags.profiling, common);
   OpenOptions open = common.open();
-  open.from = load_position(flags, common);
-  NpyExport npy(flags.npy);
+  const std::string saved =
+      std::filesystem::exists(flags.position) ? detail::read_file(flags.position, 1U << 20U) : "";
+  open.from = parse_position(saved, flags, common);
+  NpyExport npy(flags.npy, saved);
   SheetExport sheet(flags.sheet, flags.font);
 
   std::uint64_t samples = 0;
@@ -61,10 +63,11 @@ Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common
     auto run = batches.open(open);
     const auto save_position = [&] {
       if (!flags.position.empty())
-        detail::replace_file(flags.position, to_string(run.position()) + '\n', detail::Sync::no);
+        detail::replace_file(flags.position, npy.bookmark() + to_string(run.position()) + '\n',
+                             detail::Sync::no);
     };
     for (const Batch& batch : run) {
-      npy.add(batch.host(), count);
+      npy.add(batch.host());
       sheet.add(batch.host());
       hash = digest(batch, hash);
       samples += batch.size();
@@ -77,6 +80,7 @@ Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common
     open.from.reset();
   }
   sheet.save();
+  warn_of_quarantine(profile.skipped, common.quarantine);
   return Report()
       .add_rate(samples, profile.seconds)
       .add("batches", count)

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace millstream {
 
@@ -93,7 +95,7 @@ Report& Report::tabulate(const std::string& title, const std::vector<std::string
     std::size_t width = 0;
     for (const std::string& line : lines) width = std::max(width, line.size());
     for (std::size_t i = 0; i < rows.size(); ++i)
-      lines[i] = fmt::format("{:<{}}  {}", lines[i], width, rows[i].at(column));
+      lines[i] = fmt::format("{:<{}}  {}", lines[i], width, detail::one_line(rows[i].at(column)));
   }
   if (rows.empty()) return *this;
   return add_text(fmt::format("{} ({})\n{}\n", title, fmt::join(columns, ", "), fmt::join(lines, "\n")));
@@ -108,9 +110,9 @@ Report& Report::add_table(std::string key, std::vector<Reading> readings) {
   Records rows;
   for (const auto& [image, text, confidence, label, origin] : readings) {
     rows.push_back({{"origin", origin},
-                    {"image", detail::one_line(image)},
-                    {"label", detail::one_line(label)},
-                    {"text", detail::one_line(text)},
+                    {"image", image},
+                    {"label", label},
+                    {"text", text},
                     {"confidence", fmt::format("{:.4f}", confidence)}});
   }
   tabulate(key, {"origin", "image", "confidence", "label", "text"}, rows);
@@ -149,19 +151,22 @@ std::string Report::text() const {
       lines += fmt::format("{:<22}{}\n", key, *count);
     if (const auto* number = std::get_if<double>(&value))
       lines += fmt::format("{:<22}{:.{}f}\n", key, *number, *number < 100 ? 4 : 1);
-    if (const auto* text = std::get_if<std::string>(&value)) lines += fmt::format("{:<22}{}\n", key, *text);
+    if (const auto* text = std::get_if<std::string>(&value))
+      lines += fmt::format("{:<22}{}\n", key, detail::one_line(*text));
   }
   return lines + tables_;
 }
 
-void log(const std::string& line) {
-  if (!log_is_silent) fmt::print(stderr, "{}\n", line);
+void log(std::string_view line) {
+  if (!log_is_silent) log_on_every_rank(line);
 }
 
-std::string without_last_newline(std::string lines) {
-  if (!lines.empty()) lines.pop_back();
-  return lines;
+void log_lines(std::string_view lines) {
+  std::istringstream text{std::string(lines)};
+  for (std::string line; std::getline(text, line);) log(line);
 }
+
+void log_on_every_rank(std::string_view line) { std::fputs((detail::one_line(line) + '\n').c_str(), stderr); }
 
 void silence_log() { log_is_silent = true; }
 

@@ -93,9 +93,11 @@ class Report {
   std::exception_ptr failure_;
 };
 
-/// Progress and warnings go to standard error.
-void log(const std::string& line);
-std::string without_last_newline(std::string lines);
+/// Progress and warnings go to standard error, with control characters spelt out. A log that is closed or
+/// full stops nothing.
+void log(std::string_view line);
+void log_lines(std::string_view lines);
+void log_on_every_rank(std::string_view line);
 /// For every rank but the first, which would only repeat it.
 void silence_log();
 

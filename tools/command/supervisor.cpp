@@ -1,6 +1,9 @@
 #include "supervisor.hpp"
 
+#include <fmt/format.h>
 #include <malloc.h>
+
+#include <sstream>
 
 #include "interruption.hpp"
 #include "millstream/trainer/diagnostics.hpp"
@@ -16,9 +19,14 @@ Supervisor::Supervisor(const Job& job, const Training& flags, const OpenOptions&
       ranks_(std::move(ranks)),
       folder_(folder),
       narrator_(flags.preset.empty() ? own_narrator(flags, trainer, job.samples)
-                                     : paddle_narrator(flags, trainer, job.model)) {}
+                                     : paddle_narrator(flags, trainer, job.model)) {
+  std::istringstream note(ranks_.broadcast(folder != nullptr ? folder->note : ""));
+  if (Moment moment; note >> moment.pass >> moment.batch >> moment.ends_pass) unconcluded_ = moment;
+}
 
 void Supervisor::operator()(const Event& event) {
+  // Not before this do all ranks have the weights.
+  if (std::holds_alternative<BeginPass>(event)) catch_up();
   if (const auto* batch = std::get_if<EndIteration>(&event))
     after_batch({batch->pass, batch->batch}, batch->scores);
   if (const auto* end = std::get_if<EndPass>(&event))
@@ -26,27 +34,25 @@ void Supervisor::operator()(const Event& event) {
   if (stopped_) trainer_.stop();
 }
 
-Scores Supervisor::final_scores() const {
+/// Does the test and the save that an earlier process of this run was stopped in, if any.
+void Supervisor::catch_up() {
+  if (unconcluded_ && !stopped_) conclude(*unconcluded_);
+}
+
+std::optional<Scores> Supervisor::finish() {
+  catch_up();
+  if (stopped_) return std::nullopt;
   if (!job_.test) return trainer_.last_pass();
-  return tested_ ? *tested_ : trainer_.test(*job_.test, open_);
+  return tested_ || test() ? tested_ : std::nullopt;
 }
 
 void Supervisor::after_batch(Moment now, const Scores& scores) {
   if (folder_ != nullptr) {
     narrator_->tell_training(now, scores);
     if (narrator_->is_due(flags_.log_period, now)) folder_->record("batch", now.pass, scores);
-    if (narrator_->is_due(flags_.stats_period, now))
-      narrator_->say(without_last_newline(parameter_statistics(job_.network)));
+    if (narrator_->is_due(flags_.stats_period, now)) narrator_->say(parameter_statistics(job_.network));
   }
-  const auto cost = narrator_->is_due(flags_.test_period, now) ? test(now) : std::nullopt;
-  stopped_ = ranks_.any(interrupted());
-
-  if (folder_ == nullptr) return;
-  if (narrator_->is_due(flags_.save_every, now)) {
-    folder_->save(cost, narrator_->label(now, cost));
-  } else if (stopped_ || folder_->would_be_best(cost)) {
-    folder_->save(cost);
-  }
+  conclude(now);
 }
 
 void Supervisor::after_pass(Moment now, const Scores& scores) {
@@ -55,22 +61,63 @@ void Supervisor::after_pass(Moment now, const Scores& scores) {
     narrator_->tell_training(now, scores);
     folder_->record("train", now.pass, scores);
   }
-  const auto cost = test(now);
-  // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
-  malloc_trim(0);
-  if (folder_ != nullptr) folder_->save(job_.test ? cost : scores.cost(), narrator_->label(now, cost));
-  stopped_ = ranks_.any(interrupted()) && now.pass + 1 < flags_.passes;
+  conclude(now);
 }
 
-std::optional<double> Supervisor::test(Moment now) {
-  if (!job_.test) return std::nullopt;
-  const Scores& scores = tested_.emplace(trainer_.test(*job_.test, open_));
-  if (folder_ != nullptr) {
-    warn_of_left_out(now, scores);
-    narrator_->tell_test(now, scores);
-    folder_->record("test", now.pass, scores);
+/// Tests and saves, if those are due. A checkpoint from the middle of the test says so, and resuming from it
+/// starts here again.
+void Supervisor::conclude(Moment now) {
+  std::optional<double> cost = now.ends_pass ? trainer_.last_pass().cost() : std::nullopt;
+  if (job_.test && (now.ends_pass || narrator_->is_due(flags_.test_period, now))) {
+    leave_note(now);
+    if (!test()) return save();
+    const Scores& scores = tested_.value();
+    cost = scores.cost();
+    if (folder_ != nullptr) {
+      warn_of_left_out(now, scores);
+      narrator_->tell_test(now, scores);
+      folder_->record("test", now.pass, scores);
+    }
   }
-  return scores.cost();
+  leave_note(std::nullopt);
+  stopped_ = ranks_.any(interrupted()) && !(now.ends_pass && now.pass + 1 == flags_.passes);
+  // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
+  if (now.ends_pass) malloc_trim(0);
+
+  if (folder_ == nullptr) return;
+  const std::chrono::duration<double, std::ratio<60>> unsaved = Clock::now() - saved_at_;
+  if (now.ends_pass || narrator_->is_due(flags_.save_every, now)) {
+    save(cost, narrator_->label(now, job_.test ? cost : std::nullopt));
+  } else if (stopped_ || folder_->would_be_best(cost) ||
+             (flags_.save_minutes > 0 && unsaved.count() >= flags_.save_minutes)) {
+    save(cost);
+  }
+}
+
+/// False if it was interrupted.
+bool Supervisor::test() {
+  try {
+    tested_ = trainer_.test(job_.test.value(), open_, expect_no_interruption);
+  } catch (const Diverged&) {
+    throw;
+  } catch (const Error&) {
+    stopped_ = ranks_.any(interrupted());
+    if (!stopped_) throw;
+  }
+  return !stopped_;
+}
+
+void Supervisor::leave_note(std::optional<Moment> unconcluded) {
+  unconcluded_ = unconcluded;
+  if (folder_ == nullptr) return;
+  folder_->note =
+      unconcluded ? fmt::format("{} {} {:d}", unconcluded->pass, unconcluded->batch, unconcluded->ends_pass)
+                  : "";
+}
+
+void Supervisor::save(std::optional<double> cost, const std::string& label) {
+  if (folder_ != nullptr) folder_->save(cost, label);
+  saved_at_ = Clock::now();
 }
 
 void Supervisor::warn_of_left_out(Moment now, const Scores& scores) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
@@ -17,15 +18,20 @@ class Supervisor {
              RunFolder* folder);
 
   void operator()(const Event& event);
-
-  bool stopped() const { return stopped_; }
-  /// Of the final weights: on the test data, if there is any.
-  Scores final_scores() const;
+  /// Once training has returned, gives the scores of the final weights: on the test data, if there is any.
+  /// Gives nothing if the run was stopped.
+  std::optional<Scores> finish();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  void catch_up();
   void after_batch(Moment now, const Scores& scores);
   void after_pass(Moment now, const Scores& scores);
-  std::optional<double> test(Moment now);
+  void conclude(Moment now);
+  bool test();
+  void leave_note(std::optional<Moment> unconcluded);
+  void save(std::optional<double> cost = {}, const std::string& label = {});
   void warn_of_left_out(Moment now, const Scores& scores);
 
   const Job& job_;
@@ -35,7 +41,9 @@ class Supervisor {
   Ranks ranks_;
   RunFolder* folder_;
   std::unique_ptr<Narrator> narrator_;
+  std::optional<Moment> unconcluded_;
   std::optional<Scores> tested_;
+  Clock::time_point saved_at_ = Clock::now();
   bool stopped_ = false;
 };
 

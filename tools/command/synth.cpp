@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "interruption.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
@@ -24,18 +25,31 @@ RenderOptions Rendering::options(const Common& common) const {
 
 Report run(const Synth& flags, const Common& common) {
   const fs::path list = fs::path(flags.out) / "labels.txt";
-  refuse_to_overwrite(flags.out, "labels.txt");
-  refuse_to_overwrite(flags.out, "images");
-
-  std::ostringstream lines;
-  std::uint64_t count = 0;
+  const fs::path images = fs::path(flags.out) / "images";
   auto words = rendered_words(flags.rendering.options(common)).open(common.open());
-  for (const auto& [image, label] : words) {
-    const std::string name = fmt::format("images/word_{:06}.png", ++count);
-    save_png(fs::path(flags.out) / name, image);
-    lines << name << ", " << std::quoted(label) << '\n';
+  catch_interruptions();
+  refuse_to_overwrite(flags.out, "labels.txt");
+  // Of two processes, only one can make the folder.
+  if (std::error_code failure; !fs::create_directories(images, failure)) {
+    refuse_to_overwrite(flags.out, "images");
+    throw Error({images.native()}, {}, failure.message());
   }
-  detail::replace_file(list, lines.str());
+
+  std::uint64_t count = 0;
+  try {
+    std::ostringstream lines;
+    for (const auto& [image, label] : words) {
+      expect_no_interruption();
+      const std::string name = fmt::format("images/word_{:06}.png", ++count);
+      save_png(fs::path(flags.out) / name, image);
+      lines << name << ", " << std::quoted(label) << '\n';
+    }
+    detail::replace_file(list, lines.str());
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(images, ignored);  // Without their list they are of no use, and would be in the way.
+    throw;
+  }
   return Report().add("list", list.native()).add_rate(count, words.profile().seconds);
 }
 

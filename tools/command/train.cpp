@@ -3,7 +3,7 @@
 
 #include "job.hpp"
 #include "lists.hpp"
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "models.hpp"
 #include "training.hpp"
@@ -30,8 +30,17 @@ Job job_for(const char* name, Model& model, const Samples& samples_in, const Tra
 
 void print_nets(const Network& network, const Net& optimizer) {
   const auto nets = {&network.forward_net(), &network.backward_net(), &optimizer};
-  for (const Net* net : nets) log(to_string(*net));
-  for (const Net* net : nets) log(describe_variables(*net, network.scope()));
+  for (const Net* net : nets) log_lines(to_string(*net) + '\n');
+  for (const Net* net : nets) log_lines(describe_variables(*net, network.scope()) + '\n');
+}
+
+/// Weights are by index, and another encoder gives the indices other meanings.
+void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines) {
+  if (!settings.encoder || model_kind(start) != "ctr") return;
+  const std::optional<AvazuEncoder> theirs = Ctr::load(start).settings().encoder;
+  if (theirs && theirs->text() != settings.encoder->text())
+    throw Error({lines}, {}, "it was prepared with another encoder than that of " + start.file(),
+                "give --train the lines that the checkpoint was trained on, or start without --init");
 }
 
 }  // namespace
@@ -39,8 +48,7 @@ void print_nets(const Network& network, const Net& optimizer) {
 Report run(const TrainMlp& flags, const Common& common) {
   Mlp mlp(flags.model, common.network());
   if (flags.task == "dump_config") {
-    refuse_to_replace_a_checkpoint(flags.topology);
-    detail::replace_file(flags.topology, paddle_topology(mlp.network(), mlp.output()));
+    write_output(flags.topology, Output::topology, paddle_topology(mlp.network(), mlp.output()));
     return Report().add("topology", flags.topology);
   }
 
@@ -54,12 +62,9 @@ Report run(const TrainMlp& flags, const Common& common) {
 }
 
 Report run(const TrainCtr& flags, const Common& common) {
-  Training training = flags.training;
+  const Training& training = flags.training;
   detail::require(flags.prefix.empty() || !training.preset.empty(),
                   "--checkpoint-prefix needs --preset paddle");
-  const bool has_prefix = !flags.prefix.empty() || training.out.empty();
-  const std::string prefix = flags.prefix.empty() ? "ctr_models" : flags.prefix;
-  if (training.out.empty() && !training.preset.empty()) training.out = prefix;
   expect_data_and_folder(training);
 
   const fs::path meta = meta_file_for(training.train, flags.meta);
@@ -70,6 +75,8 @@ Report run(const TrainCtr& flags, const Common& common) {
       throw Error({encoder.native()}, {}, "it gives other dimensions than " + meta.native(),
                   "prepare the data again");
   }
+  const std::optional<Checkpoint> start = starting_checkpoint(training);
+  if (start) expect_same_encoder(*start, settings, training.train);
   Ctr ctr(settings, common.network());
 
   Job job =
@@ -77,7 +84,10 @@ Report run(const TrainCtr& flags, const Common& common) {
   job.samples = survey(ctr.batches(ctr.labelled(training.train), 1024), training.train, common);
   job.depends_on = {{"the meta file", settings.dimensions.text()}};
   if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
-  job.archive = (has_prefix ? prefix : (fs::path(training.out) / prefix).native()) + "-pass-";
+  job.start = start;
+  job.starts_at_chance = !settings.architecture.regression;
+  job.archive =
+      (flags.prefix.empty() ? (fs::path(training.out) / "ctr_models").native() : flags.prefix) + "-pass-";
   return train(job, training, common);
 }
 

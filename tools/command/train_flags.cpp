@@ -1,13 +1,16 @@
+#include <csignal>
 #include <set>
 
 #include "flag_kinds.hpp"
+#include "launch.hpp"
 #include "list_flags.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/trainer/run_folder.hpp"
 #include "settings_file.hpp"
 #include "training.hpp"
 
-// A setting comes from the command line, or else from --config, the checkpoint of --init or the preset, in
-// that order.
+// A setting comes from the command line, or else from --config, the run that is resumed, the checkpoint of
+// --init or the preset, in that order.
 namespace millstream::command {
 namespace {
 
@@ -98,17 +101,56 @@ std::map<std::string, std::string> idle_settings(const CLI::App& app, const Trai
 /// Files count by their contents, not by their names.
 bool decides_the_run(const std::string& name, const Training& flags) {
   static const std::set<std::string> others{
-      "train",       "test",       "out",        "init",        "dict",
-      "words",       "font",       "meta",       "preset",      "checkpoint-prefix",
-      "device",      "threads",    "memory",     "cache",       "on-error",
-      "max-skipped", "quarantine", "log-period", "test-period", "stats-period",
-      "save-every",  "keep",       "image-root"};
+      "train",       "test",         "out",        "init",        "dict",
+      "words",       "font",         "meta",       "preset",      "checkpoint-prefix",
+      "device",      "threads",      "memory",     "cache",       "on-error",
+      "max-skipped", "quarantine",   "log-period", "test-period", "stats-period",
+      "save-every",  "save-minutes", "keep",       "image-root"};
   return name == "passes" ? flags.schedule == "cosine" : !others.contains(name);
 }
 
+/// Where the preset puts a run that has no --out. For ctr, that is the prefix of its checkpoints.
+std::vector<Setting> preset_folder(const CLI::App& app, const std::vector<Setting>& preset) {
+  if (app.count("--out") > 0) return {};
+  const CLI::Option* prefix = app.get_option_no_throw("--checkpoint-prefix");
+  if (prefix == nullptr) return {*std::ranges::find(preset, "out", &Setting::name)};
+  const std::string name = prefix->count() > 0 ? prefix->results().back() : "ctr_models";
+  return {{"out", {name}, "the preset"}, {"checkpoint-prefix", {name}, "the preset"}};
+}
+
+/// The run's own settings, as TOML. If its checkpoint was copied into a new folder, that holds the ones which
+/// decide the run. Before the first checkpoint there is no run, unless nothing else says what to train on.
+std::string settings_of_the_run(const CLI::App& app, const Training& flags) {
+  const std::filesystem::path file = std::filesystem::path(flags.out) / "settings.toml";
+  if (!has_begun(flags))
+    return app.count("--train") == 0 && exists(file) ? detail::read_file(file, 1U << 20U) : "";
+  std::map<std::string, std::string> decisive = RunFolder::settings(flags.out);
+  if (const auto model = decisive.find("the model");
+      model != decisive.end() && model->second != app.get_name())
+    throw Error({flags.out}, {},
+                fmt::format("the run's model is {}, and not {}", model->second, app.get_name()));
+  if (exists(file)) return detail::read_file(file, 1U << 20U);
+  std::string text;
+  for (const auto& [name, value] : decisive) {
+    if (!name.starts_with("the ")) text += setting_line(name, value, false);
+  }
+  return text;
+}
+
+void take_up_the_run(CLI::App& app, const Training& flags, const Common& common) {
+  // The other ranks may be on machines that lack the folder.
+  const std::string text = common.ranks.broadcast(common.leads() ? settings_of_the_run(app, flags) : "");
+  std::vector<Setting> stored = parse_settings(text, flags.out + "/settings.toml");
+  if (app.count("--on-error") > 0 && common.on_error == "fail")
+    std::erase_if(stored, [](const Setting& setting) { return setting.name == "quarantine"; });
+  fill_in(app, stored);
+}
+
 /// `inherited` gives the settings of the checkpoint that the run starts from, once that is known.
-void settle(CLI::App& app, Training& flags, const std::string& paddle,
+void settle(CLI::App& app, Training& flags, Common& common, const std::string& paddle,
             std::vector<Setting> (*inherited)(const Training&) = nullptr) {
+  std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
+  join_ranks(common);
   const auto options_set = [&app] {
     return app.get_options([](CLI::Option* option) { return option->count() > 0; });
   };
@@ -118,8 +160,11 @@ void settle(CLI::App& app, Training& flags, const std::string& paddle,
   if (!flags.config.empty())
     fill_in(app, parse_settings(detail::read_file(flags.config, 1U << 20U), flags.config));
   if (!overrides) given = options_set();
+  const std::vector<Setting> preset = parse_settings(paddle + paddle_all, "the preset");
+  if (!flags.preset.empty()) fill_in(app, preset_folder(app, preset));
+  if (flags.resume && !flags.out.empty()) take_up_the_run(app, flags, common);
   if (inherited != nullptr) fill_in(app, inherited(flags));
-  if (!flags.preset.empty()) fill_in(app, parse_settings(paddle + paddle_all, "the preset"));
+  if (!flags.preset.empty()) fill_in(app, preset);
 
   static const std::set<std::string> no_settings{"help", "config",      "resume", "json", "use_gpu",
                                                  "task", "dump-config", "html",   "trace"};
@@ -166,6 +211,8 @@ void add_periods(CLI::App& app, Training& flags) {
              "Batches per test, besides the one after each pass; 0 is never", whole(0));
   add_number(app, "--save-every", flags.save_every,
              "Batches per checkpoint, besides the one after each pass; 0 is never", whole(0));
+  add_real(app, "--save-minutes", flags.save_minutes, "The most minutes between checkpoints; 0 is no limit")
+      ->check(CLI::Range(0.0, 1e6).description(""));
   add_number(app, "--stats-period", flags.stats_period, "Batches per report on each parameter; 0 is never",
              whole(0));
   add_number(app, "--keep", flags.keep, "Recent checkpoints to keep, besides the latest and the best",
@@ -178,8 +225,9 @@ constexpr const char* train_flag = "--train,--train_file_list_path,--train_data_
 void add_training(CLI::App& app, Training& flags, Common& common) {
   add_path(app, "--test,--test_file_list_path,--test_data_path", flags.test, "FILE",
            "Data like that of --train, to score after each pass");
-  add_path(app, "--out,--save_dir,--model_save_dir", flags.out, "DIR", "The run's folder");
-  app.add_flag("--resume", flags.resume, "Continue the run in that folder, if there is one");
+  add_output(app, "--out,--save_dir,--model_save_dir", flags.out, Output::folder, "The run's folder");
+  app.add_flag("--resume", flags.resume,
+               "Continue the run in that folder, if there is one, with its own settings");
   add_path(app, "--init", flags.init, "FILE", "Start from this checkpoint's weights");
   add_path(app, "--config", flags.config, "FILE", "A TOML file with values for these flags");
   add_preset(app, flags.preset);
@@ -246,7 +294,8 @@ void describe(CLI::App& app, TrainMlp& flags, Common& common) {
   add_numbers(app, "--hidden", flags.model.hidden, "Units of each hidden layer", whole(1, 16384));
   add_choice(app, "--task", flags.task, "dump_config only writes the topology, for PaddlePaddle",
              {"train", "dump_config"});
-  add_path(app, "--dump-config", flags.topology, "FILE", "Where it writes that")->capture_default_str();
+  add_output(app, "--dump-config", flags.topology, Output::topology, "Where it writes that")
+      ->capture_default_str();
 }
 
 void describe(CLI::App& app, TrainCtr& flags, Common& common) {
@@ -259,8 +308,8 @@ void describe(CLI::App& app, TrainCtr& flags, Common& common) {
   app.add_flag("--as-published", flags.as_published,
                "Put both scores through a ReLU, and start the wide weights at random")
       ->default_str("false");
-  add_path(app, "--checkpoint-prefix,--model_output_prefix", flags.prefix, "PATH",
-           "For --preset paddle: how the checkpoints' names start");
+  add_output(app, "--checkpoint-prefix,--model_output_prefix", flags.prefix, Output::folder,
+             "For --preset paddle: how the checkpoints' names start");
 }
 
 void describe(CLI::App& app, TrainGnr& flags, Common& common) {
@@ -278,13 +327,19 @@ void describe(CLI::App& app, TrainGnr& flags, Common& common) {
       ->default_str("false");
 }
 
-void settle(CLI::App& app, TrainGnr& flags) { settle(app, flags.training, paddle_gnr); }
-void settle(CLI::App& app, TrainOcr& flags) { settle(app, flags.training, paddle_ocr, inherited_by_ocr); }
-void settle(CLI::App& app, TrainMlp& flags) {
+void settle(CLI::App& app, TrainGnr& flags, Common& common) {
+  settle(app, flags.training, common, paddle_gnr);
+}
+void settle(CLI::App& app, TrainOcr& flags, Common& common) {
+  settle(app, flags.training, common, paddle_ocr, inherited_by_ocr);
+}
+void settle(CLI::App& app, TrainMlp& flags, Common& common) {
   if (app.count("--dump-config") > 0 && flags.task != "dump_config")
     throw CLI::ValidationError("--dump-config needs --task dump_config");
-  settle(app, flags.training, flags.model.graph ? paddle_mlp_graph : paddle_mlp);
+  settle(app, flags.training, common, flags.model.graph ? paddle_mlp_graph : paddle_mlp);
 }
-void settle(CLI::App& app, TrainCtr& flags) { settle(app, flags.training, paddle_ctr); }
+void settle(CLI::App& app, TrainCtr& flags, Common& common) {
+  settle(app, flags.training, common, paddle_ctr);
+}
 
 }  // namespace millstream::command

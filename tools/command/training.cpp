@@ -1,10 +1,8 @@
 #include "training.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "commands.hpp"
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/run_folder.hpp"
 #include "profiling.hpp"
@@ -12,16 +10,6 @@
 namespace millstream::command {
 
 namespace fs = std::filesystem;
-
-fs::path claim_run_folder(const std::string& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure) throw Error({folder}, {}, failure.message());
-  if (access(folder.c_str(), W_OK) != 0) detail::throw_file_error(folder);
-  fs::path checkpoint = RunFolder::latest(folder);
-  refuse_to_overwrite(folder, checkpoint.filename().c_str());
-  return checkpoint;
-}
 
 void expect_data_and_folder(const Training& flags, bool has_lists) {
   detail::require(has_lists || !flags.train.empty(), "--train is required");
@@ -43,17 +31,21 @@ std::optional<Ocr> model_to_fine_tune(const Training& flags) {
 
 void report_pace(const Profile& input, std::uint64_t samples, Report& report) {
   const double share = input.waited_seconds() / input.seconds;
-  log(fmt::format("Trained for {:.1f} s, and waited for input {:.2f}% of that time.\n\n{}", input.seconds,
-                  100 * share, to_string(input)));
+  log_lines(fmt::format("Trained for {:.1f} s, and waited for input {:.2f}% of that time.\n\n{}",
+                        input.seconds, 100 * share, to_string(input)));
   report.add_rate(samples, input.seconds).add("input_wait", share);
   add_profile(report, input);
+}
+
+void warn_of_quarantine(std::uint64_t skipped, const std::string& list) {
+  if (skipped > 0 && !list.empty()) log("warning: bad samples were skipped, and are listed in " + list);
 }
 
 std::string left_out_warning(const Scores& scores, const Ocr& ocr) {
   return fmt::format(
       "{}: warning: the label is too long for {} frames; samples left out of the cost for that: {} of {}\n"
       "hint: training with a wider --image-shape, or narrower --pooling, gives more frames",
-      scores.first_left_out, ocr.frames(), scores.left_out, scores.samples);
+      detail::one_line(scores.first_left_out), ocr.frames(), scores.left_out, scores.samples);
 }
 
 }  // namespace millstream::command

@@ -11,9 +11,6 @@
 // What the commands that train or score a model have in common.
 namespace millstream::command {
 
-/// Makes the folder of a new run, and returns where its checkpoint goes. Refuses one that holds a run.
-std::filesystem::path claim_run_folder(const std::string& folder);
-
 /// Logs the reader's profile, and adds that and the rate of training to the report.
 void report_pace(const Profile& input, std::uint64_t samples, Report& report);
 
@@ -27,6 +24,9 @@ std::optional<Checkpoint> starting_checkpoint(const Training& flags);
 
 /// The recogniser that --init names, if it names one of ours.
 std::optional<Ocr> model_to_fine_tune(const Training& flags);
+
+/// Says where skipped samples are listed, if there are any and such a list.
+void warn_of_quarantine(std::uint64_t skipped, const std::string& list);
 
 std::string left_out_warning(const Scores& scores, const Ocr& ocr);
 

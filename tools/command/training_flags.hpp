@@ -38,6 +38,7 @@ struct Training {
   std::int64_t test_period = 0;
   std::int64_t stats_period = 0;
   std::int64_t save_every = 0;
+  double save_minutes = 10;
   int keep = 3;
   ProfileFiles profile;
 

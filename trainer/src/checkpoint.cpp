@@ -36,7 +36,7 @@ void restore_all(const Checkpoint& checkpoint, std::span<const Parameter> parame
       faults.push_back(error.cause());
     }
   }
-  if (!faults.empty()) throw Error({checkpoint.file()}, {}, fmt::to_string(fmt::join(faults, "\n  and ")));
+  if (!faults.empty()) throw Error({checkpoint.file()}, {}, fmt::to_string(fmt::join(faults, "; ")));
   for (std::size_t i = 0; i < values.size(); ++i) scope[parameters[i].name].assign(values[i]);
 }
 
@@ -144,7 +144,7 @@ Checkpoint::Unmatched Checkpoint::restore_matching(Network& network) const {
   }
   if (matching.empty()) {
     throw Error({file_}, {},
-                fmt::format("no parameter's name matches\n  the checkpoint has: {}\n  the network has: {}",
+                fmt::format("no parameter's name matches; the checkpoint has: {}; the network has: {}",
                             fmt::join(unmatched.unused, ", "), fmt::join(unmatched.missing, ", ")));
   }
   restore_all(*this, matching, network.scope());

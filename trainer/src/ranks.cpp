@@ -34,10 +34,10 @@ std::string host_name() {
   return name.data();
 }
 
-std::string allowed_cores() {
+cpu_set_t allowed_cores() {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  return {reinterpret_cast<const char*>(&cores), sizeof cores};
+  return cores;
 }
 
 }  // namespace
@@ -46,8 +46,10 @@ Ranks::Ranks(std::shared_ptr<detail::Transport> transport)
     : transport_(std::move(transport)), share_(transport_->share()) {
   const std::vector<std::string> hosts = gather(host_name());
   local_rank_ = static_cast<int>(std::count(hosts.begin(), hosts.begin() + rank(), hosts[rank()]));
-  const std::vector<std::string> places = gather(hosts[rank()] + allowed_cores());
-  sharing_cores_ = static_cast<int>(std::ranges::count(places, places[rank()]));
+  const cpu_set_t cores = allowed_cores();
+  const std::vector<std::string> places =
+      gather(hosts[rank()] + std::string(reinterpret_cast<const char*>(&cores), sizeof cores));
+  own_cores_ = std::max(1, CPU_COUNT(&cores) / static_cast<int>(std::ranges::count(places, places[rank()])));
 }
 
 Ranks Ranks::join() {
@@ -65,7 +67,7 @@ Ranks Ranks::join() {
   return Ranks(std::move(transport));
 }
 
-int Ranks::cores() const { return std::max(1, available_cores() / sharing_cores_); }
+int Ranks::cores() const { return std::min(available_cores(), own_cores_); }
 
 std::vector<std::string> Ranks::gather(std::string bytes) const {
   return transport_ ? transport_->gather(bytes) : std::vector{std::move(bytes)};

@@ -24,7 +24,6 @@ std::vector<E> elements_in(std::string_view bytes) {
   return elements;
 }
 
-/// The only parameters that a forward pass changes.
 bool is_a_running_statistic(const Parameter& parameter, const Network& network) {
   return !parameter.trainable &&
          std::ranges::any_of(network.forward_net().operators(), [&](const Operator& op) {
@@ -35,6 +34,14 @@ bool is_a_running_statistic(const Parameter& parameter, const Network& network) 
 
 }  // namespace
 
+std::vector<Parameter> running_statistics(const Network& network) {
+  std::vector<Parameter> statistics;
+  std::ranges::copy_if(network.parameters(), std::back_inserter(statistics), [&](const Parameter& parameter) {
+    return is_a_running_statistic(parameter, network);
+  });
+  return statistics;
+}
+
 Scores pooled(const Ranks& ranks, const Scores& own) {
   if (ranks.count() == 1) return own;
   Scores all;
@@ -43,9 +50,8 @@ Scores pooled(const Ranks& ranks, const Scores& own) {
 }
 
 Replica::Replica(Network& network, const Net& update, Ranks ranks)
-    : network_(&network), ranks_(std::move(ranks)) {
+    : network_(&network), ranks_(std::move(ranks)), statistics_(running_statistics(network)) {
   for (const Parameter& parameter : network.parameters()) {
-    if (is_a_running_statistic(parameter, network)) statistics_.push_back(parameter);
     if (!update.reads(gradient_name(parameter.name))) continue;
     (parameter.rows.empty() ? whole_ : partial_[parameter.rows]).push_back(parameter);
   }

@@ -12,6 +12,9 @@
 
 namespace millstream::detail {
 
+/// The only parameters that a forward pass changes.
+std::vector<Parameter> running_statistics(const Network& network);
+
 /// The scores of all ranks' samples.
 Scores pooled(const Ranks& ranks, const Scores& own);
 

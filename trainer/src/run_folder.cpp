@@ -1,16 +1,14 @@
 #include "millstream/trainer/run_folder.hpp"
 
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <set>
 
 #include "json.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
 
 namespace millstream {
 namespace {
@@ -33,20 +31,6 @@ std::set<fs::path> files_like(const fs::path& prefix, std::string_view suffix) {
       files.insert(prefix.parent_path() / name);
   }
   return files;
-}
-
-/// The kernel lets go of it however the process ends.
-std::shared_ptr<void> lock_folder(const fs::path& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure) throw Error({folder.native()}, {}, failure.message());
-  std::FILE* file = std::fopen((folder / ".lock").c_str(), "ae");
-  if (file == nullptr) detail::throw_file_error(folder.native());
-  std::shared_ptr<void> lock(file, [](std::FILE* open) { std::fclose(open); });
-  if (flock(fileno(file), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno != EWOULDBLOCK) detail::throw_file_error(folder.native());
-  throw Error({folder.native()}, {}, "another trainer is using this folder",
-              "choose another, or stop that one");
 }
 
 void expect_same_settings(const Checkpoint& checkpoint, Settings stored, Settings wanted) {
@@ -76,10 +60,29 @@ Checkpoint load_latest(const fs::path& path) try {
               "to go on from an earlier checkpoint, copy it to " + path.native());
 }
 
+void read_record(const Checkpoint& checkpoint, const std::function<void(const Json&)>& read) {
+  if (!checkpoint.contains(run_member))
+    throw Error({checkpoint.file()}, {}, "the checkpoint was not saved by a run that can be resumed",
+                "its weights can start a new run");
+  try {
+    read(Json::parse(checkpoint[run_member]));
+  } catch (const Json::exception& error) {
+    throw Error({checkpoint.file()}, {}, std::string("the run's record is damaged: ") + error.what());
+  }
+}
+
 }  // namespace
 
+Settings RunFolder::settings(const fs::path& folder) {
+  Settings stored;
+  read_record(load_latest(latest(folder)), [&](const Json& run) { run.at("settings").get_to(stored); });
+  return stored;
+}
+
 RunFolder::RunFolder(Trainer& trainer, RunFolderOptions options)
-    : trainer_(&trainer), options_(std::move(options)), lock_(lock_folder(options_.folder)) {
+    : trainer_(&trainer),
+      options_(std::move(options)),
+      lock_(std::make_shared<detail::FolderLock>(options_.folder)) {
   detail::require(options_.keep >= 0, "the number of checkpoints to keep must not be negative");
   const fs::path& folder = options_.folder;
   if (options_.resume && fs::exists(latest(folder))) {
@@ -87,6 +90,7 @@ RunFolder::RunFolder(Trainer& trainer, RunFolderOptions options)
   } else {
     refuse_to_start_over();
   }
+  lock_->claim();
 
   if (const fs::path metrics = RunFolder::metrics(folder); fs::exists(metrics)) {
     metrics_bytes_ = std::min<std::uint64_t>(metrics_bytes_, fs::file_size(metrics));
@@ -129,20 +133,17 @@ void RunFolder::refuse_to_start_over() const {
 void RunFolder::resume() {
   const fs::path path = latest(options_.folder);
   const Checkpoint checkpoint = load_latest(path);
-  if (!checkpoint.contains(run_member))
-    throw Error({path.native()}, {}, "the checkpoint was not saved by a run that can be resumed",
-                "its weights can start a new run");
   bool best = false;
-  try {
-    const Json run = Json::parse(checkpoint[run_member]);
+  read_record(checkpoint, [&](const Json& run) {
     expect_same_settings(checkpoint, run.at("settings"), options_.settings);
     if (!run.at("best_cost").is_null()) best_cost_ = run.at("best_cost").get<double>();
     best = run.at("is_best");
     metrics_bytes_ = run.at("metrics_bytes");
-  } catch (const Json::exception& error) {
-    throw Error({path.native()}, {}, std::string("the run's record is damaged: ") + error.what());
-  }
+    note = run.value("note", "");
+  });
   trainer_->resume(checkpoint);
+  saved_updates_ = trainer_->updates();
+  lock_->claim();
   // The process may have ended before it made the copies.
   copy_latest(detail::read_file(path, SIZE_MAX), best);
 }
@@ -153,6 +154,7 @@ void RunFolder::record(const std::string& kind, std::int64_t pass, const Scores&
   for (const auto& [name, value] : scores.metrics.values()) line[name] = value;
   const std::string text = detail::json_text(line);
 
+  lock_->claim();
   const fs::path path = metrics(options_.folder);
   if (!(std::ofstream(path, std::ios::app) << text << std::flush)) detail::throw_file_error(path.native());
   metrics_bytes_ += text.size();
@@ -166,14 +168,17 @@ void RunFolder::save(std::optional<double> cost, const std::string& label) {
   checkpoint.set(run_member, detail::json_text({{"settings", options_.settings},
                                                 {"best_cost", best_cost ? Json(*best_cost) : Json()},
                                                 {"is_best", best},
-                                                {"metrics_bytes", metrics_bytes_}},
+                                                {"metrics_bytes", metrics_bytes_},
+                                                {"note", note}},
                                                2));
   const std::string bytes = std::move(checkpoint).bytes();
 
+  lock_->claim();
   if (!options_.archive.empty() && !label.empty())
     detail::replace_file(options_.archive + label + ".tar.gz", bytes);
   detail::replace_file(latest(options_.folder), bytes);
   best_cost_ = best_cost;
+  saved_updates_ = trainer_->updates();
   copy_latest(bytes, best);
 }
 

@@ -58,6 +58,7 @@ Scores& Scores::operator+=(const Scores& other) {
   samples += other.samples;
   left_out += other.left_out;
   loss += other.loss;
+  skipped += other.skipped;
   metrics += other.metrics;
   return *this;
 }

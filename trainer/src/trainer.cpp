@@ -8,6 +8,7 @@
 
 #include "paddle_parameter.hpp"
 #include "replica.hpp"
+#include "together.hpp"
 #include "trainer_state.hpp"
 
 namespace millstream {
@@ -21,16 +22,14 @@ void expect_samples(const Scores& scores) {
   if (scores.samples == 0) throw Error("the reader gave no samples");
 }
 
-[[noreturn]] void throw_diverged(const std::string& what) {
-  throw Error(fmt::format("training has diverged: {} is not finite", what), "try a lower learning rate");
-}
+[[noreturn]] void throw_not_finite(const std::string& what) { throw Diverged(what + " is not finite"); }
 
 /// The last update before a checkpoint or the end of a pass has no later cost to betray it.
 void expect_finite_weights(const Network& network) {
   for (const Parameter& parameter : network.parameters()) {
     const Tensor weights = network.scope()[parameter.name].read();
     if (!std::ranges::all_of(weights.values<float>(), [](float weight) { return std::isfinite(weight); }))
-      throw_diverged(parameter.name);
+      throw_not_finite(parameter.name);
   }
 }
 
@@ -38,10 +37,33 @@ void expect_finite_weights(const Network& network) {
 Run<Batch> open_together(const Reader<Batch>& batches, OpenOptions options, const Ranks& ranks) {
   if (ranks.count() == 1) return batches.open(options);
   options.share = ranks.share();
-  auto run = batches.open(options);
-  const std::string own = to_string(run.position());
-  if (ranks.broadcast(own) != own) throw Error("this rank's data, chain or seed is not the same as rank 0's");
-  return run;
+  std::optional<Run<Batch>> run;
+  std::string own;
+  detail::together(ranks, [&] { own = to_string(run.emplace(batches.open(options)).position()); });
+  const std::string first = ranks.broadcast(own);
+  detail::together(ranks, [&] {
+    if (first != own) throw Error("this rank's data, chain or seed is not the same as rank 0's");
+  });
+  return std::move(run.value());
+}
+
+Scores scores_of(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,
+                 const OpenOptions& open, const Ranks& ranks, const std::function<void()>& before_batch) {
+  Scores own;
+  auto run = open_together(batches, open, ranks);
+  detail::together(ranks, [&] {
+    for (const Batch& batch : run) {
+      if (before_batch) before_batch();
+      if (batch.size() == 0) continue;
+      network.forward(batch);
+      own += score(network, batch, evaluator);
+    }
+  });
+  own.skipped = run.profile().skipped;
+  Scores scores = detail::pooled(ranks, own);
+  expect_samples(scores);
+  if (!std::isfinite(scores.loss)) throw_not_finite("the test cost");
+  return scores;
 }
 
 void swap_values(Scope& scope, std::map<std::string, Tensor>& others) {
@@ -55,6 +77,11 @@ Trainer::Trainer(Network& network, TrainerOptions options)
       options_(std::move(options)),
       update_(millstream::optimizer_net(network, options_.optimizer, options_.restraints)),
       state_(std::make_unique<detail::TrainerState>()) {
+  detail::require(options_.divergence > 1, "the factor of divergence must be over 1");
+  for (const Parameter& statistic : detail::running_statistics(network)) {
+    keep_statistics_.add(ops::concat({statistic.name}, statistic.name + "@BEFORE"));  // A copy.
+    restore_statistics_.add(ops::concat({statistic.name + "@BEFORE"}, statistic.name));
+  }
   if (options_.average)
     averager_ = std::make_unique<detail::Averager>(network, *options_.average, state_->window);
   if (options_.ranks.count() > 1)
@@ -80,6 +107,8 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
   bool stopped = is_stopped();
   while (state_->pass.number < first + passes && !stopped) {
     notify(BeginPass{state_->pass.number});
+    stopped = is_stopped();
+    if (stopped) break;
     OpenOptions options = open;
     options.pass = state_->pass.number;
     options.from = state_->pass.position;
@@ -89,6 +118,7 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
       profile += run.profile();
     }
     if (stopped) break;
+    if (state_->pass.number + 1 == first + passes) state_->costs.finish(options_.divergence);
     end_pass(notify);
     stopped = is_stopped();
   }
@@ -104,12 +134,18 @@ void Trainer::follow_first_rank() {
 
 bool Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
   detail::TrainerState::Pass& pass = state_->pass;
-  for (const Batch& batch : run) {
+  for (auto next = run.begin();; ++next) {
+    bool has_ended = false;
+    detail::together(options_.ranks, [&] { has_ended = next == run.end(); });
+    if (has_ended) break;
+    const Batch& batch = *next;
     if (!options_.ranks.any(batch.size() > 0)) continue;  // All its samples were skipped.
     notify(BeginIteration{pass.number, pass.batches});
+    const Position position = run.position();  // It may throw, so it comes before the weights change.
     Scores scores = learn(batch, notify);
-    pass.position = run.position();
+    pass.position = position;
     pass.scores += scores;
+    in_step_ = false;
     notify(EndIteration{pass.number, pass.batches++, std::move(scores)});
     if (is_stopped()) return false;
   }
@@ -117,25 +153,46 @@ bool Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
 }
 
 Scores Trainer::learn(const Batch& batch, const EventHandler& notify) {
-  in_step_ = true;
+  keep_statistics_.run(network_->scope());
+  const std::uint64_t samples_before = state_->samples;
+  const detail::CostWatch costs_before = state_->costs;
   Step step{.training = true, .number = ++state_->updates};
+  Scores scores;
+  in_step_ = true;
+  try {
+    scores = differentiate(batch, step);
+    state_->samples += scores.samples;
+    notify(EndForwardBackward{state_->pass.number, state_->pass.batches});
+    if (options_.schedule) step.rate_factor = options_.schedule(step.number, state_->samples);
+  } catch (const Diverged&) {
+    throw;
+  } catch (...) {
+    restore_statistics_.run(network_->scope());
+    --state_->updates;
+    state_->samples = samples_before;
+    state_->costs = costs_before;
+    in_step_ = false;
+    throw;
+  }
+  update_.run(network_->scope(), step);
+  if (averager_) averager_->after_update(step.number);
+  return scores;
+}
+
+/// Leaves the whole batch's gradients in the network.
+Scores Trainer::differentiate(const Batch& batch, const Step& step) {
   Scores own;
-  if (batch.size() > 0) {
+  detail::together(options_.ranks, [&] {
+    if (batch.size() == 0) return;
     network_->forward(batch, step);
     network_->backward();
     // Scoring waits for the device, so it comes after the backward net has been queued.
     own = score(*network_, batch, options_.evaluator);
-  }
+  });
   Scores scores = detail::pooled(options_.ranks, own);
-  if (!std::isfinite(scores.loss)) throw_diverged(fmt::format("the cost of update {}", step.number));
+  if (!std::isfinite(scores.loss)) throw_not_finite(fmt::format("the cost of update {}", step.number));
+  if (const auto cost = scores.cost()) state_->costs.add(*cost, options_.divergence);
   if (replica_) replica_->combine(own.samples, scores.samples);
-  state_->samples += scores.samples;
-  notify(EndForwardBackward{state_->pass.number, state_->pass.batches});
-
-  if (options_.schedule) step.rate_factor = options_.schedule(step.number, state_->samples);
-  update_.run(network_->scope(), step);
-  if (averager_) averager_->after_update(step.number);
-  in_step_ = false;
   return scores;
 }
 
@@ -156,12 +213,13 @@ void Trainer::end_pass(const EventHandler& notify) {
   notify(EndPass{number, state_->last_pass});
 }
 
-Scores Trainer::test(const Reader<Batch>& batches, const OpenOptions& open) {
+Scores Trainer::test(const Reader<Batch>& batches, const OpenOptions& open,
+                     const std::function<void()>& before_batch) {
   std::map<std::string, Tensor> others;
   if (averager_) others = averager_->means();
   swap_values(network_->scope(), others);
   try {
-    Scores scores = millstream::test(*network_, batches, options_.evaluator, open, options_.ranks);
+    Scores scores = scores_of(*network_, batches, options_.evaluator, open, options_.ranks, before_batch);
     swap_values(network_->scope(), others);
     return scores;
   } catch (...) {
@@ -180,7 +238,9 @@ std::set<std::string> Trainer::private_state() const {
 }
 
 Checkpoint Trainer::checkpoint() const {
-  detail::require(!in_step_, "a checkpoint cannot be taken in the middle of a step, or after one has failed");
+  detail::require(!in_step_,
+                  "a checkpoint cannot be taken in the middle of a step, or after one has diverged or failed "
+                  "in its update");
   expect_finite_weights(*network_);
   Checkpoint checkpoint(*network_);
   if (averager_) {
@@ -217,16 +277,7 @@ void Trainer::resume(const Checkpoint& checkpoint) try {
 
 Scores test(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,
             const OpenOptions& open, const Ranks& ranks) {
-  Scores own;
-  for (const Batch& batch : open_together(batches, open, ranks)) {
-    if (batch.size() == 0) continue;
-    network.forward(batch);
-    own += score(network, batch, evaluator);
-  }
-  Scores scores = detail::pooled(ranks, own);
-  expect_samples(scores);
-  if (!std::isfinite(scores.loss)) throw_diverged("the test cost");
-  return scores;
+  return scores_of(network, batches, evaluator, open, ranks, {});
 }
 
 }  // namespace millstream

@@ -24,11 +24,16 @@ struct StoredScores {
 
 std::string pack_scores(const Scores& scores) {
   std::string bytes;
-  Json::to_cbor(StoredScores::write(scores), bytes);
+  Json::to_cbor(Json::array({StoredScores::write(scores), scores.skipped}), bytes);
   return bytes;
 }
 
-Scores unpack_scores(const std::string& bytes) { return StoredScores::read(Json::from_cbor(bytes)); }
+Scores unpack_scores(const std::string& bytes) {
+  const Json parts = Json::from_cbor(bytes);
+  Scores scores = StoredScores::read(parts[0]);
+  scores.skipped = parts[1];
+  return scores;
+}
 
 std::string TrainerState::json() const {
   return json_text({{"updates", updates},
@@ -42,7 +47,9 @@ std::string TrainerState::json() const {
                      {{"count", window.count},
                       {"old_count", window.old_count},
                       {"shortest", window.shortest},
-                      {"longest", window.longest}}}});
+                      {"longest", window.longest}}},
+                    {"first_cost", costs.first_cost},
+                    {"costly_batches", costs.costly_batches}});
 }
 
 TrainerState TrainerState::parse(const std::string& text) try {
@@ -55,7 +62,8 @@ TrainerState TrainerState::parse(const std::string& text) try {
            position.empty() ? std::nullopt : std::optional(Position::parse(position)),
            StoredScores::read(json.at("scores"))},
           StoredScores::read(json.at("last_pass")),
-          {average.at("count"), average.at("old_count"), average.at("shortest"), average.at("longest")}};
+          {average.at("count"), average.at("old_count"), average.at("shortest"), average.at("longest")},
+          {json.value("first_cost", 0.0), json.value("costly_batches", 0)}};
 } catch (const Json::exception& error) {
   throw Error(std::string("the trainer's state is damaged: ") + error.what());
 }

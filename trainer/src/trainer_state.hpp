@@ -5,6 +5,7 @@
 #include <string>
 
 #include "averager.hpp"
+#include "divergence.hpp"
 #include "millstream/pipeline/open_options.hpp"
 #include "millstream/trainer/scores.hpp"
 
@@ -29,6 +30,7 @@ struct TrainerState {
   Pass pass;
   Scores last_pass;
   AverageWindow window;
+  CostWatch costs;
 };
 
 /// For another rank. Unlike JSON, this keeps a loss that is not finite.

@@ -44,8 +44,9 @@ namespace detail {
 /// its own. The original is nested inside.
 std::exception_ptr blame(Origin origin, const std::string& stage);
 
-/// With a ? for each control character, since a file's name may hold a line break or a terminal's escape.
-std::string one_line(std::string text);
+/// Spells out each control character, as \t or \x1b, since a label or a file's name may hold a tab, a line
+/// break or a terminal's escape code.
+std::string one_line(std::string_view text);
 
 /// Throws std::invalid_argument unless `condition` holds.
 inline void require(bool condition, const char* message) {

@@ -27,7 +27,7 @@ struct OpenOptions {
   /// Samples per message between stages. 0 sizes them from their measured cost.
   std::size_t chunk_size = 0;
   /// The limit in bytes on queues, shuffle buffers, caches and pinned buffers. 0 means half of the memory
-  /// of the machine or container.
+  /// of the machine or container, divided among the ranks that a launcher has started on it.
   std::size_t memory = 0;
   /// Where to resume. It brings its own seed and pass, so those may be left out.
   std::optional<Position> from;
@@ -50,7 +50,7 @@ struct OpenOptions {
   std::function<void(const std::string& warning)> on_warning;
 };
 
-/// The cores that this process may use, given its affinity and its container's CPU quota.
+/// The cores that this process may use, given its affinity and its rank's share of its container's CPU quota.
 int available_cores();
 
 }  // namespace millstream

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <climits>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/share.hpp"
 
 namespace millstream {
@@ -49,7 +51,20 @@ class Ranks {
   std::shared_ptr<detail::Transport> transport_;
   Share share_;
   int local_rank_ = 0;
-  int sharing_cores_ = 1;
+  int own_cores_ = INT_MAX;
+};
+
+/// What a Trainer throws on every rank when one of them fails to read or score a batch. It has the parts of
+/// that rank's error.
+class RankFailure : public Error {
+ public:
+  RankFailure(int rank, const Error& error) : Error(error), rank_(rank) {}
+
+  /// The first rank that failed.
+  int rank() const { return rank_; }
+
+ private:
+  int rank_;
 };
 
 }  // namespace millstream

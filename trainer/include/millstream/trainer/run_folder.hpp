@@ -11,6 +11,9 @@
 #include "millstream/trainer/trainer.hpp"
 
 namespace millstream {
+namespace detail {
+class FolderLock;
+}
 
 struct RunFolderOptions {
   std::filesystem::path folder;
@@ -40,6 +43,9 @@ class RunFolder {
     return folder / "metrics.jsonl";
   }
 
+  /// The RunFolderOptions::settings of the run in a folder, which must have a checkpoint.
+  static std::map<std::string, std::string> settings(const std::filesystem::path& folder);
+
   /// Appends a line to metrics.jsonl. Resuming drops the lines that came after the checkpoint.
   void record(const std::string& kind, std::int64_t pass, const Scores& scores);
 
@@ -48,6 +54,12 @@ class RunFolder {
     return cost && (!best_cost_ || *cost < *best_cost_);
   }
   void save(std::optional<double> cost = {}, const std::string& label = {});
+  /// The trainer's updates when it was last saved or resumed.
+  std::int64_t saved_updates() const { return saved_updates_; }
+
+  /// Any text, which is saved with each checkpoint and comes back on resuming. It can say what remains to be
+  /// done before the next update, such as a test.
+  std::string note;
 
  private:
   void refuse_to_start_over() const;
@@ -56,9 +68,10 @@ class RunFolder {
 
   Trainer* trainer_;
   RunFolderOptions options_;
-  std::shared_ptr<void> lock_;
+  std::shared_ptr<detail::FolderLock> lock_;
   std::optional<double> best_cost_;
   std::uint64_t metrics_bytes_ = 0;
+  std::int64_t saved_updates_ = 0;
 };
 
 }  // namespace millstream

@@ -48,6 +48,7 @@ struct Scores {
   std::string first_left_out;  ///< Its origin.
   double loss = 0;             ///< Summed over the others.
   Metrics metrics;
+  std::uint64_t skipped = 0;  ///< The bad samples that a test passed over, which are not among `samples`.
 
   /// The mean loss; there is none if every sample was left out.
   std::optional<double> cost() const;

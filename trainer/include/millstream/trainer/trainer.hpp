@@ -36,6 +36,18 @@ struct TrainerOptions {
   /// These divide each batch, and start from the weights and the state of rank 0. All must call `train` and
   /// `test` together, and all get the events, with the scores of whole batches.
   Ranks ranks;
+  /// Training has diverged if 20 batches in a row, or the last three of the run, each cost this many times as
+  /// much as its first batch, whose cost counts as at least 1.
+  double divergence = 1000;
+};
+
+/// The error for a cost or a weight that has run away.
+class Diverged : public Error {
+ public:
+  explicit Diverged(const std::string& sign)
+      : Error("training has diverged: " + sign,
+              "the likeliest cause is too high a learning rate, since gradients are summed over the batch; "
+              "lower it, or clip the gradients") {}
 };
 
 /// Trains a network, which must outlive it, on any reader of batches.
@@ -50,15 +62,18 @@ class Trainer {
   ~Trainer();
 
   /// Opens the reader once per pass, from `open.pass` on, and calls `handler` on this thread. After `stop` or
-  /// `resume`, it skips what has been done. Throws an Error if a cost is not finite, or if a pass has
-  /// nothing to learn from. Returns the reader's profile, summed over the passes.
+  /// `resume`, it skips what has been done. Throws Diverged, or an Error if a pass has nothing to learn
+  /// from. After any other exception the trainer stands at its last finished update, which can be saved.
+  /// Returns the reader's profile, summed over the passes.
   Profile train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open = {},
                 const EventHandler& handler = {});
   /// Makes `train` return after the current batch, with no EndPass, on every rank. Safe on any thread.
   void stop() { stopping_ = true; }
 
-  /// Scores the weights that a checkpoint would hold. A handler may call it.
-  Scores test(const Reader<Batch>& batches, const OpenOptions& open = {});
+  /// Scores the weights that a checkpoint would hold. A handler may call it. `before_batch` may throw to end
+  /// the test.
+  Scores test(const Reader<Batch>& batches, const OpenOptions& open = {},
+              const std::function<void()>& before_batch = {});
 
   /// The weights, and all that `resume` needs. A handler may call it, except for EndForwardBackward. Throws
   /// an Error if a weight is not finite.
@@ -80,12 +95,15 @@ class Trainer {
   bool train_pass(Run<Batch>& run, const EventHandler& notify);
   bool is_stopped() const { return options_.ranks.any(stopping_); }
   Scores learn(const Batch& batch, const EventHandler& notify);
+  Scores differentiate(const Batch& batch, const Step& step);
   void end_pass(const EventHandler& notify);
   std::set<std::string> private_state() const;
 
   Network* network_;
   TrainerOptions options_;
   Net update_;
+  Net keep_statistics_;  // A forward pass changes the running statistics, and a step may fail after it.
+  Net restore_statistics_;
   std::unique_ptr<detail::TrainerState> state_;
   std::unique_ptr<detail::Averager> averager_;
   std::unique_ptr<detail::Replica> replica_;

@@ -41,8 +41,7 @@ std::string read_file(const std::string& path, std::size_t limit);
 /// Syncing lets a file survive a power cut. It takes milliseconds, too long for files written in bulk.
 enum class Sync : bool { no, yes };
 
-/// Creates the parent folders, writes a temporary file and renames it, so that `path` holds either its
-/// old contents or the new.
+/// Writes a PendingFile in one go, so `path` holds either its old contents or the new.
 void replace_file(const std::filesystem::path& path, std::string_view contents, Sync sync = Sync::yes);
 
 /// Throws "<path>: <what errno says>".
