@@ -44,7 +44,7 @@ target_compile_options(millstream_model PRIVATE -Wno-psabi)
 
 if(MILLSTREAM_HAS_CUDA)
   millstream_module(cuda_maths
-    SOURCES src/cuda/backend.cpp src/cuda/convolution.cpp src/cuda/launch.cu
+    SOURCES src/cuda/backend.cpp src/cuda/convolution.cpp src/cuda/runtime.cu
     PRIVATE CUDA::cudart_static CUDA::cublas external::cudnn ${CMAKE_DL_LIBS})
   # Lets kernels use std::array and std::get_if.
   target_compile_options(millstream_cuda_maths PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)

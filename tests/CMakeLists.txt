@@ -42,12 +42,7 @@ target_compile_definitions(model_tests PRIVATE MODEL_DIR="${PROJECT_SOURCE_DIR}/
 if(MILLSTREAM_HAS_CUDA)
   target_compile_definitions(model_tests PRIVATE CUDA_MODULE="$<TARGET_FILE:millstream_cuda_maths>")
   target_link_libraries(model_tests PRIVATE fmt::fmt CUDA::cudart_static CUDA::cublas external::cudnn)
-
-  add_library(mock_driver SHARED support/mock_driver.cpp)
-  target_include_directories(mock_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
-  target_compile_definitions(tools_tests PRIVATE MOCK_DRIVER="$<TARGET_FILE_DIR:mock_driver>")
-  add_dependencies(tools_tests mock_driver)
+  add_subdirectory(stand_in)
 endif()
 
 add_test(NAME package/install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test ${PROJECT_BINARY_DIR})

@@ -1,4 +1,4 @@
-#include "tools/command.hpp"
+#include "tools/training.hpp"
 
 namespace {
 
@@ -30,29 +30,92 @@ TEST_F(Command, LoadsNoNvidiaLibraryToStart) {
   EXPECT_THAT(loaded, testing::Not(testing::ContainsRegex("libcu(da|blas|dnn)")));
 }
 
-TEST_F(Command, CarriesBatchesThroughTheDriverModule) {
-#ifdef MOCK_DRIVER
-  const std::string mock = "LD_LIBRARY_PATH='" MOCK_DRIVER "'";
+/// The real CUDA modules, on the GPU of tests/stand_in.
+class StandIn : public Training {
+ public:
+#ifdef STAND_IN
+  static constexpr const char* late_gpu = "LD_PRELOAD='" STAND_IN "' STAND_IN_LATE=all ";
+#else
+  static constexpr const char* late_gpu = "";
+  void SetUp() override { GTEST_SKIP() << "built without CUDA"; }
+#endif
+
+  /// The arguments that train each model, on eight samples.
+  std::map<std::string, std::string> prepare_models() const {
+    synth("words", 8);
+    write_digits("d", 8);
+    write_clicks(8);
+    write_squad("train.json", 8, 1);
+    result("prepare squad --train train.json --glove glove.txt --out data");
+    return {{"ocr", "ocr --train words/labels.txt --image-shape 32x16"},
+            {"mlp", "mlp --train d-images-idx3-ubyte"},
+            {"ctr", "ctr --train clicks.txt"},
+            {"gnr", "gnr --train data --hidden 8 --shuffle 0"}};
+  }
+};
+
+TEST_F(StandIn, CarriesBatchesAndPassesTheDoctor) {
   synth("words", 200);
   const std::string read = "read ocr words/labels.txt --shuffle all --batch-size 8 --device ";
-  const json on_gpu = result(read + "auto --npy arrays", mock);
+  const json on_gpu = result(read + "auto --npy arrays", late_gpu);
   EXPECT_EQ(on_gpu["device"], "cuda:0");
   EXPECT_EQ(on_gpu["digest"], result(read + "cpu")["digest"]);
-  EXPECT_EQ(result("doctor --device cpu", mock)["cuda:0"], "Mock GPU, sm_99, 1024 MiB, driver for CUDA 13.1");
+  const json doctor = result("doctor", late_gpu);
+  EXPECT_EQ(doctor["cuda:0"], "Stand-in, sm_99, 1024 MiB, driver for CUDA 13.1");
+  EXPECT_GT(doctor["operators"].size(), 30);
 
-  const Outcome starved = run(read + "cuda", mock + " MOCK_GPU_BYTES=1000");
+  const Outcome starved = run(read + "cuda", late_gpu + std::string("STAND_IN_BYTES=1000"));
   EXPECT_EQ(starved.status, 1);
   EXPECT_THAT(starved.log, HasSubstr("not enough GPU or pinned memory for a batch size of 8"));
+}
 
-  // cuDNN cannot run on this driver.
-  const std::string train =
-      std::string("train ocr --train words/labels.txt --passes 1 --out run") + tiny_model;
-  EXPECT_EQ(run(train + " --device cuda", mock).status, 1);
-  const Outcome fallen_back = run(train, mock);
+TEST_F(StandIn, APartialCudnnIsFoundBeforeTraining) {
+  write_clicks(8);
+  folder.write("broken/libcudnn_heuristic.so.9", "not a library");
+  const std::string partial = late_gpu + std::string("LD_LIBRARY_PATH=broken");
+  const std::string train = "train ctr --train clicks.txt --passes 1 --out run";
+  EXPECT_EQ(run(train + " --device cuda", partial).status, 1);
+  const Outcome fallen_back = run(train, partial);
   EXPECT_EQ(fallen_back.status, 0);
-  EXPECT_THAT(fallen_back.log, HasSubstr("warning: using the CPU, because CUDA cannot be used: "));
+  EXPECT_THAT(fallen_back.log,
+              HasSubstr("warning: using the CPU, because CUDA cannot be used: libcudnn_heuristic"));
+}
+
+TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
+  const std::map<std::string, std::pair<int, int>> most{
+      {"ocr", {350, 3}}, {"mlp", {50, 3}}, {"ctr", {100, 3}}, {"gnr", {2000, 7}}};
+  for (const auto& [name, arguments] : prepare_models()) {
+    const auto counts = [&](int batch_size, int passes) {
+      std::filesystem::remove_all(folder / "run");
+      result("train " + arguments + " --out run --batch-size " + std::to_string(batch_size) + " --passes " +
+                 std::to_string(passes),
+             late_gpu + std::string("STAND_IN_COUNTS=counts"));
+      return json::parse(folder.read("counts"));
+    };
+    // With batches of one, a second pass has four more steps than with batches of two.
+    const std::array runs{counts(1, 2), counts(1, 1), counts(2, 2), counts(2, 1)};
+    const auto in_a_step = [&](const char* key) {
+      const auto of = [&](int run) { return runs[run][key].get<int>(); };
+      return (of(0) - of(1) - (of(2) - of(3))) / 4;
+    };
+    EXPECT_LT(in_a_step("launches"), most.at(name).first) << name;
+    EXPECT_EQ(in_a_step("waits"), most.at(name).second) << name;
+  }
+}
+
+TEST_F(StandIn, TwoRanksLearnWhatTheyDoOnTheCpu) {
+#ifdef STAND_IN_HAS_NCCL
+  for (const auto& [name, arguments] : prepare_models()) {
+    const std::string train = "train " + arguments +
+                              " --batch-size 2 --optimizer sgd --learning-rate 1e-3 --passes 2 --out " + name;
+    const json on_gpus = result(train + "-gpus --device cuda", on_ranks(2) + " env " + late_gpu);
+    EXPECT_NEAR(on_gpus["cost"].get<double>() /
+                    result(train + "-cpus --device cpu", on_ranks(2))["cost"].get<double>(),
+                1, 1e-4)
+        << name;
+  }
 #else
-  GTEST_SKIP() << "built without CUDA";
+  GTEST_SKIP() << "built without NCCL";
 #endif
 }
 

@@ -9,12 +9,6 @@ class ManyRanks : public Training {
     if (std::string_view(MPIEXEC).empty()) GTEST_SKIP() << "built without MPI";
   }
 
-  static std::string on(int ranks) {
-    return "timeout 120 " MPIEXEC
-           " --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
-           std::to_string(ranks);
-  }
-
   float largest_difference(const std::string& run, const std::string& other) const {
     const auto first = ms::Checkpoint::load(folder / (run + "/latest.tar.gz"));
     const auto second = ms::Checkpoint::load(folder / (other + "/latest.tar.gz"));
@@ -42,7 +36,7 @@ TEST_F(ManyRanks, EndWhereOneProcessDoes) {
     const json alone = result(train + "1");
     EXPECT_EQ(alone["updates"], 50);
     for (const int ranks : {2, 3}) {
-      const json together = result(train + std::to_string(ranks), on(ranks));
+      const json together = result(train + std::to_string(ranks), on_ranks(ranks));
       EXPECT_EQ(together["samples"], alone["samples"]);
       EXPECT_NEAR(together["cost"], alone["cost"], 1e-4);
       EXPECT_LT(largest_difference(model.substr(0, 3) + "1", model.substr(0, 3) + std::to_string(ranks)),
@@ -57,7 +51,7 @@ TEST_F(ManyRanks, ShareBucketsOfQuestions) {
   const std::string train =
       "train gnr --train data --test train.json --hidden 4 --layers 1 --dropout 0 --score-dropout 0 "
       "--optimizer sgd --device cpu --batch-size 8 --passes 2 --out ";
-  EXPECT_NEAR(result(train + "two", on(2))["cost"], result(train + "one")["cost"], 1e-4);
+  EXPECT_NEAR(result(train + "two", on_ranks(2))["cost"], result(train + "one")["cost"], 1e-4);
   EXPECT_LT(largest_difference("one", "two"), 1e-5);
 }
 
@@ -67,18 +61,18 @@ TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
   folder.write("words/images/word_000009.png", "damaged");
   const std::string train =
       std::string("train ocr --train words/labels.txt --shuffle 0 --passes 1 --device cpu") + tiny_model;
-  const Outcome failed = run(train + " --out failed --batch-size 4", on(2));
+  const Outcome failed = run(train + " --out failed --batch-size 4", on_ranks(2));
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.log, HasSubstr("rank 1: words/labels.txt:4: decode_image: "));
 
   // The first rank saves the update before the bad sample, and the run goes on from there.
-  const Outcome later = run(train + " --out later --batch-size 2", on(2));
+  const Outcome later = run(train + " --out later --batch-size 2", on_ranks(2));
   EXPECT_THAT(later.log, HasSubstr("Saved after update 1.\nrank 1: words/labels.txt:4: decode_image: "));
-  EXPECT_EQ(result("train ocr --out later --resume --on-error skip", on(2))["weights_digest"],
-            result(train + " --out whole --batch-size 2 --on-error skip", on(2))["weights_digest"]);
+  EXPECT_EQ(result("train ocr --out later --resume --on-error skip", on_ranks(2))["weights_digest"],
+            result(train + " --out whole --batch-size 2 --on-error skip", on_ranks(2))["weights_digest"]);
 
   const json skipping =
-      result(train + " --out run --batch-size 4 --on-error skip --test words/labels.txt", on(2));
+      result(train + " --out run --batch-size 4 --on-error skip --test words/labels.txt", on_ranks(2));
   EXPECT_EQ(skipping["samples"], 7);
   EXPECT_EQ(skipping["updates"], 2);
   EXPECT_EQ(skipping["skipped"], 2);
@@ -97,8 +91,8 @@ TEST_F(ManyRanks, EndWhenOneIsKilledAndResumeAsAnotherNumber) {
   folder.write("doomed.sh", R"(
     if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then (until [ -e run/latest.tar.gz ]; do sleep 0.01; done; kill -9 $$) & fi
     exec "$@")");
-  EXPECT_EQ(run(train + "run --save-every 1", on(2) + " sh doomed.sh").status, 128 + 9);
-  const json resumed = result(train + "run", on(3));
+  EXPECT_EQ(run(train + "run --save-every 1", on_ranks(2) + " sh doomed.sh").status, 128 + 9);
+  const json resumed = result(train + "run", on_ranks(3));
   EXPECT_THAT(resumed["samples"].get<int>(), testing::AllOf(testing::Gt(0), testing::Lt(4000)));
   EXPECT_EQ(resumed["updates"], 500);
   EXPECT_LT(largest_difference("whole", "run"), 1e-3);
@@ -112,20 +106,20 @@ TEST_F(ManyRanks, SaveWhenOneIsWarned) {
   folder.write("warned.sh", R"(
     if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then (until [ -s run/metrics.jsonl ]; do sleep 0.01; done; kill -USR1 $$) & fi
     exec "$@")");
-  EXPECT_THAT(run(train + "run", on(2) + " sh warned.sh").log,
+  EXPECT_THAT(run(train + "run", on_ranks(2) + " sh warned.sh").log,
               HasSubstr("interrupted, and saved after update"));
-  EXPECT_EQ(result("train ctr --out run --resume", on(2))["weights_digest"],
-            result(train + "whole", on(2))["weights_digest"]);
+  EXPECT_EQ(result("train ctr --out run --resume", on_ranks(2))["weights_digest"],
+            result(train + "whole", on_ranks(2))["weights_digest"]);
 }
 
 TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
   write_clicks(20);
   const std::string train = "train ctr --train clicks.txt --device cpu --out run";
-  EXPECT_THAT(run(train + " --seed 1 : -np 1 '" COMMAND "' " + train, on(1)).log,
+  EXPECT_THAT(run(train + " --seed 1 : -np 1 '" COMMAND "' " + train, on_ranks(1)).log,
               HasSubstr("rank 1: here seed is 0, but on rank 0 seed is 1"));
   EXPECT_THAT(
       run(train + " --schedule constant : -np 1 '" COMMAND "' " + train + " --schedule constant --passes 2",
-          on(1))
+          on_ranks(1))
           .log,
       HasSubstr("rank 1: here passes is 2"));
   EXPECT_THAT(run(train, "SLURM_STEP_NUM_TASKS=4").log,

@@ -87,5 +87,12 @@ class Training : public Command {
     folder.write("glove.txt", glove);
   }
 
+  /// What goes before a command to run it in so many processes.
+  static std::string on_ranks(int ranks) {
+    return "timeout 120 " MPIEXEC
+           " --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
+           std::to_string(ranks);
+  }
+
   bool exists(const std::string& name) const { return std::filesystem::exists(folder / name); }
 };

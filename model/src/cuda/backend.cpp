@@ -5,40 +5,23 @@
 
 #include "cuda/convolution.hpp"
 #include "cuda/gemm.hpp"
-#include "cuda/launch.hpp"
 #include "cuda/module.hpp"
+#include "cuda/runtime.hpp"
 #include "cuda/staging.hpp"
 
 namespace millstream::detail {
 namespace {
 
-int attribute(cudaDeviceAttr which) {
-  int device = 0;
-  int value = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
-  return value;
-}
-
-/// The blocks of a recurrence that the GPU can hold at once. None if it cannot promise that they all run.
-Index most_recurrence_blocks() {
-  if (attribute(cudaDevAttrCooperativeLaunch) == 0) return 0;
-  int blocks = 0;
-  check(recurrence_blocks_per_processor(&blocks), "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-  return Index{blocks} * attribute(cudaDevAttrMultiProcessorCount);
-}
-
 /// Says what is missing, where cuDNN would give a bare status or, if it lacks a part of itself, abort.
-void expect_usable() {
-  if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess) {  // This starts the runtime.
+RuntimeFacts usable_runtime() {
+  RuntimeFacts facts;
+  if (const cudaError_t status = start_runtime(facts); status != cudaSuccess) {
     throw Error(fmt::format("CUDA cannot be used: {}", cudaGetErrorString(status)),
                 "models need a driver for CUDA 13");
   }
-  const int major = attribute(cudaDevAttrComputeCapabilityMajor);
-  const int minor = attribute(cudaDevAttrComputeCapabilityMinor);
-  if (10 * major + minor < 75) {
+  if (facts.capability < least_capability) {
     throw Error(fmt::format("CUDA cannot be used: the GPU's compute capability is {}.{}, and models need 7.5",
-                            major, minor));
+                            facts.capability / 10, facts.capability % 10));
   }
   for (const char* part :
        {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9", "libcudnn_heuristic.so.9",
@@ -48,6 +31,7 @@ void expect_usable() {
                   "install the whole of cuDNN 9");
     }
   }
+  return facts;
 }
 
 /// Queues everything on the default stream, which is where `prefetch` delivers unless told otherwise.
@@ -62,22 +46,20 @@ class CudaBackend final : public Backend {
   Device device() const override { return gpu_->device(); }
 
   std::string describe() const override {
-    int runtime = 0;
     int blas = 0;
-    check(cudaRuntimeGetVersion(&runtime), "cudaRuntimeGetVersion");
     check(cublasGetVersion(blas_.get(), &blas), "cublasGetVersion");
     const auto dotted = [](std::size_t version) {
       return fmt::format("{}.{}", version / 10000, version / 100 % 100);
     };
-    return fmt::format("CUDA {}.{}, cuBLAS {}, cuDNN {}", runtime / 1000, runtime % 1000 / 10, dotted(blas),
-                       dotted(cudnnGetVersion()));
+    return fmt::format("CUDA {}.{}, cuBLAS {}, cuDNN {}", runtime_.version / 1000,
+                       runtime_.version % 1000 / 10, dotted(blas), dotted(cudnnGetVersion()));
   }
 
   std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_->allocate(bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { gpu_->copy(to, from, bytes, nullptr); }
   void upload(void* to, const void* from, std::size_t bytes) override { staging_.upload(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override {
-    gpu_->with_context([&] { check(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy"); });
+    gpu_->with_context([&] { check(download_from_gpu(to, from, bytes), "cudaMemcpy"); });
   }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
@@ -103,12 +85,12 @@ class CudaBackend final : public Backend {
     for (const Link& link : links) tiles = std::max(tiles, kernels::LinkTiles(link).count());
     // A link of many tiles is worth its two launches, and cuBLAS makes large products faster.
     constexpr Index most_tiles_a_block = 4;
-    if (tiles == 0 || tiles > most_tiles_a_block * recurrence_blocks_) return Backend::recur(links);
+    if (tiles == 0 || tiles > most_tiles_a_block * runtime_.recurrence_blocks) return Backend::recur(links);
     void* on_gpu = links_.reserve(*gpu_, links.size_bytes());
     upload(on_gpu, links.data(), links.size_bytes());
     gpu_->with_context([&] {
       check(launch_recurrence(static_cast<const Link*>(on_gpu), std::ssize(links),
-                              std::min(tiles, recurrence_blocks_)),
+                              std::min(tiles, runtime_.recurrence_blocks)),
             "cudaLaunchCooperativeKernel");
     });
   }
@@ -131,10 +113,10 @@ class CudaBackend final : public Backend {
 
  private:
   std::shared_ptr<Gpu> gpu_;
+  RuntimeFacts runtime_ = usable_runtime();
   CudnnConvolver convolver_;
   Staging staging_;
   Scratch links_;
-  Index recurrence_blocks_ = most_recurrence_blocks();
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
 };
 
@@ -152,8 +134,5 @@ void millstream_make_backend(const std::shared_ptr<millstream::detail::Gpu>& gpu
       delete made;  // The driver has shut down.
     }
   };
-  gpu->with_context([&] {
-    ms::detail::expect_usable();
-    backend = {new ms::detail::CudaBackend(gpu), destroy};
-  });
+  gpu->with_context([&] { backend = {new ms::detail::CudaBackend(gpu), destroy}; });
 }

@@ -2,7 +2,7 @@
 
 #include <cooperative_groups.h>
 
-#include "cuda/launch.hpp"
+#include "cuda/runtime.hpp"
 #include "kernels/block_wide.hpp"
 
 namespace millstream::detail {
@@ -53,12 +53,28 @@ struct Launch {
 
 }  // namespace
 
-cudaError_t launch_on_gpu(const kernels::Kernel& kernel, Index rows, Index width) {
-  return std::visit(Launch{rows, width}, kernel);
+cudaError_t start_runtime(RuntimeFacts& facts) {
+  int device = 0;
+  cudaDeviceProp properties{};
+  cudaError_t status = cudaFree(nullptr);  // This starts the runtime.
+  if (status == cudaSuccess) status = cudaRuntimeGetVersion(&facts.version);
+  if (status == cudaSuccess) status = cudaGetDevice(&device);
+  if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, device);
+  facts.capability = 10 * properties.major + properties.minor;
+  if (status != cudaSuccess || facts.capability < least_capability || properties.cooperativeLaunch == 0)
+    return status;
+  int blocks = 0;
+  status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, gpu_recurrence, block_threads, 0);
+  facts.recurrence_blocks = Index{blocks} * properties.multiProcessorCount;
+  return status;
 }
 
-cudaError_t recurrence_blocks_per_processor(int* blocks) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, gpu_recurrence, block_threads, 0);
+cudaError_t download_from_gpu(void* to, const void* from, std::size_t bytes) {
+  return cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);
+}
+
+cudaError_t launch_on_gpu(const kernels::Kernel& kernel, Index rows, Index width) {
+  return std::visit(Launch{rows, width}, kernel);
 }
 
 cudaError_t launch_recurrence(const Link* links, Index count, Index blocks) {

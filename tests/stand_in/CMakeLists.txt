@@ -1,0 +1,21 @@
+# It has the driver's name, so that the driver module asks for no other.
+add_library(stand_in SHARED cublas.cpp cudnn.cpp device.cpp driver.cpp runtime.cpp)
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(stand_in PRIVATE ${PROJECT_SOURCE_DIR}/model/src)
+target_include_directories(stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(stand_in PRIVATE external::cudnn)
+if(TARGET millstream_nccl)
+  target_sources(stand_in PRIVATE nccl.cpp)
+  target_link_libraries(stand_in PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(tools_tests PRIVATE STAND_IN_HAS_NCCL)
+endif()
+
+target_compile_definitions(tools_tests PRIVATE STAND_IN="$<TARGET_FILE:stand_in>")
+add_dependencies(tools_tests stand_in)
+
+foreach(late none default others all)
+  add_test(NAME stand_in/late_${late} COMMAND gpu_tests)
+  set_tests_properties(stand_in/late_${late} PROPERTIES
+                       ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:stand_in>;STAND_IN_LATE=${late}"
+                       FAIL_REGULAR_EXPRESSION SKIPPED)
+endforeach()
