@@ -11,6 +11,7 @@ millstream_library(pipeline
     src/copy_meter.cpp
     src/cores.cpp
     src/demand.cpp
+    src/descriptor_permit.cpp
     src/dlpack.cpp
     src/error.cpp
     src/executor/execution.cpp
@@ -29,9 +30,11 @@ millstream_library(pipeline
     src/mix.cpp
     src/module.cpp
     src/node.cpp
+    src/packed_slots.cpp
     src/pad.cpp
     src/position.cpp
     src/prefetch.cpp
+    src/probes.cpp
     src/profile.cpp
     src/quarantine.cpp
     src/random.cpp

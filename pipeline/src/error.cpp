@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <new>
+#include <system_error>
 #include <utility>
 
 namespace millstream {
@@ -23,6 +25,14 @@ std::exception_ptr nest_current_in(const Error& error) {
   } catch (...) {
     return std::current_exception();
   }
+}
+
+bool lacks_descriptors(std::error_code code) {
+  return code == std::errc::too_many_files_open || code == std::errc::too_many_files_open_in_system;
+}
+
+bool is_shortage(std::error_code code) {
+  return lacks_descriptors(code) || code == std::errc::not_enough_memory;
 }
 
 }  // namespace
@@ -57,6 +67,33 @@ std::string detail::one_line(std::string text) {
   return text;
 }
 
+bool detail::is_run_fault(const std::exception_ptr& failure) {
+  if (!failure) return false;
+  try {
+    std::rethrow_exception(failure);
+  } catch (const RunFault&) {
+    return true;
+  } catch (const std::bad_alloc&) {
+    return true;
+  } catch (const std::system_error& error) {
+    return is_shortage(error.code());
+  } catch (const std::nested_exception& outer) {
+    return is_run_fault(outer.nested_ptr());
+  } catch (const std::exception& error) {
+    // OpenCV has one type for all its errors, which this library does not link.
+    return std::string_view(error.what()).find("(-4:Insufficient memory)") != std::string_view::npos;
+  } catch (...) {
+    return false;
+  }
+}
+
+void detail::throw_system_error(std::string_view name, int code) {
+  const std::error_code error(code, std::generic_category());
+  const std::string cause = fmt::format("{}: {}", name, error.message());
+  if (!is_shortage(error)) throw Error(cause);
+  throw RunFault(cause, lacks_descriptors(error) ? "raise the limit on open files with ulimit -n" : "");
+}
+
 std::exception_ptr detail::blame(Origin origin, const std::string& stage) {
   try {
     throw;
@@ -64,6 +101,8 @@ std::exception_ptr detail::blame(Origin origin, const std::string& stage) {
     if (!error.stage().empty()) return std::current_exception();
     if (!error.file().empty()) origin = {error.file(), error.line()};
     return nest_current_in({origin, stage, error.cause(), error.hint()});
+  } catch (const std::bad_alloc&) {
+    return nest_current_in({origin, stage, "out of memory"});
   } catch (const std::exception& error) {
     return nest_current_in({origin, stage, error.what()});
   } catch (...) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/probes.hpp"
 #include "millstream/pipeline/detail/tags.hpp"
 
 namespace millstream::detail {
@@ -30,9 +31,10 @@ std::uint64_t state_of_files(const Node& last) {
 
 }  // namespace
 
-Ledger::Ledger(const Node& chain, const OpenOptions& options)
+Ledger::Ledger(const Node& chain, const OpenOptions& options, const RunFingerprints& fingerprints)
     : chain_(&chain),
       options_(&options),
+      fingerprints_(&fingerprints),
       position_{.seed = options.seed, .pass = options.pass},
       files_at_open_(state_of_files(chain)) {
   if (!options.from) return;
@@ -40,13 +42,21 @@ Ledger::Ledger(const Node& chain, const OpenOptions& options)
     throw Error("the position belongs to another chain: a stage or one of its settings differs");
   if (options.from->data != position().data)
     throw Error("the position belongs to other data: what the chain's source lists has changed");
-  position_ = *options.from;
+  if (files_were_replaced(options.from->probes, position_.probes))
+    throw Error(
+        "the position belongs to other data: the files that the chain's source lists have been replaced");
+  position_.items = options.from->items;
+  position_.samples = options.from->samples;
+  position_.skipped = options.from->skipped;
 }
 
 const Position& Ledger::position() {
   if (!fingerprinted_) {
     position_.chain = hash_stages(*chain_);
-    position_.data = hash_data(*chain_);
+    position_.data = hash_data(*chain_, *fingerprints_);
+    position_.probes = probe_data(*chain_);
+    if (position_.probes.find_first_not_of('0') == std::string::npos)
+      position_.probes.clear();  // None was read.
     if (state_of_files(*chain_) != files_at_open_)
       throw Error("the run has no position, because its source's file has changed since it was opened");
     fingerprinted_ = true;
@@ -61,20 +71,23 @@ void Ledger::enter_with_care(const Tag& tag) {
   std::vector<std::exception_ptr> failures;
   if (tag.notes) failures = tag.notes->skipped;
   if (tag.error) failures.push_back(tag.error);
+  if (const auto fault = std::ranges::find_if(failures, is_run_fault); fault != failures.end())
+    std::rethrow_exception(*fault);
   for (const std::exception_ptr& failure : failures) {
     options_->on_skip(latest_.emplace(as_error(failure, tag.origin)));
     ++skipped_;
   }
 
   // The position moves only if the slot is accepted, so that a resumed run meets it again.
-  Position next = position_;
-  ++next.items;
+  Position next{.samples = position_.samples, .skipped = position_.skipped};
   next.skipped += failures.size() * options_->share.ranks;
   next.samples += failures.size();
   if (!tag.error) next.samples += std::max<std::uint64_t>(tag.notes->rows, tag.notes->group ? 0 : 1);
   if (!failures.empty()) judge(next, 1000);
   tally(next.samples - position_.samples - failures.size());
-  position_ = next;
+  ++position_.items;
+  position_.samples = next.samples;
+  position_.skipped = next.skipped;
 }
 
 void Ledger::close() const {

@@ -17,16 +17,16 @@ void* module_function(const char* module, const char* function, const char* hint
   const auto path =
       std::filesystem::path(library.dli_fname).replace_filename(fmt::format("libmillstream_{}.so", module));
   if (!std::filesystem::exists(path)) {
-    throw Error(fmt::format("{} cannot be used: Millstream was built without it", feature.name),
-                feature.hint_if_not_built);
+    throw RunFault(fmt::format("{} cannot be used: Millstream was built without it", feature.name),
+                   feature.hint_if_not_built);
   }
 
   // It is never closed, since what it makes may live until the program ends.
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* address = handle != nullptr ? dlsym(handle, function) : nullptr;
+  if (address != nullptr) return address;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message per thread.
-  if (address == nullptr) throw Error(fmt::format("{} cannot be used: {}", feature.name, dlerror()), hint);
-  return address;
+  throw RunFault(fmt::format("{} cannot be used: {}", feature.name, dlerror()), hint);
 }
 
 }  // namespace millstream::detail

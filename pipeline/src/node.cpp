@@ -73,11 +73,19 @@ std::uint64_t hash_stages(const Node& last) {
   return hash;
 }
 
-std::uint64_t hash_data(const Node& last) {
-  if (last.inputs.size() == 1) return hash_data(*last.inputs.front());
-  std::uint64_t hash = last.fingerprint ? last.fingerprint() : 0;
-  for (const Chain& input : last.inputs) hash = derived(hash, hash_data(*input));
+std::uint64_t hash_data(const Node& last, const RunFingerprints& of_run) {
+  if (last.inputs.size() == 1) return hash_data(*last.inputs.front(), of_run);
+  Fingerprint fingerprint = of_run.find(last);
+  if (!fingerprint) fingerprint = last.fingerprint;
+  std::uint64_t hash = fingerprint ? fingerprint() : 0;
+  for (const Chain& input : last.inputs) hash = derived(hash, hash_data(*input, of_run));
   return hash;
+}
+
+std::string probe_data(const Node& last) {
+  std::string probes = last.probes ? last.probes() : "";
+  for (const Chain& input : last.inputs) probes += probe_data(*input);
+  return probes;
 }
 
 }  // namespace millstream::detail

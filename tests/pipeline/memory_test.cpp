@@ -119,4 +119,39 @@ TEST(Blocking, AMapThatIsSeenToWaitGetsMoreThreads) {
   EXPECT_TRUE(crowded);
 }
 
+ms::Reader<std::string> list_lines(int64_t count) {
+  return ms::range(count) | ms::take(count) | ms::map([](int64_t n) {
+           if (n % 1000 == 7) throw ms::Error("bad");
+           return std::string(n % 60, static_cast<char>(n));
+         });
+}
+
+TEST(Memory, AWholeShuffleOfLinesTakesLittleMoreThanTheirText) {
+  const auto lines = list_lines(200'000) | ms::shuffle();
+  const auto outcome = [&](std::size_t memory) {
+    return error_of([&] { collect(lines | ms::take(1), {.memory = memory}); });
+  };
+  EXPECT_EQ(outcome(13 * mebibyte), "no error");
+  EXPECT_THAT(outcome(6 * mebibyte), testing::HasSubstr("need more than the memory limit of 6M"));
+}
+
+TEST(Memory, AWholeShuffleOfLinesGivesTheSlotsOfABufferThatNeverFills) {
+  const auto drawn = [](const ms::Reader<std::string>& shuffled) {
+    std::vector<std::string> events;
+    const auto jittered = shuffled | ms::map([](const std::string& line, ms::Random& random) {
+                            return line + std::to_string(random.bits());
+                          });
+    auto run =
+        jittered.open({.seed = 3, .on_error = ms::OnError::skip, .on_skip = [&](const ms::Error& error) {
+                         events.emplace_back(error.what());
+                       }});
+    for (const std::string& line : run) events.push_back(to_string(run.origin()) + line);
+    return events;
+  };
+  const auto lines = list_lines(3000) | ms::repeat(2);
+  const auto events = drawn(lines | ms::shuffle());
+  EXPECT_EQ(events.size(), 6000);
+  EXPECT_EQ(events, drawn(lines | ms::shuffle(1'000'000)));
+}
+
 }  // namespace

@@ -71,6 +71,17 @@ TEST(Position, IsPinned) {
       testing::ElementsAre(8, 11, 27, 1));
 }
 
+TEST(Position, WithProbesIsPinned) {
+  const std::string text = to_string(ms::Position{1, 2, 3, 4, 5, 6, 7, "0123456789abcdef"});
+  EXPECT_THAT(text,
+              testing::StartsWith(
+                  "millstream-position 2 seed=1 pass=2 items=3 samples=4 skipped=5 chain=0000000000000006 "
+                  "data=0000000000000007 probes=0123456789abcdef check="));
+  EXPECT_EQ(ms::Position::parse(text).probes, "0123456789abcdef");
+  EXPECT_EQ(error_of([&] { ms::Position::parse(text.substr(0, text.size() - 20)); }),
+            "the position is damaged");
+}
+
 TEST(Position, SurvivesAnEditorButNoDamage) {
   const ms::Position position{1, 2, 3, 4, 5, UINT64_MAX, 7};
   std::string text = to_string(position);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cache/store.hpp"
+#include "millstream/pipeline/detail/descriptor_permit.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::detail {
@@ -33,6 +34,7 @@ class DiskStore final : public Store {
     const std::string path = path_of(key);
     if (access(path.c_str(), R_OK) != 0) return {};
     try {
+      const DescriptorPermit permit;
       const auto file =
           std::make_shared<const std::string>(read_file(path, largest_sample + sizeof(Checksum)));
       if (file->size() < sizeof(Checksum)) return {};
@@ -48,6 +50,7 @@ class DiskStore final : public Store {
     if (sample.bytes > largest_sample) return;
     const std::string path = path_of(key);
     try {
+      const DescriptorPermit permit;
       mkdir(path.substr(0, path.rfind('/')).c_str(), 0777);  // If it fails, so does the next line.
       const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK);
       const Checksum sum = checksum(key, sample);

@@ -24,7 +24,7 @@ class GraphExecution final : public Execution {
       : chain_(std::move(chain)),
         state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); },
                [this](std::string warning) { queue_warning(std::move(warning)); }},
-        ledger_(*chain_, state_.options),
+        ledger_(*chain_, state_.options, state_.fingerprints),
         arena_(options.threads) {
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });

@@ -79,6 +79,9 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     if (node->start) break;
   }
   const Node& sequence = *stages_.front().node;
+  stages_.front().context.describe_listing = [&run, &sequence](Fingerprint fingerprint) {
+    run.fingerprints.add(sequence, std::move(fingerprint));
+  };
   if (sequence.divides) std::swap(share, stages_.front().context.share);
   require(share.ranks == 1 || !sequence.inputs.empty(),
           "open: ranks divide batches, so the chain needs batch, bucket or group; `shard` divides single "

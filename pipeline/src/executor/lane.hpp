@@ -29,6 +29,7 @@ struct RunState {
   std::shared_ptr<FileNames> file_names = make_file_names();
   std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>(options.timeline);
   std::shared_ptr<CopyMeter> copies = std::make_shared<CopyMeter>(timeline);
+  RunFingerprints fingerprints;
   Watch watch;
 };
 

@@ -21,8 +21,7 @@ class Buffer {
 
   /// Takes one out, and moves the last into its place.
   Slot<T> take(std::size_t index) {
-    bytes_ -= detail::bytes_of(slots_[index]);
-    Slot<T> slot = std::move(slots_[index]);
+    Slot<T> slot(release(*this, index));
     if (index + 1 < slots_.size()) slots_[index] = std::move(slots_.back());
     slots_.pop_back();
     return slot;
@@ -37,12 +36,12 @@ class Buffer {
   /// A slot to move from, whose place `hold` must then fill.
   friend detail::SlotRef<T> release(Buffer& buffer, std::size_t index) {
     Slot<T>& slot = buffer.slots_[index];
-    buffer.bytes_ -= detail::bytes_of(slot);
+    buffer.bytes_ -= cost_of({slot.tag, slot.value});
     return {slot.tag, slot.value};
   }
   /// Moves `slot` into a place that was released, or to the end.
   friend void hold(Buffer& buffer, std::size_t index, detail::SlotRef<T> slot) {
-    buffer.bytes_ += detail::slot_overhead + (slot.value ? detail::bytes_of(*slot.value) : 0);
+    buffer.bytes_ += cost_of(slot);
     if (index == buffer.size()) {
       buffer.slots_.emplace_back(slot);
     } else {
@@ -53,6 +52,13 @@ class Buffer {
   }
 
  private:
+  /// The slot itself counts twice, because a vector that grows holds its old room and its new at once.
+  static std::size_t cost_of(detail::SlotRef<T> slot) {
+    constexpr std::size_t allocator_waste = 48;
+    return 2 * sizeof(Slot<T>) + allocator_waste + detail::bytes_behind(slot.tag) +
+           (slot.value ? detail::bytes_of(*slot.value) : 0);
+  }
+
   detail::Reservation reservation_;
   std::vector<Slot<T>> slots_;
   std::size_t bytes_ = 0;

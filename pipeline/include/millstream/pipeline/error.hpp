@@ -40,6 +40,22 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
+/// A fault that a sample met but did not cause, such as a lack of descriptors. It is never skipped.
+class RunFault : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Whether `failure`, or an exception nested in it, is a RunFault or a lack of memory or descriptors.
+bool is_run_fault(const std::exception_ptr& failure);
+/// For a handler that would pass over what it has caught.
+inline void rethrow_if_run_fault() {
+  if (is_run_fault(std::current_exception())) throw;
+}
+
+/// Throws "<name>: <what the errno `code` says>", as a RunFault if memory or descriptors have run out.
+[[noreturn]] void throw_system_error(std::string_view name, int code);
+
 /// The exception being handled, as an Error that names `origin` and `stage` unless it already names
 /// its own. The original is nested inside.
 std::exception_ptr blame(Origin origin, const std::string& stage);

@@ -23,6 +23,7 @@ struct Position {
   std::uint64_t skipped = 0;  ///< A rank sees only its own, and counts each once for every rank.
   std::uint64_t chain = 0;    ///< A hash of the stages' names and versions.
   std::uint64_t data = 0;     ///< A hash of what the sources list.
+  std::string probes;         ///< Short hashes of the contents of a few of the files that they list.
 };
 
 /// One line of ASCII.

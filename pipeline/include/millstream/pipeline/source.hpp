@@ -1,10 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "millstream/pipeline/sequence.hpp"
@@ -21,6 +23,19 @@ struct SourceOptions {
   std::function<std::uint64_t()> fingerprint;
   Blocking blocking = Blocking::never;
 };
+
+namespace detail {
+
+/// Before release 13, GCC destroys the members of an aggregate temporary twice if it is part of a co_yield.
+#if defined(__clang__) || __GNUC__ >= 13
+template <class T>
+concept unsafe_in_co_yield = false;
+#else
+template <class T>
+concept unsafe_in_co_yield = std::is_aggregate_v<T> && !std::is_trivially_destructible_v<T>;
+#endif
+
+}  // namespace detail
 
 /// Makes the slots of a source: it numbers them, and gives each its origin.
 template <class T>
@@ -48,9 +63,23 @@ class Source {
     return slot;
   }
 
+  /// A slot with the sample made of `parts`, whose line is its number. The parts are the members of a plain
+  /// struct, the arguments of a constructor, or a whole sample.
+  template <class... Parts>
+    requires std::constructible_from<T, Parts...>
+  Slot<T> emplace(Parts&&... parts) {
+    return slot(next_id_ + 1, [&] { return T(std::forward<Parts>(parts)...); });
+  }
+
   /// A slot with `sample`, whose line is its number.
-  Slot<T> slot(T sample) {
-    return slot(next_id_ + 1, [&sample] { return std::move(sample); });
+  Slot<T> slot(const T& sample) { return emplace(sample); }
+  Slot<T> slot(T&& sample) { return emplace(std::move(sample)); }
+  [[deprecated(
+      "GCC 12 destroys a struct twice if braces make it inside co_yield; write co_yield out.emplace(a, b)")]]
+  Slot<T> slot(T&& sample)
+    requires detail::unsafe_in_co_yield<T>
+  {
+    return emplace(std::move(sample));
   }
 
   /// Fires when no more samples are wanted. A source that waits should then give up.
@@ -96,8 +125,8 @@ Reader<T> add_source(Node node, const SourceOptions& options, Body body) {
 /// The start of a chain, from a generator. `body` is a coroutine that takes a Source<T> and then, if it wants
 /// one, a Random. It starts anew for each pass.
 ///
-///     source<int>("powers", [](Source<int> out) -> Sequence<int> {
-///       for (int n = 1; n < 1000; n *= 2) co_yield out.slot(n);
+///     source<Row>("powers", [](Source<Row> out) -> Sequence<Row> {
+///       for (int n = 1; n < 1000; n *= 2) co_yield out.emplace(std::to_string(n), n);
 ///     });
 template <class T, class Body>
 Reader<T> source(const SourceOptions& options, Body body) {

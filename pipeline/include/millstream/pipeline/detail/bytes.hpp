@@ -11,6 +11,11 @@ namespace millstream::detail {
 /// What a slot costs beyond its sample's bytes: its tag, and a guess at handles and the allocator's waste.
 inline constexpr std::size_t slot_overhead = sizeof(Tag) + 96;
 
+/// What a tag's notes and error take. That of an error is a guess.
+inline std::size_t bytes_behind(const Tag& tag) {
+  return (tag.notes ? sizeof(Notes) + tag.notes->file.size() + 64 : 0) + (tag.error ? 1024 : 0);
+}
+
 template <class T>
 std::size_t bytes_of(const Slot<T>& slot);
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "millstream/pipeline/detail/buffer_pool.hpp"
+#include "millstream/pipeline/detail/fingerprints.hpp"
 #include "millstream/pipeline/detail/memory.hpp"
 #include "millstream/pipeline/detail/window.hpp"
 #include "millstream/pipeline/random.hpp"
@@ -47,6 +48,8 @@ struct Context {
   std::uint64_t prepared = 0;             ///< What Node::prepare gave.
 
   // Only for a sequence.
+  /// Takes a source's fingerprint of what this run lists, which may be called on any thread.
+  std::function<void(Fingerprint)> describe_listing;
   Window window;
   Share share;           ///< The whole, except for the stage that divides batches.
   std::stop_token stop;  ///< Once it fires, whatever the stage makes is thrown away, so it may give up.

@@ -28,6 +28,10 @@ concept Record = requires(T& record) { fields(record); } || requires { std::tupl
 template <class T>
 concept Reference = requires(const T& reference) { std::uint64_t{state_of(reference)}; };
 
+/// Whether T is small, and `walk` is known to visit all of it. A user's `fields` may leave a member out.
+template <class T>
+inline constexpr bool packs_whole = Plain<T> || std::same_as<T, std::string>;
+
 /// A tuple of references to the members.
 template <Record T>
 auto parts_of(T& record) {

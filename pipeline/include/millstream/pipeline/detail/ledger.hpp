@@ -13,8 +13,8 @@ namespace millstream::detail {
 /// of the chain, no count depends on how far the stages have read ahead.
 class Ledger {
  public:
-  /// Throws an Error if `options.from` belongs to another chain or other data. It keeps both references.
-  Ledger(const Node& chain, const OpenOptions& options);
+  /// Throws an Error if `options.from` belongs to another chain or other data. It keeps the references.
+  Ledger(const Node& chain, const OpenOptions& options, const RunFingerprints& fingerprints);
 
   /// Counts a slot, or throws the Error that ends the run there.
   void enter(const Tag& tag) {
@@ -43,6 +43,7 @@ class Ledger {
 
   const Node* chain_;
   const OpenOptions* options_;
+  const RunFingerprints* fingerprints_;
   Position position_;
   std::uint64_t files_at_open_;
   bool fingerprinted_ = false;

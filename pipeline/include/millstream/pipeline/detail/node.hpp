@@ -64,8 +64,10 @@ struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): its fields a
   /// For an indexable source: starts it in the order that `shuffle()` would give.
   Start start_shuffled;
   /// For a source: a hash of what it lists, and the file that it reads, if it has one.
-  std::function<std::uint64_t()> fingerprint;
+  Fingerprint fingerprint;
   std::string file;
+  /// For a source that names files: its probes of their contents.
+  std::function<std::string()> probes;
 
   /// For a sequence, and a map whose results refer to files: what a cache files its results under.
   Key (*key)(const Chunk&, std::size_t index) = nullptr;
@@ -107,8 +109,10 @@ bool is_cacheable(const Node& node);
 /// `chain` with `replacement` in the place of its stage `old`, which only maps may follow.
 Chain rebased(const Chain& chain, const Node& old, Chain replacement);
 
-/// What a position knows a chain by: its stages' names and versions, and its sources' fingerprints.
+/// What a position knows a chain by: its stages' names and versions, and its sources' fingerprints and
+/// probes.
 std::uint64_t hash_stages(const Node& last);
-std::uint64_t hash_data(const Node& last);
+std::uint64_t hash_data(const Node& last, const RunFingerprints& of_run = {});
+std::string probe_data(const Node& last);
 
 }  // namespace millstream::detail

@@ -1,0 +1,35 @@
+#include "millstream/pipeline/detail/descriptor_permit.hpp"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <filesystem>
+
+namespace millstream::detail {
+namespace {
+
+/// GCC 12's std::counting_semaphore can miss a wake-up.
+struct Permits {
+  Permits() {
+    std::error_code ignored;
+    const auto open = std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored));
+    sem_init(&left, 0, std::clamp<long>((sysconf(_SC_OPEN_MAX) - open) / 2, 1, SEM_VALUE_MAX));
+  }
+
+  sem_t left{};
+};
+
+sem_t* permits_left() {
+  static Permits permits;
+  return &permits.left;
+}
+
+}  // namespace
+
+DescriptorPermit::DescriptorPermit() { TEMP_FAILURE_RETRY(sem_wait(permits_left())); }
+DescriptorPermit::~DescriptorPermit() { sem_post(permits_left()); }
+
+}  // namespace millstream::detail
