@@ -48,9 +48,7 @@ std::uint64_t file_state(const std::string& path) {
   return stat(path.c_str(), &status) == 0 ? state_in(status) : 0;
 }
 
-void throw_file_error(std::string_view path) {
-  throw Error(fmt::format("{}: {}", path, std::generic_category().message(errno)));
-}
+void throw_file_error(std::string_view path) { throw_system_error(path, errno); }
 
 std::string read_file(const std::string& path, std::size_t limit) {
   if (path.find('\0') != std::string::npos) throw Error("the path holds a NUL byte");
