@@ -27,11 +27,14 @@ millstream_library(readers
     src/list_files.cpp
     src/listed_stages.cpp
     src/lmdb.cpp
+    src/lmdb_pages.cpp
     src/normalize.cpp
     src/npy.cpp
     src/npy_header.cpp
+    src/patterns.cpp
     src/plan.cpp
     src/planned.cpp
+    src/probe_files.cpp
     src/process.cpp
     src/rendered_words.cpp
     src/resample.cpp
@@ -49,7 +52,10 @@ millstream_library(readers
           external::lmdb external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
 
 millstream_module(codecs
-  SOURCES src/codecs/module/tiff.cpp src/codecs/module/webp.cpp
-  PRIVATE TIFF::TIFF external::webp external::opencv_core)
+  SOURCES src/codecs/module/gif.cpp src/codecs/module/netpbm.cpp src/codecs/module/tiff.cpp
+          src/codecs/module/webp.cpp
+  PRIVATE GIF::GIF TIFF::TIFF external::netpbm external::webp external::opencv_core)
+# Its header defines macros with common names.
+set_source_files_properties(src/codecs/module/netpbm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(millstream_codecs PRIVATE include)
 add_dependencies(millstream_readers millstream_codecs)

@@ -78,7 +78,7 @@ class ByteStream::Inflater {
         if (zlib_.avail_in == 0 && status_ == Z_STREAM_END) break;
         if (zlib_.avail_in == 0) throw Error({raw.file->name()}, {}, "the gzip data is cut short");
       }
-      if (status_ == Z_STREAM_END) inflateReset(&zlib_);  // Files joined with cat are one stream.
+      if (status_ == Z_STREAM_END && !begin_next_member()) continue;
       status_ = inflate(&zlib_, Z_NO_FLUSH);
       if (status_ != Z_OK && status_ != Z_STREAM_END && status_ != Z_BUF_ERROR)
         throw Error(
@@ -89,6 +89,13 @@ class ByteStream::Inflater {
   }
 
  private:
+  /// Files joined with cat are one stream, and tar programs pad each with zeros. False if it needs input.
+  bool begin_next_member() {
+    for (; zlib_.avail_in > 0 && *zlib_.next_in == 0; --zlib_.avail_in) ++zlib_.next_in;
+    if (zlib_.avail_in > 0) inflateReset(&zlib_);
+    return zlib_.avail_in > 0;
+  }
+
   z_stream zlib_{};
   int status_ = Z_BUF_ERROR;  // Which means that it needs input.
   std::array<char, 1U << 16U> packed_{};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <map>
 #include <utility>
 
 #include "codecs/codecs.hpp"
@@ -15,10 +16,26 @@ namespace millstream {
 namespace detail {
 namespace {
 
-auto module_decoder(const char* name) {
-  return reinterpret_cast<decltype(&millstream_decode_tiff)>(module_function(
-      "codecs", name, "install libtiff and libwebp",
-      {"the decoder of TIFF and WebP", "keep libmillstream_codecs.so beside the other libraries"}));
+using ModuleDecoder = decltype(&millstream_decode_tiff);
+
+ModuleDecoder module_decoder(const char* name) {
+  return reinterpret_cast<ModuleDecoder>(
+      module_function("codecs", name, "install giflib, libnetpbm, libtiff and libwebp",
+                      {"the decoder of GIF, Netpbm, TIFF and WebP",
+                       "keep libmillstream_codecs.so beside the other libraries"}));
+}
+
+Image decode_in_module(ImageFormat format, std::string_view bytes, const DecodeOptions& options) {
+  static const std::map<ImageFormat, ModuleDecoder> decoders{
+      {ImageFormat::gif, module_decoder("millstream_decode_gif")},
+      {ImageFormat::netpbm, module_decoder("millstream_decode_netpbm")},
+      {ImageFormat::tiff, module_decoder("millstream_decode_tiff")},
+      {ImageFormat::webp, module_decoder("millstream_decode_webp")}};
+  Raster raster;
+  decoders.at(format)(bytes, raster);
+  const Orientation orientation =
+      format == ImageFormat::webp ? Orientation::in_webp(bytes) : Orientation(raster.orientation);
+  return orientation.upright(flattened(std::move(raster), options));
 }
 
 Image upright_png(std::string_view bytes, const DecodeOptions& options) {
@@ -26,26 +43,12 @@ Image upright_png(std::string_view bytes, const DecodeOptions& options) {
   return Orientation::in_png(bytes).upright(image ? std::move(*image) : decode_png(bytes, options));
 }
 
-Image upright_tiff(std::string_view bytes, const DecodeOptions& options) {
-  static const auto decode = module_decoder("millstream_decode_tiff");
-  Raster raster;
-  decode(bytes, raster);
-  const Orientation orientation(raster.orientation);
-  return orientation.upright(flattened(std::move(raster), options));
-}
-
-Image upright_webp(std::string_view bytes, const DecodeOptions& options) {
-  static const auto decode = module_decoder("millstream_decode_webp");
-  Raster raster;
-  decode(bytes, raster);
-  return Orientation::in_webp(bytes).upright(flattened(std::move(raster), options));
-}
-
 template <class Decode>
 auto naming(const FileBytes& file, const Decode& decode) {
   try {
     return decode();
   } catch (const Error& error) {
+    rethrow_if_run_fault();
     throw Error(file.path + ": " + error.cause(), error.hint());
   }
 }
@@ -92,15 +95,16 @@ Image decoded(std::string_view bytes, const DecodeOptions& options) {
     case bmp:
       return detail::flattened(detail::decode_bmp(bytes), options);
     case tiff:
-      return detail::upright_tiff(bytes, options);
     case webp:
-      return detail::upright_webp(bytes, options);
+    case gif:
+    case netpbm:
+      return detail::decode_in_module(format, bytes, options);
     case refused:
       throw detail::unsupported(fmt::format("{} files", name));
     case unknown:
       break;
   }
-  throw Error("the file is not a JPEG, PNG, BMP, TIFF or WebP image");
+  throw Error("the file is not a JPEG, PNG, BMP, TIFF, WebP, GIF or Netpbm image");
 }
 
 Image load_image(const File& file, const DecodeOptions& options) {

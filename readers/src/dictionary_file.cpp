@@ -15,28 +15,54 @@ constexpr std::string_view unknown_mark = LabelDictionary::unknown_symbol;
 
 bool is_one_cluster(std::string_view text) { return graphemes_of(symbols_of(text)).size() == 1; }
 
-/// One character, or a name in brackets, such as <unk> or [GO]. Anything else suggests the wrong file.
+/// One character, or a name in brackets, such as <unk> or [GO].
+bool is_symbol(std::string_view text) {
+  return is_one_cluster(text) || (text.starts_with('<') && text.ends_with('>')) ||
+         (text.starts_with('[') && text.ends_with(']'));
+}
+
+Error not_a_symbol(std::string_view text, Origin origin = {}) {
+  if (text.empty()) {
+    return {origin,
+            {},
+            "the line is blank, but each line's number is its symbol's id",
+            "if it stood for a space, put the space back"};
+  }
+  return {origin,
+          {},
+          fmt::format("'{}' is not one symbol", one_line(std::string(text))),
+          "each line of a dictionary holds one symbol, alone or with a tab and its count"};
+}
+
+/// PaddleOCR ships files in which a few lines are empty or have several letters. Those only keep their ids.
 std::string parse_symbol(std::string_view text) {
   if (is_one_cluster(text)) return std::string(text);
   text = trim(text);
-  const bool is_name =
-      (text.starts_with('<') && text.ends_with('>')) || (text.starts_with('[') && text.ends_with(']'));
-  if (is_one_cluster(text) || (is_name && text.find_first_of(" \t") == std::string_view::npos))
-    return std::string(text);
-  throw Error(fmt::format("'{}' is not one symbol", one_line(std::string(text))),
-              "each line of a dictionary holds one symbol, alone or with a tab and its count");
+  if (!is_one_cluster(text) && text.find_first_of(" \t") != std::string_view::npos) throw not_a_symbol(text);
+  return std::string(text);
+}
+
+/// More than a few such lines suggest the wrong file, such as a list of words or one with doubled line ends.
+void expect_mostly_symbols(const std::vector<SymbolCount>& entries, const std::string& name) {
+  const auto is_odd = [](const SymbolCount& entry) { return !is_symbol(entry.symbol); };
+  const auto first = std::ranges::find_if(entries, is_odd);
+  const auto listed = std::ssize(entries) - std::ranges::count(entries, unknown_mark, &SymbolCount::symbol);
+  if (first != entries.end() && 5 * std::count_if(first, entries.end(), is_odd) >= 2 * listed)
+    throw not_a_symbol(first->symbol, {name, static_cast<std::uint64_t>(first - entries.begin() + 1)});
 }
 
 SymbolCount parse_counted_entry(std::string_view line) {
   // The symbol may itself be a space or a tab, so only what follows the count is trimmed.
   line = line.substr(0, line.find_last_not_of(" \t") + 1);
   const std::size_t tab = line.rfind('\t');
-  if (tab == std::string_view::npos || tab == 0) throw Error("expected a symbol, a tab and a count");
+  if (tab == std::string_view::npos) throw Error("expected a symbol, a tab and a count");
 
   SymbolCount entry{parse_symbol(line.substr(0, tab))};
   const std::string_view count = trim(line.substr(tab));
   const auto [end, failure] = std::from_chars(count.begin(), count.end(), entry.count);
   if (failure != std::errc() || end != count.end()) throw Error(fmt::format("'{}' is not a count", count));
+  if (entry.count > 0 && entry.symbol.empty()) throw Error("expected a symbol, a tab and a count");
+  if (entry.count > 0 && !is_symbol(entry.symbol)) throw not_a_symbol(entry.symbol);
   return entry;
 }
 
@@ -67,7 +93,7 @@ DictionaryFormat format_of_entry(std::string_view line) {
   const std::size_t end = line.find_last_not_of(" \t");
   const bool has_column =
       end != std::string_view::npos && line.substr(0, end).find('\t', 1) != std::string_view::npos;
-  return has_column ? DictionaryFormat::counted : DictionaryFormat::plain;
+  return has_column || line == "\t0" ? DictionaryFormat::counted : DictionaryFormat::plain;
 }
 
 }  // namespace
@@ -81,11 +107,12 @@ DictionaryFile DictionaryFile::read(LineReader lines) {
     try {
       check_text(*whole_line);
       const std::string_view line = take_rules(*whole_line, file.rules);
-      if (origin.line == 1) file.format = format_of_entry(line);
+      if (file.entries.empty()) file.format = format_of_entry(line);
       if (is_blank_entry(line, file.format)) continue;
+      // Blank lines count only once another follows them.
       if (const Origin due{name, file.entries.size() + 1}; due.line != origin.line) {
-        throw Error(due, {}, "the line is blank, but each line's number is its symbol's id",
-                    "if it stood for a space, put the space back");
+        if (file.format == DictionaryFormat::counted) throw not_a_symbol("", due);
+        file.entries.resize(origin.line - 1);
       }
       const SymbolCount& entry = file.entries.emplace_back(file.format == DictionaryFormat::counted
                                                                ? parse_counted_entry(line)
@@ -100,6 +127,7 @@ DictionaryFile DictionaryFile::read(LineReader lines) {
     }
   }
   if (file.entries.empty()) throw Error({name}, {}, "the dictionary is empty");
+  expect_mostly_symbols(file.entries, name);
   return file;
 }
 
@@ -107,8 +135,9 @@ std::string DictionaryFile::text(DictionaryFormat as) const {
   std::string text;
   for (const SymbolCount& entry : entries) {
     const bool unknown = entry.symbol == unknown_mark;
-    // Loading puts it back, and other programs do not expect it.
-    const bool implied = unknown && &entry == &entries.back() && !text.empty() && rules == SymbolRules();
+    // Loading puts it back, and other programs do not expect it. But an empty line needs one after it.
+    const bool implied = unknown && &entry == &entries.back() && !text.empty() && !text.ends_with("\n\n") &&
+                         rules == SymbolRules();
     if (implied && as == DictionaryFormat::plain) break;
     text += entry.symbol;
     if (as == DictionaryFormat::counted) text += fmt::format("\t{}", entry.count);

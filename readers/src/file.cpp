@@ -2,10 +2,12 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
 
+#include "millstream/pipeline/detail/descriptor_permit.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/random.hpp"
@@ -17,8 +19,13 @@ namespace {
 /// The length of the part of `path` that is an LMDB's file, or 0.
 std::size_t lmdb_prefix(const std::string& path) {
   constexpr std::string_view mark = ".mdb/";
-  if (path.find(mark) == std::string::npos) return 0;  // Far faster than rfind, and every file comes here.
-  const std::size_t length = path.rfind(mark) + mark.size() - 1;
+  constexpr std::string_view image_key = "/image-000000001";
+  std::size_t length = path.size() - std::min(path.size(), image_key.size());
+  if (path.find(mark) != std::string::npos) {  // Far faster than rfind, and every file comes here.
+    length = path.rfind(mark) + mark.size() - 1;
+  } else if (!std::string_view(path).substr(length).starts_with("/image-")) {
+    return 0;
+  }
   std::error_code ignored;
   return std::filesystem::is_regular_file(path.substr(0, length), ignored) ? length : 0;
 }
@@ -28,6 +35,11 @@ std::string load_lmdb_value(const std::string& path, std::size_t prefix) {
   std::optional<std::string> value = database->get(std::string_view(path).substr(prefix + 1));
   if (!value) throw Error(path + ": the LMDB has no such key");
   return std::move(*value);
+}
+
+std::string load_plain_file(const std::string& path) {
+  const detail::DescriptorPermit permit;
+  return detail::read_file(path, std::size_t{1} << 30U);
 }
 
 }  // namespace
@@ -54,8 +66,7 @@ std::uint64_t state_of(const File& file) {
 
 FileBytes load_file(File file) {
   const std::size_t prefix = lmdb_prefix(file.path);
-  std::string contents =
-      prefix > 0 ? load_lmdb_value(file.path, prefix) : detail::read_file(file.path, std::size_t{1} << 30U);
+  std::string contents = prefix > 0 ? load_lmdb_value(file.path, prefix) : load_plain_file(file.path);
   return {std::move(file.path), std::move(contents)};
 }
 

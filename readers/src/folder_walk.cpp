@@ -22,7 +22,7 @@ std::vector<std::string> sorted_entries(const std::string& folder) try {
   std::ranges::sort(names);
   return names;
 } catch (const std::filesystem::filesystem_error& error) {
-  throw Error({folder}, {}, error.code().message());
+  std::throw_with_nested(Error({folder}, {}, error.code().message()));  // It may be a fault of the run.
 }
 
 FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> extensions)
@@ -43,6 +43,14 @@ void FolderWalk::enter(std::string folder) {
   std::ranges::reverse(names);
   if (!folder.ends_with('/')) folder += '/';
   levels_.push_back({std::move(folder), identity, std::move(names)});
+}
+
+bool FolderWalk::order_top_by_name() {
+  const auto name = [](std::string_view entry) { return entry.substr(0, entry.find('/')); };
+  std::vector<std::string>& left = levels_.front().left;
+  if (std::ranges::is_sorted(left, std::greater(), name)) return false;
+  std::ranges::sort(left, std::greater(), name);
+  return true;
 }
 
 std::optional<std::string> FolderWalk::next() {

@@ -18,6 +18,12 @@ class FolderWalk {
   /// `extensions` are as in ListFilesOptions.
   FolderWalk(const std::string& folder, std::vector<std::string> extensions);
 
+  /// Before `next`: the folder's own entries that are to come, last first.
+  const std::vector<std::string>& top() const { return levels_.front().left; }
+  /// Before `next`: puts the folder "cat" ahead of "cat-2", though its paths sort later. False if no entry
+  /// moved.
+  bool order_top_by_name();
+
   std::optional<std::string> next();
   /// The part of `path` below the folder.
   std::string_view relative(std::string_view path) const { return path.substr(root_length_); }

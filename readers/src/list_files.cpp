@@ -1,72 +1,139 @@
 #include "millstream/readers/list_files.hpp"
 
-#include <glob.h>
+#include <fmt/core.h>
 #include <strings.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "folder_walk.hpp"
 #include "millstream/pipeline/source.hpp"
+#include "millstream/readers/detail/probe_files.hpp"
+#include "patterns.hpp"
 
 namespace millstream {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A position knows a folder by the names in it, so moving it or repairing a file voids none.
-SourceOptions folder_source(const char* name, const fs::path& folder, const ListFilesOptions& options) {
-  const auto fingerprint = [folder, options] {
-    detail::KeyMaker names;
-    detail::FolderWalk walk(folder, options.extensions);
-    while (const auto path = walk.next())
-      names.bytes(walk.relative(*path).data(), walk.relative(*path).size());
-    return names.key.low;
-  };
-  return {.name = name, .file = folder, .fingerprint = fingerprint, .blocking = Blocking::always};
+/// A walk that hashes the names as it gives them. A position knows a folder by those, so moving it or
+/// repairing a file voids none.
+class Listing {
+ public:
+  explicit Listing(detail::FolderWalk walk, detail::KeyMaker names = {})
+      : walk_(std::move(walk)), names_(names) {}
+
+  std::optional<std::string> next() {
+    const std::scoped_lock lock(mutex_);
+    std::optional<std::string> path = walk_.next();
+    if (path) names_.bytes(relative(*path).data(), relative(*path).size());
+    return path;
+  }
+
+  std::string_view relative(std::string_view path) const { return walk_.relative(path); }
+
+  /// Of the names that were given and those still to come. Safe on any thread.
+  std::uint64_t fingerprint() const {
+    std::unique_lock lock(mutex_);
+    Listing rest(walk_, names_);
+    lock.unlock();
+    while (rest.next()) continue;
+    return rest.names_.key.low;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  detail::FolderWalk walk_;
+  detail::KeyMaker names_;
+};
+
+std::shared_ptr<Listing> begin_listing(detail::FolderWalk walk, const detail::Context& context) {
+  auto listing = std::make_shared<Listing>(std::move(walk));
+  context.describe_listing([listing] { return listing->fingerprint(); });
+  return listing;
 }
 
-std::vector<std::string> matches_of(const std::string& pattern) {
-  std::error_code ignored;
-  if (fs::exists(pattern, ignored) && !fs::is_directory(pattern, ignored)) return {pattern};
+template <class T, class Body>
+Reader<T> folder_source(const char* name, const fs::path& folder, const ListFilesOptions& options,
+                        Body body) {
+  const auto walk = [folder, options] { return detail::FolderWalk(folder, options.extensions); };
+  SourceOptions source{.name = name,
+                       .file = folder,
+                       .fingerprint = [walk] { return Listing(walk()).fingerprint(); },
+                       .blocking = Blocking::always};
+  for (const std::string& label : options.classes) source.version += label + '/';
+  const auto probes = [walk] {
+    std::optional<detail::FolderWalk> files;
+    return detail::probe_files([&] { return (files ? *files : files.emplace(walk())).next(); });
+  };
+  return detail::add_source<T>({.probes = probes}, source, std::move(body));
+}
 
-  glob_t matches{};
-  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&matches, globfree);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only GLOB_TILDE makes it so.
-  glob(pattern.c_str(), GLOB_BRACE | GLOB_MARK | GLOB_NOSORT, nullptr, &matches);
-  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
-  if (paths.empty()) throw Error({pattern}, {}, "no file has that name, or matches it");
-  std::ranges::sort(paths);
-  paths.erase(std::ranges::unique(paths).begin(), paths.end());
-  return paths;
+std::vector<std::string> classes_among(std::vector<std::string> entries) {
+  std::erase_if(entries, [](const std::string& name) { return !name.ends_with('/') || name == "__MACOSX/"; });
+  for (std::string& name : entries) name.pop_back();
+  std::ranges::sort(entries);
+  return entries;
+}
+
+using ClassLabels = std::map<std::string, std::int32_t, std::less<>>;
+
+ClassLabels label_classes(const fs::path& folder, const std::vector<std::string>& found,
+                          const std::vector<std::string>& given) {
+  if (found.empty()) throw Error({folder.native()}, {}, "there is no folder in it to be a class");
+  ClassLabels labels;
+  for (const std::string& name : given.empty() ? found : given) {
+    if (!labels.emplace(name, labels.size()).second)
+      throw Error(fmt::format("the class '{}' is given twice", name));
+  }
+  for (const std::string& name : found) {
+    if (labels.contains(name)) continue;
+    throw Error({(folder / name).native()}, {},
+                fmt::format("the folder is not among the {} classes", labels.size()),
+                "rename it to its class, or move it away");
+  }
+  return labels;
 }
 
 }  // namespace
 
 Reader<File> list_files(const fs::path& folder, const ListFilesOptions& options) {
+  detail::require(options.classes.empty(), "list_files: only class_folders takes classes");
   const auto body = [folder, options](Source<File> source) -> Sequence<File> {
-    detail::FolderWalk walk(folder, options.extensions);
-    while (const auto path = walk.next()) co_yield source.file_slot(*path, [&path] { return File{*path}; });
+    const auto files = begin_listing({folder, options.extensions}, context_of(source));
+    while (const auto path = files->next()) co_yield source.file_slot(*path, [&path] { return File{*path}; });
   };
-  return source<File>(folder_source("list_files", folder, options), body);
+  return folder_source<File>("list_files", folder, options, body);
 }
 
 std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {
   std::vector<std::string> paths;
   for (const std::string& pattern : patterns)
-    std::ranges::move(matches_of(pattern), std::back_inserter(paths));
+    std::ranges::move(files_matching(pattern), std::back_inserter(paths));
   return paths;
 }
 
 Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {
   const auto body = [patterns](Source<File> source) -> Sequence<File> {
     const std::vector<std::string> paths = matching_files(patterns);
+    context_of(source).describe_listing([hash = key_of(paths, 0).low] { return hash; });
     for (const std::string& path : paths) co_yield source.file_slot(path, [&path] { return File{path}; });
   };
   const auto fingerprint = [patterns] { return key_of(matching_files(patterns), 0).low; };
-  return source<File>({.name = "glob_files", .fingerprint = fingerprint, .blocking = Blocking::always}, body);
+  const auto probes = [patterns] {
+    std::optional<std::vector<std::string>> paths;
+    std::size_t next = 0;
+    return probe_files([&] {
+      if (!paths) paths = matching_files(patterns);
+      return next < paths->size() ? std::optional((*paths)[next++]) : std::nullopt;
+    });
+  };
+  return add_source<File>({.probes = probes},
+                          {.name = "glob_files", .fingerprint = fingerprint, .blocking = Blocking::always},
+                          body);
 }
 
 Reader<File> glob_files(const std::string& pattern) { return detail::glob_all({pattern}); }
@@ -79,25 +146,29 @@ bool detail::has_extension(const std::string& path, const std::vector<std::strin
 }
 
 std::vector<std::string> class_names(const fs::path& folder) {
-  std::vector<std::string> names = detail::sorted_entries(folder);
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with('/') || name == "__MACOSX/"; });
-  for (std::string& name : names) name.pop_back();
-  std::ranges::sort(names);
-  return names;
+  return classes_among(detail::sorted_entries(folder));
 }
 
 Reader<Example<File, std::int32_t>> class_folders(const fs::path& folder, const ListFilesOptions& options) {
   using Labelled = Example<File, std::int32_t>;
   const auto body = [folder, options](Source<Labelled> source) -> Sequence<Labelled> {
-    const std::vector<std::string> names = class_names(folder);
-    if (names.empty()) throw Error({folder.native()}, {}, "there is no folder in it to be a class");
-    for (std::int32_t label = 0; label < std::ssize(names); ++label) {
-      detail::FolderWalk walk(folder / names[label], options.extensions);
-      while (const auto path = walk.next())
-        co_yield source.file_slot(*path, [&] { return Labelled{{*path}, label}; });
+    detail::FolderWalk walk(folder, options.extensions);
+    const ClassLabels labels = label_classes(folder, classes_among(walk.top()), options.classes);
+    // The fingerprint goes in the order of the paths. If the classes do not, it needs a walk of its own.
+    if (detail::FolderWalk by_path = walk; walk.order_top_by_name())
+      context_of(source).describe_listing(
+          [hash = Listing(std::move(by_path)).fingerprint()] { return hash; });
+
+    const auto files = begin_listing(std::move(walk), context_of(source));
+    while (const auto path = files->next()) {
+      const std::string_view name = files->relative(*path);
+      const std::size_t slash = name.find('/');
+      const auto label = slash == std::string_view::npos ? labels.end() : labels.find(name.substr(0, slash));
+      if (label != labels.end())
+        co_yield source.file_slot(*path, [&] { return Labelled{{*path}, label->second}; });
     }
   };
-  return source<Labelled>(folder_source("class_folders", folder, options), body);
+  return folder_source<Labelled>("class_folders", folder, options, body);
 }
 
 }  // namespace millstream

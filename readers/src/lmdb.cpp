@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 #include <lmdb.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <utility>
 
+#include "lmdb_pages.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/readers/file.hpp"
 
@@ -36,13 +41,24 @@ Lmdb::Lmdb(std::string file)
   MDB_stat statistics{};
   check(mdb_env_info(handle, &info));
   check(mdb_env_stat(handle, &statistics));
-  if (info.me_last_pgno >= size_ / statistics.ms_psize) throw Error({file_}, {}, "the LMDB is cut short");
+  const std::uint64_t pages = size_ / statistics.ms_psize;
+  if (info.me_last_pgno >= pages &&
+      !lmdb_pages_are_free(file_, statistics.ms_psize, pages, info.me_last_pgno))
+    throw Error({file_}, {}, "the LMDB is cut short");
 }
 
 Lmdb::~Lmdb() = default;
 
+bool Lmdb::starts_like_one(const std::string& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return false;  // A pipe would lose what is read.
+  std::array<char, 20> start{};
+  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+  return std::string_view(start.data(), start.size()).ends_with(std::string_view("\0\xDE\xC0\xEF\xBE", 5));
+}
+
 std::shared_ptr<const Lmdb> Lmdb::shared(const std::string& file) {
-  constexpr std::size_t most_kept = 128;
+  static const std::size_t most_kept = std::min(128L, sysconf(_SC_OPEN_MAX) / 8);  // Each holds a descriptor.
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<const Lmdb>> kept;
 
@@ -70,6 +86,7 @@ std::optional<std::string> Lmdb::get(std::string_view key) const {
 }
 
 void Lmdb::check(int status) const {
+  if (status > 0) throw_system_error(file_, status);  // Its own codes are negative.
   if (status != MDB_SUCCESS) throw Error(fmt::format("{}: {}", file_, mdb_strerror(status)));
 }
 

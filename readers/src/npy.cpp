@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/sources.hpp"
@@ -29,6 +30,7 @@ class NpyFile {
     const auto size = static_cast<std::size_t>(lseek(file_.get(), 0, SEEK_END));
     std::string start(std::min(size, detail::NpyHeader::largest), '\0');
     read_at(0, std::as_writable_bytes(std::span(start)));
+    expect_unchanged();
     try {
       header_ = detail::parse_npy_header(start);
     } catch (const Error& error) {
@@ -48,7 +50,12 @@ class NpyFile {
     const detail::NpyType& type = header_.type;
     const std::size_t count = size_of(part);
     auto values = allocate(count * type.size);
-    read_at(header_.size + index * count * type.size, {values.get(), count * type.size});
+    if (header_.fortran_order) {
+      read_fortran(index, part, values.get());
+    } else {
+      read_at(header_.size + index * count * type.size, {values.get(), count * type.size});
+    }
+    expect_unchanged();
     if (header_.big_endian) {
       for (std::size_t i = 0; i < count; ++i)
         std::ranges::reverse(std::span(values.get() + i * type.size, type.size));
@@ -79,9 +86,34 @@ class NpyFile {
       offset += count;
       bytes = bytes.subspan(count);
     }
-    // numpy.save writes over a file in place, and the header may no longer describe what was read.
-    if (!bytes.empty() || file_.state() != opened_) fail("the file has changed since it was opened");
+    if (!bytes.empty()) fail(has_changed);
   }
+
+  /// The whole array is read at once. The values of a row lie apart, so each takes a read of its own.
+  void read_fortran(std::size_t index, const Shape& part, std::byte* values) const {
+    const std::size_t size = header_.type.size;
+    const std::size_t count = size_of(part);
+    const bool whole = part.size() == shape().size();
+    std::vector<std::byte> stored(count * size);
+    if (whole) read_at(header_.size, stored);
+    for (std::size_t i = 0; !whole && i < count; ++i)
+      read_at(header_.size + (index + i * shape()[0]) * size, {&stored[i * size], size});
+
+    for (std::size_t i = 0; i < count; ++i) {
+      std::size_t place = 0;
+      std::size_t rest = i;
+      for (const std::int64_t extent : part)
+        place = place * extent + std::exchange(rest, rest / extent) % extent;
+      std::copy_n(&stored[i * size], size, values + place * size);
+    }
+  }
+
+  /// numpy.save writes over a file in place, and the header may no longer describe what was read.
+  void expect_unchanged() const {
+    if (file_.state() != opened_) fail(has_changed);
+  }
+
+  static constexpr const char* has_changed = "the file has changed since it was opened";
 
   detail::Descriptor file_;
   std::uint64_t opened_ = file_.state();

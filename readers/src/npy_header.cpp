@@ -154,14 +154,11 @@ std::string_view dictionary_of(std::string_view start) {
   return bytes_at(8 + field.size(), length);
 }
 
-void check_npy_shape(const Shape& shape, bool fortran_order) {
+void check_npy_shape(const Shape& shape) {
   // Zeros are left out, so that no product of some of the extents overflows either.
   std::int64_t bytes = sizeof(double);
   for (const std::int64_t extent : shape) {
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes)) Literal::fail();
-  }
-  if (fortran_order && std::ranges::count_if(shape, [](std::int64_t extent) { return extent > 1; }) > 1) {
-    throw Error("the array is in Fortran order", "save numpy.ascontiguousarray(array) instead");
   }
 }
 
@@ -188,9 +185,11 @@ NpyHeader parse_npy_header(std::string_view start) {
     }
   });
   if (!descr || !fortran_order.has_value() || !shape) Literal::fail();
-  check_npy_shape(*shape, *fortran_order);
+  check_npy_shape(*shape);
+  const auto long_axes = std::ranges::count_if(*shape, [](std::int64_t extent) { return extent > 1; });
   return {.type = type_named(*descr),
           .big_endian = descr->starts_with('>'),
+          .fortran_order = *fortran_order && long_axes > 1,
           .shape = *shape,
           .size = static_cast<std::size_t>(dictionary.end() - start.begin())};
 }

@@ -22,6 +22,7 @@ struct NpyHeader {
 
   NpyType type{};
   bool big_endian = false;
+  bool fortran_order = false;  ///< The first axis varies fastest, and that makes a difference.
   Shape shape;
   std::size_t size = 0;  ///< Where the values start.
 };

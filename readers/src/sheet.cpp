@@ -97,7 +97,7 @@ Image contact_sheet(const std::vector<Example<Image, std::string>>& samples,
   std::set<char32_t> symbols{ellipsis};
   cv::Size frame(narrowest_cell, 1);
   for (const auto& sample : samples) {
-    cells.push_back({thumbnail(sample.input), caption_of(sample.label)});
+    cells.emplace_back(thumbnail(sample.input), caption_of(sample.label));
     const auto& [image, caption] = cells.back();
     symbols.insert(caption.begin(), caption.end());
     frame = {std::max(frame.width, image.width), std::max(frame.height, image.height)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -16,7 +17,7 @@ namespace millstream::detail {
 /// Streams the samples of one shard.
 class TarReader {
  public:
-  TarReader(const std::string& path, std::stop_token stop);
+  TarReader(const std::string& path, TarContents contents, std::stop_token stop);
   TarReader(const TarReader&) = delete;
   TarReader& operator=(const TarReader&) = delete;
   ~TarReader() = default;
@@ -32,7 +33,9 @@ class TarReader {
 
   std::optional<Member> next_member();
   void check(bool success) const;
+  void expect_only_padding(std::int64_t header_size) const;
 
+  TarContents contents_;
   // ByteStream undoes a gzip layer, because libarchive does not verify its checksum.
   ByteStream stream_;
   std::array<char, 1U << 16U> block_{};

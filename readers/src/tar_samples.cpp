@@ -19,7 +19,7 @@ using Shards = std::shared_ptr<const std::vector<std::string>>;
 
 /// Reads every `at_once`th shard, from `first`. Each strand draws the same order.
 Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::size_t first,
-                                TarOptions options, Random random) {
+                                TarOptions options, detail::TarContents contents, Random random) {
   std::vector<std::size_t> order(shards->size());
   std::iota(order.begin(), order.end(), 0);
   for (std::size_t left = order.size(); options.shuffle_shards && left > 1; --left)
@@ -29,7 +29,7 @@ Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::si
     const std::string& path = (*shards)[order[place]];
     source.begin_file(path);
     set_next_id(source, order[place] << 40U);
-    const auto tar = std::make_unique<detail::TarReader>(path, source.stop());
+    const auto tar = std::make_unique<detail::TarReader>(path, contents, source.stop());
     for (std::uint64_t number = 1; auto sample = tar->next(); ++number)
       co_yield source.slot(number, [&sample] { return std::move(*sample); });
   }
@@ -75,6 +75,11 @@ FileBytes& TarSample::operator[](std::string_view extension) {
 }
 
 Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarOptions& options) {
+  return detail::read_shards(shards, options, detail::TarContents::samples);
+}
+
+Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, const TarOptions& options,
+                                      TarContents contents) {
   detail::require(options.at_once > 0 && options.at_once <= 256,
                   "tar_samples: at_once must be from 1 to 256");
   const auto paths = std::make_shared<const std::vector<std::string>>(detail::matching_files(shards));
@@ -87,7 +92,7 @@ Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarO
     if (first == 0) strand.fingerprint = [paths] { return hash_names_and_sizes(*paths); };
     strands.push_back(detail::add_source<TarSample>(
         {.keeps_samples = true}, strand, [=](Source<TarSample> source, Random random) {
-          return read_strand(std::move(source), paths, first, options, random);
+          return read_strand(std::move(source), paths, first, options, contents, random);
         }));
   }
   return detail::add_sequence({.name = "interleave", .keeps_samples = true}, &in_turn, strands);

@@ -94,7 +94,7 @@ TEST(DecodeImage, RefusesAFileCutAnywhereBeforeItsLastPixel) {
 TEST(DecodeImage, SaysWhatIsWrong) {
   const auto error = [](const std::string& bytes) { return error_of([&] { ms::decoded(bytes); }); };
   EXPECT_EQ(error(""), "the file is empty");
-  EXPECT_EQ(error("<html>"), "the file is not a JPEG, PNG, BMP, TIFF or WebP image");
+  EXPECT_EQ(error("<html>"), "the file is not a JPEG, PNG, BMP, TIFF, WebP, GIF or Netpbm image");
   EXPECT_THAT(error(make_png(1, 1, 0, "\x07\x01")),
               HasSubstr("the PNG cannot be decoded: invalid scanline filter"));
   EXPECT_THAT(error(make_png(2, 2, 0, std::string(3, '\0'))), HasSubstr("the PNG cannot be decoded"));
@@ -195,11 +195,45 @@ TEST(Image, SurvivesPngAndResizesLikeOpenCv) {
   EXPECT_THROW(ms::resized({.width = 9, .height = 9}, {3, 3}), std::invalid_argument);
 }
 
-TEST(DecodeImage, RefusesAJpegWithDataLeftOverButNotOneWithAPaddedHeader) {
-  const std::string jpeg = picture(".jpg", 60, 30);
+TEST(DecodeImage, ReadsAJpegWithAPaddedHeaderButNotOneWithDataBeforeARestart) {
+  const std::string jpeg = make_jpeg(60, 36, {.restart_interval = 2});
   const auto padded_at = [&jpeg](std::size_t place) { return std::string(jpeg).insert(place, 40, 'x'); };
-  EXPECT_THAT(error_of([&] { ms::decoded(padded_at(jpeg.size() - 2)); }), HasSubstr("extraneous bytes"));
+  EXPECT_THAT(error_of([&] { ms::decoded(padded_at(jpeg.rfind("\xFF\xD1"))); }),
+              HasSubstr("extraneous bytes"));
   EXPECT_EQ(ms::decoded(padded_at(jpeg.find("\xFF\xDB"))), ms::decoded(jpeg));
+}
+
+/// The top left corner, for which the rows below need not be decoded.
+ms::Image jpeg_corner(const std::string& jpeg) {
+  const auto top = [](ms::detail::Extent) { return ms::detail::Plan{{0, 0, 4, 4}, {0, 0, 4, 4}, {4, 4}}; };
+  return ms::detail::decode_file({"a.jpg", jpeg}, {}, top).image;
+}
+
+TEST(DecodeImage, ReadsAJpegWhateverFollowsItsLastPixel) {
+  for (const JpegKind kind :
+       {JpegKind{}, {.progressive = true}, {.restart_interval = 2}, {.inks = JCS_CMYK}}) {
+    const std::string whole = make_jpeg(48, 120, kind);
+    const std::string zeros(300, '\0');
+    for (const std::string& end :
+         std::vector<std::string>{"", "\xFF", zeros, "junk", "\xFF\x02", zeros + "\xFF\xD9",
+                                  std::string(40, 'x') + "\xFF\xD9", whole}) {
+      const std::string jpeg = whole.substr(0, whole.size() - 2) + end;
+      EXPECT_EQ(ms::decoded(jpeg), ms::decoded(whole)) << end.size();
+      EXPECT_EQ(jpeg_corner(jpeg), jpeg_corner(whole)) << end.size();
+    }
+  }
+}
+
+TEST(DecodeImage, RefusesAJpegWhoseMissingPixelsAreZeros) {
+  for (const JpegKind kind : {JpegKind{}, {.progressive = true}, {.arithmetic = true}}) {
+    const std::string whole = make_jpeg(24, 60, kind);
+    // Within the last blocks, one zero can complete the code of another picture that is whole.
+    for (std::size_t size = whole.find("\xFF\xDA") + 20; size + 10 < whole.size(); ++size) {
+      const std::string jpeg = whole.substr(0, size).append(4000, '\0');
+      ASSERT_THROW(ms::decoded(jpeg), ms::Error) << size;
+      ASSERT_THROW(jpeg_corner(jpeg), ms::Error) << size;
+    }
+  }
 }
 
 }  // namespace

@@ -82,4 +82,93 @@ TEST(Npy, HasNumpysHeader) {
   EXPECT_EQ(file.substr(127), std::string("\n\1\0\0\0\2\0\0\0", 9));
 }
 
+TEST(GlobFiles, NeedEveryFileThatBracesName) {
+  const Folder folder;
+  for (const char* name : {"s-08.tar", "s-09.tar", "s-10.tar", "a/1.png"}) folder.write(name, "");
+  const auto count = [&](const char* pattern) { return collect(ms::glob_files(folder / pattern)).size(); };
+  EXPECT_EQ(count("s-{08..10}.tar"), 3);
+  EXPECT_EQ(count("s-{0{8..9},10}.{tar}"), 3);
+  EXPECT_EQ(count("{*.tgz,s-1*}"), 1);
+  for (const auto& [pattern, missing] :
+       {std::pair{"s-{08,07}.tar", "s-07.tar"}, {"s-{08..11}.tar", "s-11.tar"}, {"{a,b}/*.png", "b/*.png"}})
+    EXPECT_EQ(error_of(ms::glob_files(folder / pattern)),
+              folder / missing + ": glob_files: no file has that name, or matches it");
+}
+
+TEST(ClassFolders, TakeTheClassesOfTheTrainingSet) {
+  const Folder folder;
+  for (const char* name :
+       {"train/ant/1", "train/bee/1", "train/cow/1", "val/ant/1", "val/cow/1", "val/__MACOSX/1"})
+    folder.write(name, "");
+  const auto validation = ms::class_folders(folder / "val", {.classes = ms::class_names(folder / "train")});
+  EXPECT_THAT(collect(validation | ms::map([](const auto& file) { return file.label; })), ElementsAre(0, 2));
+  EXPECT_NE(validation.open().position().chain, ms::class_folders(folder / "val").open().position().chain);
+  folder.write("val/dog/1", "");
+  EXPECT_EQ(error_of(validation), folder / "val/dog: class_folders: the folder is not among the 3 classes");
+}
+
+template <class T>
+void expect_late_position_like_early_one(const ms::Reader<T>& files, const Folder& folder) {
+  const std::uint64_t early = files.open().position().data;
+  auto run = files.open();
+  ASSERT_NE(run.begin(), run.end());
+  const std::string added = folder.write("cat/0", "");
+  const ms::Position late = run.position();
+  EXPECT_EQ(late.data, early);
+  EXPECT_THAT(error_of([&] { collect(files, {.from = late}); }), testing::HasSubstr("other data"));
+  std::filesystem::remove(added);
+  EXPECT_EQ(collect(files, {.from = late}).size(), collect(files).size() - 1);
+}
+
+TEST(FolderPositions, DescribeWhatTheRunListedHoweverLateTheyAreTaken) {
+  const Folder folder;
+  for (const char* name : {"cat/1", "cat/2", "dog/1"}) folder.write(name, "");
+  expect_late_position_like_early_one(ms::list_files(folder.path()), folder);
+  expect_late_position_like_early_one(ms::glob_files(folder / "*/*"), folder);
+  expect_late_position_like_early_one(ms::class_folders(folder.path()), folder);
+  folder.write("cat-2/1", "");
+  expect_late_position_like_early_one(ms::class_folders(folder.path()), folder);
+  // Stored positions hold this hash of the paths in their own order, which is not that of the classes.
+  auto run = ms::class_folders(folder.path()).open();
+  EXPECT_EQ(std::ranges::distance(run), 4);
+  EXPECT_EQ(run.position().data, ms::list_files(folder.path()).open().position().data);
+}
+
+TEST(FolderPositions, SurviveARepairButNotOtherFilesOfTheSameNames) {
+  const Folder folder;
+  const auto fill = [&](const std::string& contents) {
+    for (char name = 'a'; name < 'i'; ++name) folder.write({&name, 1}, contents + name);
+  };
+  for (const auto& files : {ms::list_files(folder.path()), ms::glob_files(folder / "*")}) {
+    fill("first");
+    const ms::Position position = ms::Position::parse(to_string(files.open().position()));
+    folder.write("b", "repaired");
+    folder.write("c", "repaired");
+    EXPECT_EQ(collect(files, {.from = position}).size(), 8);
+    fill("second");
+    EXPECT_THAT(error_of([&] { collect(files, {.from = position}); }),
+                testing::EndsWith("have been replaced"));
+  }
+}
+
+TEST(OwnSource, MayMakeItsSampleInsideTheYield) {
+  using Labelled = ms::Example<ms::File, std::int32_t>;
+  const std::string name(100, 'n');
+  const auto files =
+      ms::source<Labelled>("mine", [&name](ms::Source<Labelled> out) -> ms::Sequence<Labelled> {
+        co_yield out.slot(Labelled{ms::File{name}, 0});
+        co_yield out.slot({{name}, 1});
+        co_yield out.emplace(name, 2);
+      });
+  EXPECT_THAT(collect(files), ElementsAre(Labelled{name, 0}, Labelled{name, 1}, Labelled{name, 2}));
+
+  struct Row {
+    std::string text;
+    int number;
+  };
+  const auto rows = ms::source<Row>(
+      "mine", [&name](ms::Source<Row> out) -> ms::Sequence<Row> { co_yield out.emplace(name + "s", 7); });
+  EXPECT_EQ(collect(rows).at(0).text, name + "s");
+}
+
 }  // namespace

@@ -45,6 +45,83 @@ TEST(ImageFormats, ReadsUncompressedTilesOfAnySize) {
   EXPECT_EQ(ms::decoded(make_tiff(16, 16, as_bytes(image), {.tile = 16})), image);
 }
 
+TEST(ImageFormats, ReadsAPartialTileOfSixteenBits) {
+  const ms::Image image = noise_image(16, 16, ms::Color::gray);
+  std::string wide;
+  for (const char level : as_bytes(image)) wide.append(2, level);
+  std::vector<std::uint8_t> expected;
+  for (std::ptrdiff_t y = 0; y < 3; ++y)
+    std::copy_n(image.pixels.begin() + 16 * y, 5, std::back_inserter(expected));
+  EXPECT_EQ(greys_of(make_tiff(
+                5, 3, wide, {.samples = 1, .bits = 16, .photometric = PHOTOMETRIC_MINISBLACK, .tile = 16})),
+            expected);
+}
+
+TEST(ImageFormats, ABandThatATiffMarksAsDataIsNotAlpha) {
+  const std::vector<std::uint16_t> data{EXTRASAMPLE_UNSPECIFIED};
+  EXPECT_EQ(as_bytes(ms::decoded(make_tiff(2, 1, "abc\1def\x80", {4, 8, PHOTOMETRIC_RGB, data}))), "abcdef");
+  EXPECT_THAT(greys_of(make_tiff(2, 1, "\7\1\6\x80", {2, 8, PHOTOMETRIC_MINISBLACK, data})),
+              testing::ElementsAre(7, 6));
+}
+
+TEST(ImageFormats, ReadsEveryKindOfNetpbm) {
+  using testing::ElementsAre;
+  for (const std::string& file :
+       {picture(".ppm", 37, 11), picture(".pgm", 37, 11, CV_8UC1), picture(".pbm", 37, 11, CV_8UC1),
+        picture(".ppm", 37, 11, CV_8UC3, {cv::IMWRITE_PXM_BINARY, 0})})
+    EXPECT_EQ(largest_difference(ms::decoded(file).pixels, reference_image(file, ms::Color::rgb)), 0)
+        << file[1];
+  EXPECT_THAT(greys_of("P1\n# a comment\n3 1\n101"), ElementsAre(0, 255, 0));
+  EXPECT_THAT(greys_of("P2 3 1 15\r\n0 5 15"), ElementsAre(0, 85, 255));
+  EXPECT_THAT(greys_of("P5 2 1 1023\n\1\0\3\xFF"s), ElementsAre(64, 255));
+  EXPECT_THAT(
+      greys_of("P7\nWIDTH 2\nHEIGHT 1\nDEPTH 2\nMAXVAL 255\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\7\xFF\7\0"s),
+      ElementsAre(7, 255));
+  EXPECT_THAT(decoding_error("P5 1 1 15\n\x10"), HasSubstr("the Netpbm file cannot be decoded: "));
+  EXPECT_EQ(decoding_error("P2 3 1 15\n0 5 "), "the file ends inside its pixel data");
+  EXPECT_EQ(decoding_error("P6 16000 16000 255\nabc"), "the file ends inside its pixel data");
+}
+
+TEST(ImageFormats, NetpbmErrorsStayWithTheirThreads) {
+  const auto errors = ms::range(2000) | ms::map({.blocking = ms::Blocking::always}, [](std::int64_t n) {
+                        return decoding_error(n % 2 == 0 ? "P2 1 1 9 9" : "P2 1 1 9 x") == "no error" ? 0 : 1;
+                      });
+  int number = 0;
+  for (const int failed : errors.open()) EXPECT_EQ(failed, number++ % 2);
+}
+
+/// A frame of greys from 0 to 127. Each code has eight bits, since the table is cleared before it can grow.
+std::string gif_frame(int left, int top, int width, int height, const std::string& greys,
+                      bool interlaced = false) {
+  std::string frame = "," + little_endian(left, 2) + little_endian(top, 2) + little_endian(width, 2) +
+                      little_endian(height, 2) + (interlaced ? '\x40' : '\0') + '\7';
+  for (const char grey : greys) frame += {'\2', '\x80', grey};
+  return frame + "\1\x81\0"s;
+}
+
+std::string make_gif(int width, int height, const std::string& blocks) {
+  std::string gif = "GIF89a" + little_endian(width, 2) + little_endian(height, 2) + "\x86\0\0"s;
+  for (int grey = 0; grey < 128; ++grey) gif.append(3, static_cast<char>(grey));
+  return gif + blocks + ';';
+}
+
+TEST(ImageFormats, ReadsTheFirstFrameOfAGif) {
+  const auto greys = [](const std::string& gif) {
+    return as_bytes(ms::decoded(gif, {.color = ms::Color::gray, .background = {{'.', '.', '.'}}}));
+  };
+  const std::string comment = "!\xFE\2hi\0"s;
+  const std::string clear_b = "!\xF9\4\1\0\0b\0"s;
+  EXPECT_EQ(greys(make_gif(2, 2, comment + gif_frame(0, 0, 2, 2, "abcd") + gif_frame(0, 0, 2, 2, "wxyz"))),
+            "abcd");
+  EXPECT_EQ(greys(make_gif(2, 2, clear_b + gif_frame(0, 0, 2, 2, "abcd"))), "a.cd");
+  EXPECT_EQ(greys(make_gif(1, 9, gif_frame(0, 0, 1, 9, "084261357", true))), "012345678");
+  EXPECT_EQ(greys(make_gif(3, 2, gif_frame(1, 1, 1, 1, "a"))), "....a.");
+  EXPECT_EQ(greys(make_gif(0, 0, gif_frame(1, 0, 2, 1, "ab"))), ".ab");
+  EXPECT_EQ(decoding_error(make_gif(1, 1, comment)), "the GIF has no frame");
+  EXPECT_THAT(decoding_error(make_gif(20'000, 20'000, gif_frame(0, 0, 1, 1, "a"))),
+              HasSubstr("over the limit"));
+}
+
 TEST(ImageFormats, ReadsEveryLayoutOfBmp) {
   const std::string palette = "\0\0\0\0\1\1\1\0\2\2\2\0\3\3\3\0"s;
   const std::string masks = little_endian(0xFF000000) + little_endian(0xFF0) + little_endian(0xFF0000);
@@ -223,12 +300,13 @@ TEST(ImageFormats, RefusesOthersByName) {
            {with_frame(4, 12), "12-bit JPEG files are not supported"},
            {with_frame(6, 0), "DNL marker are not supported"},
            {with_frame(1, '\xC3'), "lossless and hierarchical JPEG"},
-           {"GIF89a\1\0\1\0"s, "GIF files are not supported"},
+           {make_tiff(1, 1, "abc", {.sample_format = SAMPLEFORMAT_INT}), "TIFF files of signed samples"},
            {"\0\0\0\30ftypheic\0\0\0\0"s, "HEIC"},
            {"\0\0\0\34ftypavif\0\0\0\0"s, "AVIF"},
            {"\0\0\0\14jP  \r\n\x87\n"s, "JPEG 2000"},
            {"%PDF-1.7", "PDF"},
-           {picture(".ppm", 4, 4), "PPM"},
+           {"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE CMYK\nENDHDR\nabcd",
+            "neither grey nor RGB"},
            {extended_webp(picture(".webp", 4, 4), 4, 4, 2), "animated WebP"},
            {picture(".tif", 4, 4, CV_32FC1), "32-bit samples"},
            {make_bmp(1, 1, jpeg, {0, 4}), "BMP files that hold a JPEG"}}) {
@@ -238,9 +316,10 @@ TEST(ImageFormats, RefusesOthersByName) {
 
 TEST(ImageFormats, AListIsNotTakenForAnImage) {
   const Folder folder;
-  for (const char* text : {"", "BM", "BMW_0001.jpg\tBMW 320\n", "II.png\tII\n", "P6.png\tP6\n"})
+  for (const char* text :
+       {"", "BM", "BMW_0001.jpg\tBMW 320\n", "II.png\tII\n", "P6.png\tP6\n", "P1 2.png\ta\n"})
     EXPECT_FALSE(ms::detail::starts_like_an_image({folder.write("a", text)})) << text;
-  for (const char* extension : {".bmp", ".tif", ".webp"})
+  for (const char* extension : {".bmp", ".tif", ".webp", ".ppm"})
     EXPECT_TRUE(ms::detail::starts_like_an_image({folder.write("a", picture(extension, 4, 4))}));
 }
 
@@ -258,6 +337,7 @@ TEST(ImageFormats, DamageIsAnErrorAndNothingIsPrinted) {
   const auto tiff = [&pixels](int compression) {
     return make_tiff(16, 9, pixels, {.compression = compression});
   };
+  const std::string gif = make_gif(3, 2, gif_frame(0, 0, 3, 2, "abcdef"));
   const std::vector files{
       picture(".bmp", 16, 9),
       make_bmp(4, 2, "\4\0\0\0\0\4\0\0\0\0"s, {8, 1, "abcd"}),
@@ -267,7 +347,10 @@ TEST(ImageFormats, DamageIsAnErrorAndNothingIsPrinted) {
       tiff(COMPRESSION_LZW),
       tiff(COMPRESSION_ADOBE_DEFLATE),
       tiff(COMPRESSION_JPEG),
-      make_tiff(64, 9, pixels.substr(0, 72), {1, 1, PHOTOMETRIC_MINISWHITE, {}, COMPRESSION_CCITTFAX4})};
+      make_tiff(64, 9, pixels.substr(0, 72), {1, 1, PHOTOMETRIC_MINISWHITE, {}, COMPRESSION_CCITTFAX4}),
+      picture(".ppm", 16, 9),
+      picture(".pbm", 16, 9, CV_8UC1),
+      gif.substr(0, gif.size() - 1)};  // What follows the first frame is not read.
   // OpenCV has silenced libtiff for the whole process.
   const TIFFErrorHandler print = [](const char*, const char* format, va_list) { std::fputs(format, stderr); };
   const auto handlers = std::pair(TIFFSetErrorHandler(print), TIFFSetWarningHandler(print));

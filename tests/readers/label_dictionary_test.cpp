@@ -53,7 +53,9 @@ TEST(LabelDictionary, NamesTheLineThatIsWrong) {
             "d.txt:2: the line is blank, but each line's number is its symbol's id");
   EXPECT_EQ(parse_error("a\t1\n\xE9\t1\n"), "d.txt:2: the text is not UTF-8");
   EXPECT_EQ(parse_error("a\nword\n"), "d.txt:2: 'word' is not one symbol");
-  EXPECT_EQ(parse_error("a\n\nb\n"), "d.txt:2: the line is blank, but each line's number is its symbol's id");
+  EXPECT_EQ(parse_error("a\nb\nc\nd 7\n"), "d.txt:4: 'd 7' is not one symbol");
+  EXPECT_EQ(parse_error("a\n\nb\n\nc\n"),
+            "d.txt:2: the line is blank, but each line's number is its symbol's id");
   EXPECT_EQ(parse_error("<unk>\t0\tfold\n"),
             "d.txt:1: 'fold' is neither a count, nor graphemes or fold-case");
   EXPECT_EQ(parse_error("a  \n   \n"), "d.txt:2: the line holds only blanks, but more than one");
@@ -72,6 +74,16 @@ TEST(LabelDictionary, KeepsEveryLineOfAPlainFile) {
               "a");
   }
   EXPECT_EQ(dictionary.extended(count({"ab"})).text(ms::DictionaryFormat::plain), text + "<unk>\nb\n");
+}
+
+TEST(LabelDictionary, KeepsTheIdsOfAFewLinesThatAreNoSymbols) {
+  for (const char* text : {"a\nb\n\nc\nfi\nd\n", "\nfi\na\nc\nb\nd\n"}) {
+    const auto dictionary = ms::LabelDictionary::parse(text, "d.txt");
+    EXPECT_EQ(dictionary.text(ms::DictionaryFormat::plain), text);
+    const auto stored = ms::LabelDictionary::parse(dictionary.text(), "counted");
+    EXPECT_EQ(stored.text(ms::DictionaryFormat::plain), text);
+    EXPECT_THAT(stored.encode("cdfi"), ElementsAre(3, 5, 6, 6));
+  }
 }
 
 TEST(LabelDictionary, AddsASpaceOnRequest) {

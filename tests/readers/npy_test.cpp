@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "millstream/readers.hpp"
 #include "support/support.hpp"
@@ -55,8 +56,6 @@ TEST(LoadNpy, SaysWhatIsWrong) {
   EXPECT_THAT(error(npy_of("'|O'", "(0,)", "")), HasSubstr("Python objects"));
   EXPECT_THAT(error(npy_of("[('a', '<f4')]", "(0,)", "")), HasSubstr("records"));
   EXPECT_THAT(error(npy_of("'<f16'", "(0,)", "")), HasSubstr("'<f16'"));
-  EXPECT_THAT(error(npy_with("{'descr': '|u1', 'fortran_order': True, 'shape': (2, 2)}", "abcd")),
-              HasSubstr("Fortran order"));
   for (const char* shape : {"(-1,)", "(1 1)", "(99999999999999999999,)", "(4294967296, 4294967296, 0)"})
     EXPECT_THAT(error(npy_of("'|u1'", shape, "")), HasSubstr("the .npy header is damaged")) << shape;
   EXPECT_THAT(error(npy_of("'<i4'", "(1000000000000,)", "abc")),
@@ -92,6 +91,20 @@ TEST(NpyRows, ReadsOnlyTheRowsAskedForAndNoticesAChange) {
   EXPECT_THAT(to_vector(collect(last).at(0).values<std::int32_t>()), ElementsAre(0, 0, 0, 0));
   std::filesystem::resize_file(path, 1000);
   EXPECT_THAT(error_of(last), HasSubstr("a.npy: the file has changed since it was opened"));
+}
+
+TEST(LoadNpy, ReadsFortranOrderWholeAndByRows) {
+  std::string values;  // Each is its place in C's order.
+  for (int i = 0; i < 24; ++i) values += {'\0', static_cast<char>(i % 2 * 12 + i / 2 % 3 * 4 + i / 6)};
+  const Folder folder;
+  const std::string path =
+      folder.write("a.npy", npy_with("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3, 4)}", values));
+  std::vector<std::int32_t> expected(24);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(to_vector(ms::load_npy(path).values<std::int32_t>()), expected);
+  const ms::Tensor second = collect(ms::npy_rows(path)).at(1);
+  EXPECT_EQ(second.shape(), ms::Shape({3, 4}));
+  EXPECT_EQ(to_vector(second.values<std::int32_t>()), std::vector(expected.begin() + 12, expected.end()));
 }
 
 }  // namespace

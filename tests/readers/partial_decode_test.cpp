@@ -23,7 +23,7 @@ std::vector<ms::FileBytes> jpegs_of_every_kind(int width, int height) {
       kind.progressive = coding % 2 == 1;
       kind.arithmetic = coding / 2 == 1;
       kind.restart_interval = coding == 4 ? 3 : 0;
-      files.push_back({"a.jpg", make_jpeg(width, height, kind)});
+      files.emplace_back("a.jpg", make_jpeg(width, height, kind));
     }
   }
   return files;
@@ -61,7 +61,7 @@ TEST(PartialDecode, ARegionOfAProgressiveFileThatLacksScansIsExactToo) {
   std::vector<ms::FileBytes> files;
   for (std::size_t scan = jpeg.find("\xFF\xDA");
        (scan = jpeg.find("\xFF\xDA", scan + 1)) != std::string::npos;)
-    files.push_back({"a.jpg", jpeg.substr(0, scan) + "\xFF\xD9"});
+    files.emplace_back("a.jpg", jpeg.substr(0, scan) + "\xFF\xD9");
   ASSERT_EQ(files.size(), 9);
   const auto crop = ms::random_resized_crop({.width = 40, .height = 40, .max_area = 0.5});
   for (std::uint64_t pass = 0; pass < 3; ++pass)
@@ -99,7 +99,7 @@ TEST(PartialDecode, WorksInEveryOrientationAndWithInks) {
   for (char orientation = 1; orientation <= 8; ++orientation) {
     for (const JpegKind kind :
          {JpegKind{}, {2, 1}, {.across = 1, .down = 1, .inks = JCS_CMYK}, {.inks = JCS_YCCK}})
-      files.push_back({"a.jpg", with_exif(make_jpeg(171, 139, kind), make_exif(orientation))});
+      files.emplace_back("a.jpg", with_exif(make_jpeg(171, 139, kind), make_exif(orientation)));
   }
   EXPECT_THAT(against_exact(files, ms::center_crop({36, 150})), all_within(0, 0));
   EXPECT_THAT(against_exact(files, ms::resize({.shorter_side = 50})), all_within(0, 0));
@@ -147,7 +147,7 @@ TEST(PartialDecode, ExactIsDecodingAndThenTransforming) {
   EXPECT_EQ(collect(file | ms::decode_image() | ms::random_flip(0) | ms::resize({20, 20})).at(0), expected);
 }
 
-TEST(PartialDecode, RefusesAFileCutAnywhere) {
+TEST(PartialDecode, RefusesAFileCutAnywhereBeforeItsLastPixel) {
   for (const JpegKind kind :
        {JpegKind{}, {.progressive = true}, {.arithmetic = true}, {.restart_interval = 2}}) {
     const std::string whole = make_jpeg(24, 120, kind);
@@ -156,7 +156,8 @@ TEST(PartialDecode, RefusesAFileCutAnywhere) {
       return error_of([&] { ms::detail::decode_file({"a.jpg", bytes}, {}, top); });
     };
     EXPECT_EQ(error(whole + "a trailer"), "no error");
-    for (std::size_t size = 2; size < whole.size(); ++size)
+    // Only an arithmetic code needs the end marker to show that it is whole.
+    for (std::size_t size = 2; size < whole.size() - (kind.arithmetic ? 0 : 2); ++size)
       ASSERT_THAT(error(whole.substr(0, size)), HasSubstr("a.jpg: the file ends inside its")) << size;
   }
 }

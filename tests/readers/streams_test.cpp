@@ -52,6 +52,10 @@ TEST(TextLines, ReadGzipAndNoticeDamage) {
   for (int n = 0; n < 100'000; ++n) text += std::to_string(n * 7919) + '\n';
   std::string packed = gzipped(folder, text);
   EXPECT_EQ(text_lines_of(packed + gzipped(folder, "last")), text_lines_of(text + "last"));
+  const std::string padding(100'000, '\0');
+  EXPECT_EQ(text_lines_of(packed + padding + gzipped(folder, "last") + padding),
+            text_lines_of(text + "last"));
+  EXPECT_THAT(error_of([&] { text_lines_of(packed + padding + "junk"); }), testing::HasSubstr("damaged"));
   EXPECT_THAT(error_of([&] { text_lines_of(packed.substr(0, packed.size() - 1)); }),
               EndsWith("the gzip data is cut short"));
   packed[packed.size() - 6] ^= 1;

@@ -30,7 +30,7 @@ std::vector<std::string> keys_of(const ms::Reader<ms::TarSample>& samples,
 TEST(TarSamples, GroupMembersByKeyInEveryDialect) {
   const Folder folder;
   const std::string key = "d.1/" + std::string(120, 'k') + "é";
-  for (const char* flags : {"--format=gnu", "--format=pax", "--gzip"}) {
+  for (const char* flags : {"--format=gnu", "--format=pax", "--gzip", "--bzip2", "--xz", "--zstd"}) {
     const auto shard = make_shard(
         folder, "a.tar", {key + ".JPG", "d.1/._a.jpg", key + ".seg.png", ".DS_Store", "b.cls"}, flags);
     auto samples = collect(ms::tar_samples({shard}));
@@ -107,6 +107,53 @@ TEST(TarSamples, RefuseHugeSamplesUnread) {
   for (std::size_t n = 0; n < members.size(); ++n) members[n] += std::to_string(n);
   EXPECT_THAT(error_of(ms::tar_samples({make_shard(folder, "many.tar", members)})),
               EndsWith("a.1000: the sample is over the limit of 1,000 members"));
+}
+
+TEST(TarSamples, LeaveOutWhatWebDatasetDoes) {
+  const Folder folder;
+  const auto samples = collect(ms::tar_samples({make_shard(
+      folder, "a.tar", {"README", "__meta__/info.json", "a.png", "LICENSE", "a.cls", "__b.png"})}));
+  ASSERT_EQ(samples.size(), 2);
+  EXPECT_THAT(samples[0].members,
+              ElementsAre(ms::FileBytes{"a.png", "a.png"}, ms::FileBytes{"a.cls", "a.cls"}));
+  EXPECT_EQ(samples[1].key, "__b");
+}
+
+TEST(TarSamples, NoticeACompressedShardThatIsCut) {
+  const Folder folder;
+  for (const char* flags : {"--bzip2", "--xz", "--zstd"}) {
+    make_shard(folder, "whole", {"a.x", "b.x"}, flags);
+    const std::string whole = folder.read("whole");
+    EXPECT_THAT(keys_of(ms::tar_samples({folder.write("twice", whole + whole)})),
+                ElementsAre("a", "b", "a", "b"));
+    for (const std::size_t size : {whole.size() / 2, whole.size() - 2})
+      EXPECT_THAT(error_of(ms::tar_samples({folder.write("cut", whole.substr(0, size))})),
+                  EndsWith("or damaged"))
+          << flags;
+  }
+}
+
+TEST(TarSamples, TellZerosThatReplaceMembersFromPadding) {
+  const Folder folder;
+  std::vector<std::string> members(65);
+  for (std::size_t n = 0; n < members.size(); ++n) members[n] = std::to_string(n) + ".x";
+  for (const char* blocks : {"-b1", "-b10", "-b20", "-b64", "-b126", "-b512", "-b2048"}) {
+    make_shard(folder, "a.tar", members, blocks);
+    EXPECT_EQ(
+        keys_of(ms::tar_samples({folder.write("b.tar", folder.read("a.tar") + folder.read("a.tar"))})).size(),
+        130)
+        << blocks;
+  }
+  make_shard(folder, "a.tar", members);
+  const std::string whole = folder.read("a.tar");
+  for (const auto& [start, end] :
+       {std::pair{20'480UL, whole.size()}, {20'993, whole.size()}, {0, whole.size()}, {10'240, 51'200}}) {
+    const auto shard = ms::tar_samples(
+        {folder.write("z.tar", std::string(whole).replace(start, end - start, end - start, '\0'))});
+    EXPECT_THAT(error_of([&] { collect(shard, {.on_error = ms::OnError::skip}); }),
+                testing::HasSubstr("members are missing"))
+        << start;
+  }
 }
 
 }  // namespace

@@ -155,6 +155,7 @@ struct TiffKind {
   int tile = 0;
   /// With b for big-endian, and 8 for BigTIFF.
   const char* mode = "w";
+  int sample_format = SAMPLEFORMAT_UINT;
 };
 
 inline std::string make_tiff(int width, int height, std::string data, const TiffKind& kind = {}) {
@@ -164,6 +165,7 @@ inline std::string make_tiff(int width, int height, std::string data, const Tiff
                                                         {TIFFTAG_IMAGELENGTH, height},
                                                         {TIFFTAG_SAMPLESPERPIXEL, kind.samples},
                                                         {TIFFTAG_BITSPERSAMPLE, kind.bits},
+                                                        {TIFFTAG_SAMPLEFORMAT, kind.sample_format},
                                                         {TIFFTAG_PHOTOMETRIC, kind.photometric},
                                                         {TIFFTAG_COMPRESSION, kind.compression},
                                                         {TIFFTAG_ORIENTATION, kind.orientation},

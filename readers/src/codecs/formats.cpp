@@ -4,6 +4,19 @@
 #include <array>
 
 namespace millstream::detail {
+namespace {
+
+/// P1 to P6, and then a comment or the width. Two letters alone could start a list, as in "P1 front.png".
+bool starts_like_pnm(std::string_view start) {
+  constexpr std::string_view blanks = " \t\r\n";
+  if (start.size() < 3 || start[0] != 'P' || start[1] < '1' || start[1] > '6') return false;
+  const std::size_t first = start.find_first_not_of(blanks, 2);
+  if (first == std::string_view::npos || start[first] == '#') return true;
+  const std::size_t past = start.find_first_not_of("0123456789", first);
+  return first > 2 && (past == std::string_view::npos || blanks.find(start[past]) != std::string_view::npos);
+}
+
+}  // namespace
 
 Recognized recognize_image(std::string_view bytes) {
   using namespace std::string_view_literals;
@@ -21,8 +34,8 @@ Recognized recognize_image(std::string_view bytes) {
       {"II+\0"sv, {tiff}},
       {"MM\0+"sv, {tiff}},
       {"RIFF????WEBP", {webp}},
-      {"GIF87a", {refused, "GIF"}},
-      {"GIF89a", {refused, "GIF"}},
+      {"GIF87a", {gif}},
+      {"GIF89a", {gif}},
       {"\0???ftypavi"sv, {refused, "AVIF"}},
       {"\0???ftyphe"sv, {refused, "HEIC"}},
       {"\0???ftypmif1"sv, {refused, "HEIF"}},
@@ -34,9 +47,7 @@ Recognized recognize_image(std::string_view bytes) {
       {"8BPS\0"sv, {refused, "Photoshop"}},
       {"v/1\x01", {refused, "OpenEXR"}},
       {"\0\0\1\0"sv, {refused, "ICO"}},
-      {"P4\n", {refused, "PBM"}},
-      {"P5\n", {refused, "PGM"}},
-      {"P6\n", {refused, "PPM"}},
+      {"P7\n", {netpbm}},
       {"%PDF-", {refused, "PDF"}},
       {"<svg", {refused, "SVG"}},
   });
@@ -44,7 +55,7 @@ Recognized recognize_image(std::string_view bytes) {
     const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
     if (std::ranges::equal(start, bytes.substr(0, start.size()), fits)) return meaning;
   }
-  return {};
+  return starts_like_pnm(bytes.substr(0, longest_signature)) ? Recognized{netpbm} : Recognized();
 }
 
 }  // namespace millstream::detail

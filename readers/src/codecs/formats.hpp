@@ -5,7 +5,7 @@
 
 namespace millstream::detail {
 
-enum class ImageFormat : std::uint8_t { jpeg, png, bmp, tiff, webp, refused, unknown };
+enum class ImageFormat : std::uint8_t { jpeg, png, bmp, tiff, webp, gif, netpbm, refused, unknown };
 
 struct Recognized {
   ImageFormat format = ImageFormat::unknown;

@@ -2,6 +2,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <new>
 #include <numeric>
 #include <span>
 #include <string>
@@ -39,6 +40,12 @@ Image from_inks(const cv::Mat4b& inks) {
   return image;
 }
 
+/// Zeros decode as pixels, so a copy that stopped in a preallocated file would seem whole. The first is kept,
+/// since coded pixels may end with one.
+std::string_view without_zero_tail(std::string_view file) {
+  return file.substr(0, file.find_last_not_of('\0') + 2);
+}
+
 class Decompressor {
  public:
   Decompressor() {
@@ -53,7 +60,7 @@ class Decompressor {
   ~Decompressor() { jpeg_destroy_decompress(&info_); }
 
   Extent read_header(std::string_view file) {
-    const std::string_view bytes = with_padding(file);
+    const std::string_view bytes = with_padding(without_zero_tail(file));
     attempt(ends_in_header, [&] {
       jpeg_create_decompress(&info_);
       jpeg_mem_src(&info_, reinterpret_cast<const JOCTET*>(bytes.data()), bytes.size());
@@ -108,7 +115,7 @@ class Decompressor {
     });
 
     Image image = read_image({static_cast<int>(width), needed.height}, color);
-    finish();
+    expect_rows_below();
     return {std::move(image), Region{scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
   }
 
@@ -120,11 +127,7 @@ class Decompressor {
     // libjpeg-turbo 2.1 leaves part of a cropped row's colour unset, if it both reduces and samples by four.
     if (reduction > 1 && std::max(info_.max_h_samp_factor, info_.max_v_samp_factor) >= 4) return false;
     // What a progressive file's scans leave out is guessed from the blocks around, but not across a cut.
-    const auto is_complete = [](const auto& missing_bits) {
-      return std::ranges::count(missing_bits, 0) == DCTSIZE2;
-    };
-    return info_.coef_bits == nullptr ||
-           std::ranges::all_of(std::span(info_.coef_bits, info_.num_components), is_complete);
+    return info_.coef_bits == nullptr || has_every_bit();
   }
 
   /// libjpeg-turbo uses its fast Huffman decoder only while 512 bytes are left for each block of a coded
@@ -161,21 +164,39 @@ class Decompressor {
     });
   }
 
-  void finish() {
-    if (info_.output_scanline == info_.output_height) {
-      // Damage often shows only as data left over after the last pixel.
-      return attempt(ends_in_pixels, [&] { jpeg_finish_decompress(&info_); });
-    }
-    if (jpeg_input_complete(&info_) == TRUE || info_.unread_marker == JPEG_EOI) return;
-    // The rows below stay unread. Coded pixels never hold the end marker, so a file that has it is whole.
-    if (unread().rfind(end_marker) == std::string_view::npos) throw Error(ends_in_pixels);
+  /// Coded pixels never hold the end marker, so a file that has it is whole. Without it, only decoding tells.
+  void expect_rows_below() {
+    if (jpeg_input_complete(&info_) == TRUE || info_.output_scanline == info_.output_height) return;
+    const bool at_marker = info_.unread_marker == JPEG_EOI && !ran_out_;
+    if (at_marker || unread().rfind(end_marker) != std::string_view::npos) return;
+    const cv::Mat row(1, static_cast<int>(info_.output_width), CV_8UC(info_.output_components));
+    while (info_.output_scanline < info_.output_height) read_rows(row);
+  }
+
+  /// Whether the scans so far, with the one in progress, give every bit of every component.
+  bool is_in_last_scan() const {
+    if (info_.input_scan_number == 0) return false;
+    if (info_.progressive_mode == TRUE) return has_every_bit();
+    const auto was_scanned = [](const jpeg_component_info& component) {
+      return component.quant_table != nullptr;
+    };
+    return std::ranges::all_of(std::span(info_.comp_info, info_.num_components), was_scanned);
+  }
+
+  bool has_every_bit() const {
+    const auto is_complete = [](const auto& missing_bits) {
+      return std::ranges::count(missing_bits, 0) == DCTSIZE2;
+    };
+    return info_.coef_bits != nullptr &&
+           std::ranges::all_of(std::span(info_.coef_bits, info_.num_components), is_complete);
   }
 
   /// libjpeg leaves a failed call by longjmp, so `calls` must hold nothing with a destructor.
   template <class Calls>
   void attempt(const char* if_truncated, const Calls& calls) {
     if (setjmp(landing_) == 0) return calls();
-    if (errors_.msg_code == JWRN_JPEG_EOF) throw Error(if_truncated);
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (ran_out_) throw Error(if_truncated);
     if (info_.input_scan_number > most_scans)
       throw Error(fmt::format("the JPEG has more than {} scans", most_scans));
     refuse_by_name();
@@ -208,18 +229,30 @@ class Decompressor {
     std::longjmp(static_cast<Decompressor*>(info->client_data)->landing_, 1);
   }
 
+  /// A file of several scans is read up to its end marker. After the last pixel, it is told that it is there.
   static void on_progress(j_common_ptr info) {
-    if (static_cast<Decompressor*>(info->client_data)->info_.input_scan_number > most_scans) escape(info);
+    Decompressor& self = *static_cast<Decompressor*>(info->client_data);
+    if (self.info_.input_scan_number > most_scans) escape(info);
+    if (self.info_.input_iMCU_row == self.info_.total_iMCU_rows && self.is_in_last_scan())
+      self.info_.unread_marker = JPEG_EOI;
   }
 
-  /// After most warnings (level -1), libjpeg would go on and make pixels up. These few concern only
-  /// the markers around the pixels, and real cameras and editors cause them.
   static void on_message(j_common_ptr info, int level) {
-    const int code = info->err->msg_code;
-    const bool in_header = static_cast<Decompressor*>(info->client_data)->info_.input_scan_number == 0;
-    const bool harmless = (code == JWRN_EXTRANEOUS_DATA && in_header) || code == JWRN_JFIF_MAJOR ||
-                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
-    if (level < 0 && !harmless) escape(info);
+    Decompressor& self = *static_cast<Decompressor*>(info->client_data);
+    if (level >= 0) return;
+    self.ran_out_ = self.ran_out_ || info->err->msg_code == JWRN_JPEG_EOF;
+    if (!self.is_harmless_warning()) escape(info);
+  }
+
+  /// After most warnings, libjpeg would go on and make pixels up. These few concern only the markers around
+  /// the pixels, and real cameras and editors cause them.
+  bool is_harmless_warning() const {
+    const int code = errors_.msg_code;
+    // Huffman's decoder reads ahead, and warns again if it lacks a bit. The arithmetic one would use zeros.
+    if (code == JWRN_JPEG_EOF) return info_.arith_code == FALSE && is_in_last_scan();
+    if (code == JWRN_EXTRANEOUS_DATA)
+      return info_.input_scan_number == 0 || errors_.msg_parm.i[1] == JPEG_EOI;
+    return code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
   }
 
   jpeg_decompress_struct info_{};
@@ -228,6 +261,7 @@ class Decompressor {
   std::jmp_buf landing_{};
   std::string padded_;
   std::string_view exif_;
+  bool ran_out_ = false;
 };
 
 }  // namespace

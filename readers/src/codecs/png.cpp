@@ -20,6 +20,7 @@ auto make_context(int flags) {
 }
 
 void check_read(int status, const char* if_truncated) {
+  if (status == SPNG_EMEM) throw std::bad_alloc();
   if (status == SPNG_IO_EOF) throw Error(if_truncated);
   if (status != 0) throw Error(std::string("the PNG cannot be decoded: ") + spng_strerror(status));
 }

@@ -16,9 +16,10 @@ struct Raster {
     rgba.create(extent.height, extent.width);
   }
 
+  void ignore_alpha() { rgba += cv::Scalar(0, 0, 0, 255); }
   /// For a fourth channel that may be mere padding: it is, if it is zero everywhere.
   void ignore_empty_alpha() {
-    if (cv::sum(rgba)[3] == 0) rgba += cv::Scalar(0, 0, 0, 255);
+    if (cv::sum(rgba)[3] == 0) ignore_alpha();
   }
 
   cv::Mat4b rgba;

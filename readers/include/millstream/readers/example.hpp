@@ -13,8 +13,13 @@ namespace millstream {
 /// An input with its label. Image stages work on the input and label stages on the label.
 template <class Input, class Label>
 struct Example {
-  Input input;
-  Label label;
+  // Not an aggregate: GCC 12 destroys aggregate temporaries twice inside co_yield.
+  Example() = default;
+  explicit Example(Input input) : input(std::move(input)) {}
+  Example(Input input, Label label) : input(std::move(input)), label(std::move(label)) {}
+
+  Input input{};
+  Label label{};
 
   bool operator==(const Example&) const = default;
 };
@@ -37,6 +42,9 @@ void columns(const Example<Input, Label>& example, Columns& out) {
 }
 
 namespace detail {
+
+template <class Input, class Label>
+inline constexpr bool packs_whole<Example<Input, Label>> = packs_whole<Input> && packs_whole<Label>;
 
 /// Whether T is an Input, or an Example of one.
 template <class T, class Input>

@@ -10,9 +10,9 @@ namespace millstream {
 /// Writes a tensor as a file that `numpy.load` reads.
 void save_npy(const std::filesystem::path& path, const Tensor& tensor);
 
-/// Reads a file of `numpy.save`, in either byte order. Types that tensors lack are widened: bool to uint8;
-/// int8, int16 and uint16 to int32; uint32 to int64; float16 to float32. Any other type, and Fortran order,
-/// is an Error.
+/// Reads a file of `numpy.save`, in either byte order, and in C or Fortran order. Types that tensors lack are
+/// widened: bool to uint8; int8, int16 and uint16 to int32; uint32 to int64; float16 to float32. Any other
+/// type is an Error.
 Tensor load_npy(const std::filesystem::path& path);
 
 /// The array's slices along its first axis, each read from the file when it is needed. The source is

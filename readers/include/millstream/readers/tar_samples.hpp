@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -31,11 +32,25 @@ struct TarOptions {
   bool shuffle_shards = false;
 };
 
-/// Streams plain or gzip tar files. Each of `shards` is a file or a pattern for `glob_files`, which is
-/// matched at once. Links, folders and names that start with a dot are left out. A sample over 1 GiB, or of
-/// more than 1,000 members, ends the run with an Error. An origin is the shard and the sample's number in it.
+/// Streams tar files: plain, gzip, bzip2, xz or zstd. Each of `shards` is a file or a pattern for
+/// `glob_files`, which is matched at once. Links, folders, hidden files, files with no extension, and the
+/// contents of __meta__ and the like are left out. A sample over 1 GiB, or of more than 1,000 members, ends
+/// the run with an Error. An origin is the shard and the sample's number in it.
 ///
 ///     tar_samples({"train-*.tar"}) | map([](TarSample& sample) { return std::move(sample["jpg"]); })
 Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarOptions& options = {});
 
+namespace detail {
+
+enum class TarContents : std::uint8_t {
+  samples,
+  /// For a reader that takes each member by itself, as from the unpacked folder. Then cat.1.jpg, cat.2.jpg
+  /// and so on are not one sample, so a group that grows large is cut instead of refused.
+  files,
+};
+
+Reader<TarSample> read_shards(const std::vector<std::string>& shards, const TarOptions& options,
+                              TarContents contents);
+
+}  // namespace detail
 }  // namespace millstream

@@ -8,7 +8,7 @@
 
 namespace millstream::detail {
 
-/// An LMDB's data.mdb, opened to be read from any thread. It takes no lock and writes nothing, so it works on
+/// An LMDB's file, opened to be read from any thread. It takes no lock and writes nothing, so it works on
 /// read-only storage, and nobody may write to the database meanwhile. Failures are Errors that name the file.
 class Lmdb {
  public:
@@ -16,6 +16,9 @@ class Lmdb {
   Lmdb(const Lmdb&) = delete;
   Lmdb& operator=(const Lmdb&) = delete;
   ~Lmdb();
+
+  /// Whether `file` has LMDB's magic number, whatever its name.
+  static bool starts_like_one(const std::string& file);
 
   /// One of the few that the process keeps open. It is opened anew if the file has changed.
   static std::shared_ptr<const Lmdb> shared(const std::string& file);
