@@ -11,6 +11,7 @@ millstream_library(datasets
     src/growing_file.cpp
     src/idx.cpp
     src/images.cpp
+    src/label_doubts.cpp
     src/label_list.cpp
     src/letters.cpp
     src/lexicon.cpp
@@ -27,6 +28,7 @@ millstream_library(datasets
     src/prepare_avazu.cpp
     src/prepare_squad.cpp
     src/squad.cpp
+    src/squad_answers.cpp
     src/squad_json.cpp
     src/squad_score.cpp
     src/word_vectors.cpp

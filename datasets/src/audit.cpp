@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "millstream/datasets/detail/label_doubts.hpp"
 #include "millstream/readers/decode_image.hpp"
 #include "millstream/readers/detail/text.hpp"
 
@@ -30,6 +31,7 @@ InspectedWord inspect_word(Example<File, std::string> word) {
     result.missing = false;
     result.pixels = detail::key_of(detail::decode_file(bytes, {.color = Color::gray}), 0).low;
   } catch (const Error& error) {
+    detail::rethrow_if_run_fault();
     result.fault = error.cause();
     std::error_code ignored;
     result.missing = result.missing && !std::filesystem::exists(word.input.path, ignored);
@@ -66,11 +68,16 @@ class Auditor {
                           .max_skipped = 1,
                           .on_skip = bad_line});
     bool labelled = false;
+    detail::LabelPatterns patterns;
     for (const InspectedWord& word : run) {
       labelled = labelled || !word.label.empty();
       if (!files_.contains(run.origin().file)) files_.emplace(run.origin().file);
       judge(word, {*files_.find(run.origin().file), run.origin().line}, training);
+      if (!word.label.empty()) patterns.add(word.label);
+      if (auto joined = detail::joined_line_in(word.label, list, keeping))
+        note(Kind::joined_lines, run.origin(), *joined);
     }
+    if (const auto pattern = patterns.suspect()) note(Kind::label_pattern, {list}, *pattern);
     if (!labelled && run.profile().skipped == 0)
       note(Kind::bad_line, {list}, "the list has no labelled image");
   }

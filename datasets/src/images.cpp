@@ -13,7 +13,10 @@ namespace {
 using detail::has_extension;
 using detail::image_extensions;
 
-bool is_shard(const std::string& input) { return has_extension(input, {".tar", ".tar.gz", ".tgz"}); }
+bool is_shard(const std::string& input) {
+  return has_extension(
+      input, {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst"});
+}
 
 std::vector<FileBytes> images_in(TarSample& sample) {
   std::erase_if(sample.members,
@@ -24,7 +27,7 @@ std::vector<FileBytes> images_in(TarSample& sample) {
 Reader<Image> decoded_images(const std::vector<std::string>& inputs, const ImageBatchOptions& options) {
   if (std::ranges::any_of(inputs, is_shard)) {
     detail::require(std::ranges::all_of(inputs, is_shard), "the inputs must be all tar shards, or none");
-    return tar_samples(inputs, {.shuffle_shards = options.shuffle > 1}) |
+    return detail::read_shards(inputs, {.shuffle_shards = options.shuffle > 1}, detail::TarContents::files) |
            flat_map({"find_images", detail::version_of()}, &images_in) | shuffle(options.shuffle) |
            decode_image(options.decode);
   }
@@ -50,9 +53,9 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
 }  // namespace
 
 const std::vector<std::string>& detail::image_extensions() {
-  static const std::vector<std::string> extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
-                                                   ".bmp",  ".tif",  ".tiff", ".webp", ".gif",
-                                                   ".heic", ".heif", ".avif", ".jp2",  ".jxl"};
+  static const std::vector<std::string> extensions{
+      ".jpg",  ".jpeg", ".jpe",  ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif",
+      ".heic", ".heif", ".avif", ".jp2",  ".jxl", ".pbm", ".pgm", ".ppm",  ".pnm",  ".pam"};
   return extensions;
 }
 

@@ -5,6 +5,7 @@
 
 #include "lists/cursor.hpp"
 #include "millstream/pipeline/source.hpp"
+#include "millstream/readers/detail/probe_files.hpp"
 
 namespace millstream {
 namespace {
@@ -14,7 +15,7 @@ using Entry = Example<File, std::string>;
 
 bool is_database(const fs::path& list, const LabelListOptions& options) {
   std::error_code ignored;
-  return options.format == ListFormat::lmdb || list.extension() == ".mdb" || fs::is_directory(list, ignored);
+  return options.format == ListFormat::lmdb || detail::is_lmdb_file(list) || fs::is_directory(list, ignored);
 }
 
 std::unique_ptr<detail::ListCursor> open_list(const fs::path& list, const LabelListOptions& options,
@@ -41,6 +42,24 @@ std::uint64_t fingerprint_of_list(const fs::path& list, const LabelListOptions& 
   return hash;
 }
 
+std::string probe_list(const fs::path& list, const LabelListOptions& options) {
+  const detail::ImageRoot root(list, options);
+  const bool database = is_database(list, options);
+  std::error_code ignored;
+  if (fs::is_other(list, ignored)) return {};  // A pipe can be read only once.
+  std::unique_ptr<detail::ListCursor> cursor;
+  return detail::probe_files([&]() -> std::optional<std::string> {
+    if (!cursor) cursor = open_list(list, options);
+    if (!cursor->advance()) return std::nullopt;
+    try {
+      const std::string_view path = cursor->entry().path;
+      return database ? std::string(path) : root.resolve(path);
+    } catch (const Error&) {
+      return "";
+    }
+  });
+}
+
 }  // namespace
 
 detail::ImageRoot::ImageRoot(const fs::path& list, const LabelListOptions& options)
@@ -61,6 +80,7 @@ void detail::for_each_label(const fs::path& list, const LabelListOptions& option
     try {
       visit(cursor->entry().label.value_or(""), cursor->origin());
     } catch (const Error& error) {
+      rethrow_if_run_fault();
       if (!skip) std::rethrow_exception(blame(cursor->origin(), "label_list"));
       skip(Error(cursor->origin(), "label_list", error.cause(), error.hint()));
     }
@@ -86,12 +106,14 @@ Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) 
       co_yield std::move(slot);
     }
   };
-  return source<Entry>({.name = "label_list",
-                        .version = detail::version_of(options.unlabelled, options.format, options.encoding),
-                        .file = path,
-                        .fingerprint = [path, options] { return fingerprint_of_list(path, options); },
-                        .blocking = Blocking::always},
-                       body);
+  return detail::add_source<Entry>(
+      {.probes = [path, options] { return probe_list(path, options); }},
+      {.name = "label_list",
+       .version = detail::version_of(options.unlabelled, options.format, options.encoding),
+       .file = path,
+       .fingerprint = [path, options] { return fingerprint_of_list(path, options); },
+       .blocking = Blocking::always},
+      body);
 }
 
 }  // namespace millstream

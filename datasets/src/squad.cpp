@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/byte_stream.hpp"
+#include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
+#include "squad_answers.hpp"
 #include "squad_json.hpp"
 
 namespace millstream {
@@ -16,52 +19,23 @@ namespace {
 
 constexpr const char* squad_stage = "squad_questions";
 
-/// The byte at which a code point starts, or the text's size if it has too few.
-std::size_t byte_of_point(std::string_view text, std::int32_t point) {
-  std::size_t at = 0;
-  for (; at < text.size(); ++at) {
-    if ((static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80 && point-- == 0) break;
-  }
-  return at;
-}
-
-void read_answers(const nlohmann::json& entry, SquadQuestion& question) {
-  for (const nlohmann::json& answer : detail::list_member(entry, "answers")) {
-    const std::string& text = detail::text_member(answer, "text");
-    const std::int32_t point = detail::count_member(answer, "answer_start");
-    const std::size_t start = byte_of_point(question.context, point);
-    if (question.context.compare(start, text.size(), text) != 0) {
-      throw Error(fmt::format("the answer '{}' is not at its offset, {}", detail::one_line(text), point),
-                  "answer_start counts the context's code points, from 0");
-    }
-    if (detail::Passage::is_blank(text)) throw Error("an answer is empty");
-    if (question.answers.empty()) question.answer_start = start;
-    question.answers.push_back(text);
-  }
-  if (question.answers.empty())
-    throw Error("it has no answer",
-                "SQuAD 2.0's unanswerable questions cannot be learnt or scored; --on-error skip "
-                "--max-skipped 0.6 leaves them out");
+/// JSON Lines start with a line that is a whole question.
+bool starts_with_flat_line(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  const std::size_t end = text.find_first_of("\r\n");
+  // SQuAD's own files are one long line, which need not be parsed twice.
+  if (text.find_first_not_of(" \t\r\n", end) == std::string_view::npos) return false;
+  return nlohmann::json::parse(text.substr(0, end), nullptr, false).contains("question");
 }
 
 class SquadFile {
  public:
-  explicit SquadFile(const std::string& path)
-      : path_(path), json_(detail::parse_json(detail::read_whole_text(path, 1U << 30U), path)) {
-    std::string place;
-    try {
-      std::size_t articles = 0;
-      for (const nlohmann::json& article : detail::list_member(json_, "data")) {
-        place = fmt::format("article {}: ", ++articles);
-        std::size_t paragraphs = 0;
-        for (const nlohmann::json& paragraph : detail::list_member(article, "paragraphs")) {
-          place = fmt::format("article {}, paragraph {}: ", articles, ++paragraphs);
-          for (const nlohmann::json& entry : detail::list_member(paragraph, "qas"))
-            entries_.emplace_back(&paragraph, &entry);
-        }
-      }
-    } catch (const Error& error) {
-      throw Error({path}, {}, place + error.cause(), "a SQuAD file nests data, paragraphs, qas and answers");
+  explicit SquadFile(const std::string& path) : path_(path) {
+    const std::string text = detail::read_whole_text(path, 1U << 30U);
+    if (starts_with_flat_line(text)) {
+      read_lines(text);
+    } else {
+      read_document(text);
     }
     if (entries_.empty()) throw Error({path}, {}, "the file has no question");
   }
@@ -69,26 +43,72 @@ class SquadFile {
   std::int64_t size() const { return std::ssize(entries_); }
 
   SquadQuestion question(std::int64_t index, Answers answers) const {
-    const auto [paragraph, entry] = entries_[index];
+    const auto [paragraph, entry, line] = entries_[index];
     SquadQuestion question{.id = detail::id_member(*entry, "id")};
     if (question.id.empty())
-      throw Error({path_}, squad_stage, fmt::format("question number {} has no 'id'", index + 1));
+      throw Error({path_, line}, squad_stage, fmt::format("question number {} has no 'id'", index + 1));
     try {
       question.context = detail::text_member(*paragraph, "context");
       question.question = detail::text_member(*entry, "question");
       if (detail::Passage::is_blank(question.context)) throw Error("the context is empty");
       if (detail::Passage::is_blank(question.question)) throw Error("the question is empty");
-      if (answers == Answers::required) read_answers(*entry, question);
+      if (answers == Answers::required) detail::read_answers(*entry, question);
     } catch (const Error& error) {
-      throw Error({path_}, squad_stage, detail::question_named(question.id) + error.cause(), error.hint());
+      throw Error({path_, line}, squad_stage, detail::question_named(question.id) + error.cause(),
+                  error.hint());
     }
     return question;
   }
 
  private:
+  struct Entry {
+    const nlohmann::json* paragraph;  ///< What holds the context, which a flat question does itself.
+    const nlohmann::json* question;
+    std::uint64_t line = 0;
+  };
+
+  void read_lines(std::string_view text) {
+    auto lines = detail::LineReader::of_text(text, path_);
+    while (const auto line = lines.next()) {
+      if (detail::trim(*line).empty()) continue;
+      try {
+        const nlohmann::json& flat = documents_.emplace_back(detail::parse_json(std::string(*line), path_));
+        entries_.push_back({&flat, &flat, lines.origin().line});
+      } catch (const Error& error) {
+        throw Error(lines.origin(), {}, error.cause());
+      }
+    }
+  }
+
+  void read_document(const std::string& text) {
+    const nlohmann::json& json = documents_.emplace_back(detail::parse_json(text, path_));
+    if (json.contains("question")) return entries_.push_back({&json, &json});
+    std::string place;
+    try {
+      std::size_t articles = 0;
+      for (const nlohmann::json& article : json.is_array() ? json : detail::list_member(json, "data")) {
+        place = fmt::format("article {}: ", ++articles);
+        if (article.contains("question")) {
+          entries_.push_back({&article, &article});
+          continue;
+        }
+        std::size_t paragraphs = 0;
+        for (const nlohmann::json& paragraph : detail::list_member(article, "paragraphs")) {
+          place = fmt::format("article {}, paragraph {}: ", articles, ++paragraphs);
+          for (const nlohmann::json& entry : detail::list_member(paragraph, "qas"))
+            entries_.push_back({&paragraph, &entry});
+        }
+      }
+    } catch (const Error& error) {
+      throw Error(
+          {path_}, {}, place + error.cause(),
+          "a SQuAD file nests data, paragraphs, qas and answers, or lists questions with their contexts");
+    }
+  }
+
   std::string path_;
-  nlohmann::json json_;
-  std::vector<std::pair<const nlohmann::json*, const nlohmann::json*>> entries_;  // With their paragraphs.
+  std::deque<nlohmann::json> documents_;  // It never moves its elements.
+  std::vector<Entry> entries_;
 };
 
 }  // namespace

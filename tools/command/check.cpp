@@ -12,7 +12,7 @@ namespace {
 /// In the order of Finding::Kind.
 constexpr std::array finding_names{"bad_line",       "missing_image", "unreadable_image", "empty_label",
                                    "too_long",       "duplicate",     "conflict",         "shared_image",
-                                   "unknown_symbol", "rare_symbol"};
+                                   "unknown_symbol", "rare_symbol",   "joined_lines",     "label_pattern"};
 
 struct FindingsOfKind {
   std::uint64_t count = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "millstream/datasets/detail/label_doubts.hpp"
 #include "report.hpp"
 
 namespace millstream::command {
@@ -25,10 +26,16 @@ std::uint64_t count_symbols(const std::string& path, const Common& common, Symbo
   std::uint64_t count = 0;
   std::uint64_t empty = 0;
   std::string first_empty;
+  detail::LabelPatterns patterns;
+  std::uint64_t joined = 0;
+  std::string first_joined;
   const auto visit = [&](std::string_view label, Origin origin) {
+    if (const auto doubt = detail::joined_line_in(label, path, common.list); doubt && joined++ == 0)
+      first_joined = fmt::format("{}: warning: {}", to_string(origin), *doubt);
     if (!label.empty()) {
       ++count;
       symbols.add(label);
+      patterns.add(label);
     } else if (empty++ == 0) {
       first_empty = to_string(origin);
     }
@@ -37,6 +44,9 @@ std::uint64_t count_symbols(const std::string& path, const Common& common, Symbo
   if (count == 0) throw Error({path}, {}, "the list has no labelled image");
   if (empty > 0)
     log(fmt::format("{}: warning: the label is empty; lines dropped for that: {}", first_empty, empty));
+  if (joined > 0) log(detail::one_line(fmt::format("{}; such lines: {}", first_joined, joined)));
+  if (const auto pattern = patterns.suspect())
+    log(detail::one_line(fmt::format("{}: warning: {}", path, *pattern)));
   return count;
 }
 
@@ -59,10 +69,17 @@ void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictio
     if (!reached && id != dictionary.unknown_id()) idle.push_back(id);
   }
   if (idle.empty()) return;
-  log(fmt::format(
-      "{}:{}: warning: no label is encoded to '{}', which is several symbols or the same as another "
-      "line's; such lines: {}",
-      path, idle.front() + 1, dictionary.entries()[idle.front()].symbol, idle.size()));
+  constexpr std::size_t most_shown = 5;
+  for (const std::int32_t id : std::span(idle).first(std::min(idle.size(), most_shown))) {
+    const std::string& symbol = dictionary.entries()[id].symbol;
+    log(fmt::format(
+        "{}:{}: warning: no label is encoded to {}", path, id + 1,
+        symbol.empty()
+            ? "this empty line; if it stood for a space, put the space back"
+            : fmt::format("'{}', which is several symbols or the same as another line's", symbol)));
+  }
+  if (idle.size() > most_shown)
+    log(fmt::format("{}: warning: more such lines: {}", path, idle.size() - most_shown));
 }
 
 void expect_rereadable(const std::string& path) {

@@ -12,7 +12,7 @@ namespace millstream::command {
 
 /// A label list that has been read through once, so that a bad line stops a command before its real work.
 struct SurveyedList {
-  /// Warns of lines whose label is empty, and throws an Error if no line has one.
+  /// Warns of labels that are empty or doubtful, and throws an Error if there is none.
   SurveyedList(const std::string& path, const Common& common);
 
   void warn_of_unknown_symbols(const LabelDictionary& dictionary) const;
@@ -23,8 +23,9 @@ struct SurveyedList {
   SymbolCounter symbols;
 };
 
-/// Adds a list's labels to `symbols`, and returns their number. Warns of lines whose label is empty, and
-/// throws an Error if no line has one. With --on-error skip, `skip` is told of the lines that cannot be read.
+/// Adds a list's labels to `symbols`, and returns their number. Warns of labels that are empty or
+/// doubtful, and throws an Error if there is none. With --on-error skip, `skip` is told of the lines that
+/// cannot be read.
 std::uint64_t count_symbols(const std::string& path, const Common& common, SymbolCounter& symbols,
                             const std::function<void(const Error&)>& skip);
 

@@ -54,6 +54,7 @@ std::unique_ptr<ListCursor> open_text_list(LineReader lines, const LabelListOpti
 bool starts_like_json(std::string_view head);
 std::unique_ptr<ListCursor> open_json_list(LineReader lines, const LabelListOptions& options);
 
+bool is_lmdb_file(const std::filesystem::path& path);
 /// Its entries' paths need no ImageRoot.
 std::unique_ptr<ListCursor> open_lmdb_list(const std::filesystem::path& path,
                                            const LabelListOptions& options);

@@ -6,6 +6,7 @@
 #include "lists/cursor.hpp"
 #include "lists/field_names.hpp"
 #include "lists/json_records.hpp"
+#include "lists/line_syntax.hpp"
 #include "millstream/readers/detail/text.hpp"
 
 namespace millstream::detail {
@@ -105,10 +106,46 @@ class JsonLinesList final : public JsonList {
   std::string_view line_;
 };
 
+/// docTR's form: one object, with each image's name as a key and its label as the value.
+class JsonMapList final : public ListCursor {
+ public:
+  explicit JsonMapList(LineReader text) : members_(std::move(text), JsonRecords::Cut::members) {}
+
+  bool advance() override {
+    member_ = members_.next().value_or("");
+    return !member_.empty();
+  }
+
+  ListEntry entry() override {
+    check_list_text(member_);
+    const JsonValue member = JsonValue::parse(member_, nullptr, false);
+    if (!member.is_object()) throw Error("the entry is not valid JSON", R"(write each as "a.png": "label",)");
+    path_ = trim(member.begin().key());
+    if (path_.empty()) throw Error("the entry has no image path");
+    label_ = label_text(member.front());
+    return {path_, trim(label_)};
+  }
+
+  Origin origin() const override { return members_.origin(); }
+
+ private:
+  JsonRecords members_;
+  std::string_view member_;
+  std::string path_;
+  std::string label_;
+};
+
+bool first_key_is_an_image(std::string_view head) {
+  if (!head.starts_with('{')) return false;
+  head = from_first_token(head.substr(1));
+  const std::string_view key = head.substr(0, head.find('"', 1));
+  return key.starts_with('"') && image_name_end(key, key.rfind('.')) == key.size();
+}
+
 class JsonArrayList final : public JsonList {
  public:
   JsonArrayList(LineReader text, const LabelListOptions& options)
-      : JsonList(options), records_(std::move(text)) {}
+      : JsonList(options), records_(std::move(text), JsonRecords::Cut::objects) {}
 
   bool advance() override {
     record_ = records_.next().value_or("");
@@ -139,6 +176,7 @@ bool starts_like_json(std::string_view head) {
 
 std::unique_ptr<ListCursor> open_json_list(LineReader lines, const LabelListOptions& options) {
   const std::string_view head = from_first_token(without_byte_order_mark(lines.peek(list_head_size)));
+  if (first_key_is_an_image(head)) return std::make_unique<JsonMapList>(std::move(lines));
   const std::size_t key = head.find(R"("data_list")");
   const bool has_list =
       key != std::string_view::npos && from_first_token(head.substr(key + 11)).starts_with(':');

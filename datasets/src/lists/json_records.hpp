@@ -10,11 +10,14 @@
 
 namespace millstream::detail {
 
-/// Cuts the objects out of a JSON array, or out of an object's "data_list". Unlike a parser, it holds only
-/// one at a time, can stop after each, and knows its line.
+/// Cuts the objects out of a JSON array or an object's "data_list", or the members out of an object. Unlike a
+/// parser, it holds only one at a time, can stop after each, and knows its line.
 class JsonRecords {
  public:
-  explicit JsonRecords(LineReader text) : text_(std::move(text)) {}
+  /// Each member comes as an object that has only that one.
+  enum class Cut : bool { objects, members };
+
+  JsonRecords(LineReader text, Cut cut) : text_(std::move(text)), cut_(cut) {}
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -24,11 +27,16 @@ class JsonRecords {
  private:
   /// Whether `c` ends a record.
   bool take(char c);
+  bool take_for_object(char c);
+  bool take_for_member(char c);
+  void keep(char c);
+  void follow_nesting(char c);
   void take_in_string(char c);
   void take_between_values(char c);
   [[noreturn]] void fail(const char* cause) const;
 
   LineReader text_;
+  Cut cut_;
   std::string_view block_;
   std::string record_;
   std::string key_;             // The start of the last string.

@@ -170,7 +170,7 @@ struct LabelHabits {
     ++count;
     empty += static_cast<int>(label.empty());
     padded += static_cast<int>(label.ends_with(separator));
-    wrapped += static_cast<int>(is_wrapped(label));
+    wrapped += static_cast<int>(is_wrapped(trim(label.substr(0, label.find_last_not_of(separator) + 1))));
     if (!label.starts_with('"')) {
       bare_quotes += static_cast<int>(has('"'));
       split += static_cast<int>(has(separator));
@@ -257,6 +257,23 @@ bool is_mjsynth(HeadRows rows, const LineLayout& layout) {
                           layout.separator == ' ' ? "space" : "csv"));
 }
 
+/// pandas writes each row's number first. Without a header, that would become part of the path, which is
+/// right only for images with names such as "12 a.png".
+void refuse_index_column(HeadRows rows, const LineLayout& layout, const ImageRoot& root) {
+  const auto is_indexed = [&layout](const HeadRow& row) {
+    const auto cells = raw_cells(row.text, layout.separator);
+    return cells.size() > 2 && is_digits(cells[0]) && has_image_name(cells[1]);
+  };
+  if (rows.empty() || !std::ranges::all_of(rows, is_indexed)) return;
+  const auto exists = [&](const HeadRow& row) {
+    std::error_code ignored;
+    return std::filesystem::exists(root.resolve(raw_entry(row.text, layout).path), ignored);
+  };
+  if (std::ranges::any_of(rows, exists)) return;
+  throw Error("the first column is an index, and no header names the columns",
+              "save the table with index=False, or add a header such as index,filename,label");
+}
+
 }  // namespace
 
 LineLayout find_layout(std::string_view head, const std::string& file, const LabelListOptions& options) {
@@ -286,6 +303,7 @@ LineLayout find_layout(std::string_view head, const std::string& file, const Lab
       const ListColumns columns = columns_of(layout, rows, options.unlabelled != Unlabelled::keep_all);
       if (columns.named != 2 || columns.label != 1U) layout.columns = columns;
     }
+    if (!header && !layout.forced) refuse_index_column(rows, layout, {file, options});
     const LabelHabits habits(rows, layout);
     if (!layout.forced && 2 * habits.wrapped > std::max(habits.count, 2)) {
       throw Error("most labels have extra quotes around them, or a second separator before them",

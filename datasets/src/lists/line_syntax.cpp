@@ -139,6 +139,10 @@ std::optional<MjsynthName> MjsynthName::of(std::string_view path) {
 
 ListEntry LineParser::parse(std::string_view line) {
   check_list_text(line);
+  if (line.starts_with(R"([")")) {
+    throw Error("the path is a list of images, from which PaddleOCR would draw one",
+                "give each image a line of its own, with the same label");
+  }
   ListEntry entry = raw_entry(line, layout_);
   const bool path_is_quoted = layout_.quoting != Quoting::literal && entry.path.starts_with('"');
   if (path_is_quoted) {

@@ -15,7 +15,7 @@ std::vector<std::string> lmdb_files(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code failure;
   if (!fs::is_directory(path, failure))
-    return path.extension() == ".mdb" ? std::vector{path.native()} : std::vector<std::string>();
+    return is_lmdb_file(path) ? std::vector{path.native()} : std::vector<std::string>();
   if (fs::exists(path / "data.mdb", failure)) return {path / "data.mdb"};
 
   std::vector<std::string> files;
@@ -96,6 +96,10 @@ class LmdbList final : public ListCursor {
 };
 
 }  // namespace
+
+bool is_lmdb_file(const std::filesystem::path& path) {
+  return path.extension() == ".mdb" || Lmdb::starts_like_one(path);
+}
 
 bool holds_lmdb(const std::filesystem::path& path) { return !lmdb_files(path).empty(); }
 

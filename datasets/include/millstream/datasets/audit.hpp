@@ -24,6 +24,8 @@ struct Finding {
     shared_image,    ///< A test image with the pixels of a training image.
     unknown_symbol,  ///< One finding for each symbol, where it first occurs.
     rare_symbol,     ///< Likewise.
+    joined_lines,    ///< The label holds the name of an image that exists.
+    label_pattern,   ///< Nearly all labels of a list share marks or a form that images are unlikely to show.
   };
 
   Kind kind;

@@ -25,7 +25,7 @@ struct ImageBatchOptions {
   bool augment = false;
 };
 
-/// The ready-made reader for pictures. `inputs` are either WebDataset shards, named *.tar, *.tar.gz or *.tgz,
+/// The ready-made reader for pictures. `inputs` are either tar files, named *.tar, *.tar.gz and the like,
 /// or any mixture of folders, image files and patterns for `glob_files`. Its one column:
 ///
 ///     image  uint8 [rows, height, width, channels]

@@ -25,8 +25,8 @@ enum class ListFormat : std::uint8_t {
   easyocr,  ///< The same with a comma.
   csv,      ///< a.png,"say ""no""", with any separator.
   mjsynth,  ///< 1_word_55044.jpg 55044
-  json,     ///< JSON Lines, an array of records, or MMOCR's data_list.
-  lmdb,     ///< A data.mdb, or a folder that has such files in it or below it.
+  json,     ///< JSON Lines, an array of records, MMOCR's data_list, or docTR's map of names to labels.
+  lmdb,     ///< An LMDB's file, or a folder that has a data.mdb in it or below it.
 };
 
 struct LabelListOptions {

@@ -19,13 +19,15 @@ struct SquadQuestion {
   std::string question;
   std::string id;
   std::vector<std::string> answers;
-  std::size_t answer_start = 0;  ///< Of the first answer, in bytes.
+  std::size_t answer_start = 0;      ///< Of the first answer, in bytes.
+  std::size_t repaired_answers = 0;  ///< Those that were found elsewhere than the file says.
 };
 
 enum class Answers : std::uint8_t { ignored, required };
 
-/// The questions of a file in SQuAD v1.1's layout, plain or gzip, which is read at once. A question fails,
-/// with its id, if it or its context has no word, or if a required answer is missing or not at its offset.
+/// The questions of a file in SQuAD v1.1's layout or Hugging Face's flat one, plain or gzip, which is read at
+/// once. An answer that is not at its offset is taken from its nearest match. A question fails, with its id,
+/// if it or its context has no word, or if a required answer is missing or not in the context.
 Reader<SquadQuestion> squad_questions(const std::string& path, Answers answers = Answers::required);
 
 /// The words of the questions and their contexts by falling count, where a context counts once for each
@@ -57,6 +59,7 @@ struct PreparedSquad {
   std::uint64_t words = 0;
   std::uint64_t words_without_vector = 0;
   std::uint64_t dimensions = 0;
+  std::uint64_t repaired_answers = 0;
 };
 
 /// Writes the word vectors, and a sample for each question in train/ and dev/. They replace those of an
