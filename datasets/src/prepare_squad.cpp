@@ -64,6 +64,15 @@ std::uint64_t write_samples(const Reader<SquadQuestion>& questions, const WordVe
   return count;
 }
 
+std::uint64_t count_repairs(const std::vector<Reader<SquadQuestion>>& sets, OpenOptions open) {
+  open.on_skip = [](const Error&) {};
+  std::uint64_t count = 0;
+  for (const Reader<SquadQuestion>& questions : sets) {
+    for (const SquadQuestion& question : questions.open(open)) count += question.repaired_answers;
+  }
+  return count;
+}
+
 }  // namespace
 
 std::vector<std::string> squad_words(const std::vector<Reader<SquadQuestion>>& sets,
@@ -105,7 +114,8 @@ PreparedSquad prepare_squad(const SquadFiles& files, const std::filesystem::path
   const WordVectors vectors = WordVectors::from_glove(files.glove, words, options.spare_words);
 
   PreparedSquad prepared{.words = vectors.vocabulary().size(),
-                         .dimensions = static_cast<std::uint64_t>(vectors.table().shape()[1])};
+                         .dimensions = static_cast<std::uint64_t>(vectors.table().shape()[1]),
+                         .repaired_answers = count_repairs(sets, open)};
   for (const std::string& word : words) {
     const auto row =
         vectors.table().values<float>().subspan(vectors.id(word) * prepared.dimensions, prepared.dimensions);

@@ -27,6 +27,7 @@ Report run(const PrepareSquad& flags, const Common& common) {
   return Report()
       .add("train_samples", prepared.train_samples)
       .add("dev_samples", prepared.dev_samples)
+      .add("repaired_answers", prepared.repaired_answers)
       .add("words", prepared.words)
       .add("words_without_vector", prepared.words_without_vector)
       .add("dimensions", prepared.dimensions);
