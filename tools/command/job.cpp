@@ -59,11 +59,13 @@ void start_from(const std::string& path, const Job& job) {
 }
 
 RunFolderOptions run_options(const Job& job, const Training& flags) {
-  const auto fingerprint = [](const Reader<Batch>& batches) {
-    return fmt::format("{:016x}", batches.open({.threads = 1}).position().data);
-  };
   RunFolderOptions options{flags.out,    flags.resume, flags.decisive,
                            job.describe, flags.keep,   flags.preset.empty() ? "" : job.archive};
+  const auto fingerprint = [&options](const Reader<Batch>& batches) {
+    const Position position = batches.open({.threads = 1}).position();
+    options.probes += position.probes;
+    return fmt::format("{:016x}", position.data);
+  };
   options.settings["the model"] = job.model;
   options.settings["the number of samples"] = std::to_string(job.samples);
   options.settings["the training data's hash"] = fingerprint(job.train);

@@ -11,6 +11,7 @@
 
 #include "json.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/probes.hpp"
 
 namespace millstream {
 namespace {
@@ -136,6 +137,9 @@ void RunFolder::resume() {
   try {
     const Json run = Json::parse(checkpoint[run_member]);
     expect_same_settings(checkpoint, run.at("settings"), options_.settings);
+    if (detail::files_were_replaced(run.value("probes", ""), options_.probes))
+      throw Error({path.native()}, {}, "the files that the run's data lists have been replaced by others",
+                  "put them back, or start a new run from its weights");
     if (!run.at("best_cost").is_null()) best_cost_ = run.at("best_cost").get<double>();
     best = run.at("is_best");
     metrics_bytes_ = run.at("metrics_bytes");
@@ -164,6 +168,7 @@ void RunFolder::save(std::optional<double> cost, const std::string& label) {
   Checkpoint checkpoint = trainer_->checkpoint();
   if (options_.describe) options_.describe(checkpoint);
   checkpoint.set(run_member, detail::json_text({{"settings", options_.settings},
+                                                {"probes", options_.probes},
                                                 {"best_cost", best_cost ? Json(*best_cost) : Json()},
                                                 {"is_best", best},
                                                 {"metrics_bytes", metrics_bytes_}},

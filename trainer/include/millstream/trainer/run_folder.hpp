@@ -23,6 +23,8 @@ struct RunFolderOptions {
   int keep = 3;  ///< How many of the newest checkpoints stay, as step_<updates>.tar.gz.
   /// If not empty, a save with a label also stays for good, as <archive><label>.tar.gz.
   std::string archive;
+  /// The `probes` of the data's positions. A run is not resumed on files that have been replaced.
+  std::string probes;
 };
 
 /// The files of one training run: latest.tar.gz, best.tar.gz, the last few checkpoints and metrics.jsonl. The
