@@ -112,6 +112,7 @@ Report run(const TrainOcr& flags, const Common& common) {
     if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
     log(fmt::format("{} a dictionary of {} entries. Each image gives {} frames.",
                     building ? "Built" : "Loaded", ocr.dictionary().size(), ocr.frames()));
+    if (!building) warn_of_idle_entries(flags.dict, ocr.dictionary());
     data.warn_of_unknown_symbols(ocr.dictionary());
     if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
   };
