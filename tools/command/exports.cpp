@@ -38,7 +38,7 @@ void add_pictures(const Batch& batch, std::size_t most, Pictures& pictures) {
     const Shape& shape = images.shape();
     Image image = Image::blank(shape.at(2), shape.at(1), shape.at(3) == 1 ? Color::gray : Color::rgb);
     std::ranges::copy(images.row<std::uint8_t>(row), image.pixels.begin());
-    pictures.push_back({std::move(image), caption_of(batch, row)});
+    pictures.emplace_back(std::move(image), caption_of(batch, row));
   }
 }
 

@@ -16,7 +16,7 @@ std::optional<Position> load_position(const Reading& flags, const Common& common
   if (flags.position.empty() || !std::filesystem::exists(flags.position)) return std::nullopt;
   const std::string text = detail::read_file(flags.position, 1U << 20U);
   try {
-    const Position position = Position::parse(text);
+    Position position = Position::parse(text);
     if (position.seed != common.seed)
       throw Error("the position belongs to --seed " + std::to_string(position.seed));
     if (position.pass < flags.pass || position.pass >= flags.pass + flags.passes)
