@@ -1,4 +1,5 @@
 #include "millstream/datasets.hpp"
+#include "millstream/datasets/detail/label_doubts.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -253,6 +254,66 @@ TEST(LabelList, ReadsAndWritesTheRealDictionaries) {
     EXPECT_EQ(ms::LabelDictionary::parse(dictionary.text(), name).text(ms::DictionaryFormat::plain), text);
   }
   EXPECT_EQ(ms::LabelDictionary::load(data / "label-lists/dicts/paddle_label_dict.txt").size(), 78);
+}
+
+TEST(LabelList, ReadsAnObjectFromNamesToLabels) {
+  const Entries expected{{"a.png", "\"x\", }"}, {"b/c.JPG", "7"}};
+  for (const char* text : {R"({"a.png":"\"x\", }","d.png":null,"b\\c.JPG":7})",
+                           "\uFEFF{\r\n  \"a.png\": \"\\\"x\\\", }\",\r\n  \"b/c.JPG\" : \"7\"\r\n}\r\n"})
+    EXPECT_EQ(entries_of(text), expected) << text;
+  for (const auto& [second, cause] :
+       {std::pair{R"("b.png": {"polygons": [1, 2]}})", "the label is not a string"},
+        {R"("b.png" "x"})", "the entry is not valid JSON"},
+        {R"("b.png": "x")", "the JSON ends before its brackets are closed"}})
+    EXPECT_EQ(list_error(std::string("{\"a.png\": \"x\",\n") + second),
+              std::string(":2: label_list: ") + cause);
+}
+
+TEST(LabelList, NamesTheFormsThatItDoesNotRead) {
+  for (const auto& [text, message] : {
+           std::pair{"a.png,\" \"\"x\"\"\",\nb.png,\" \"\"y\"\"\",\n", "most labels have extra quotes"},
+           {"[\"a.png\", \"b.png\"]\tx\n", "the path is a list of images"},
+           {"0,a.png,x\n1,b.png,y\n", "the first column is an index"},
+           {"0\ta.png\tx\n1\tb.png\ty\n", "the first column is an index"},
+       }) {
+    EXPECT_THAT(list_error(text), testing::StartsWith(std::string(":1: label_list: ") + message));
+  }
+  const Folder folder;
+  EXPECT_THAT(
+      collect(ms::label_list(folder.write("gt.txt", "12 a.png x\n"), {.format = ms::ListFormat::space})),
+      testing::SizeIs(1));
+  folder.write("12 a.png", "");
+  EXPECT_EQ(collect(ms::label_list(folder / "gt.txt")).at(0).label, "x");
+}
+
+TEST(LabelPatterns, AreWhatNearlyAllLabelsShareAndImagesDoNotShow) {
+  const auto suspect = [](const std::vector<std::string>& labels) {
+    ms::detail::LabelPatterns patterns;
+    for (const std::string& label : labels) patterns.add(label);
+    return patterns.suspect().value_or("none");
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(suspect({"b'é'", "b'è'", "b'no 7'"}), HasSubstr("start with b' and end in ' "));
+  EXPECT_THAT(suspect({"\\t A", "\\t B", "\\t C"}), HasSubstr("start with \\t "));
+  EXPECT_THAT(suspect({"10.0", "22.0", "7.0"}), HasSubstr("end in .0 "));
+  EXPECT_THAT(suspect({"a.jpg", "b.jpg", "c.jpg"}), HasSubstr("end in .jpg "));
+  EXPECT_THAT(suspect({"8 6 7", "12 0 19", "4"}), HasSubstr("are rows of numbers"));
+  EXPECT_THAT(suspect({"M I L L", "n o 7", "I"}), HasSubstr("a separator between their symbols"));
+  for (const std::vector<std::string>& sound : {std::vector<std::string>{"京A-123", "京A-456", "京A-789"},
+                                                {"$1.00", "$2.00", "$30.00"},
+                                                {"12", "7", "305"},
+                                                {"a", "b", "c"},
+                                                {"4111 0012 7", "5500 0400 1", "3400 1 2"},
+                                                {"(a)", "(b)", "c"},
+                                                {"(a)", "(a)", "(a)"}})
+    EXPECT_EQ(suspect(sound), "none") << sound.front();
+
+  // The whole of a long list counts, and a few exceptions do not.
+  std::vector<std::string> labels(20'000);
+  for (std::size_t n = 0; n < labels.size(); ++n) labels[n] = std::to_string(n) + (n < 1500 ? "" : ";");
+  EXPECT_THAT(suspect(labels), HasSubstr("end in ; "));
+  for (std::size_t n = 0; n < labels.size(); ++n) labels[n] = std::to_string(n) + (n < 1500 ? ";" : "");
+  EXPECT_EQ(suspect(labels), "none");
 }
 
 }  // namespace

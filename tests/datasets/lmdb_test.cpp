@@ -89,4 +89,65 @@ TEST(LmdbList, SaysWhatIsWrongWithADatabase) {
               testing::HasSubstr("not an LMDB file"));
 }
 
+TEST(LmdbList, IsKnownByItsContentsAsOneFile) {
+  const Folder folder;
+  write_lmdb(folder / "set", two_lmdb_words());
+  for (const char* name : {"words.lmdb", "words"}) {
+    const auto words =
+        collect(ms::label_list(folder.write(name, folder.read("set/data.mdb"))) | ms::read_file());
+    ASSERT_EQ(words.size(), 2);
+    EXPECT_EQ(words[0].input, (ms::FileBytes{folder / name + "/image-000000001", "first"}));
+  }
+}
+
+/// Adds keys and deletes them in one transaction, which leaves pages that are never written. Returns the size
+/// that the file would have with them.
+std::uintmax_t churn_lmdb(const std::string& folder, int keys) {
+  MDB_env* environment = nullptr;
+  MDB_txn* transaction = nullptr;
+  MDB_dbi table = 0;
+  mdb_env_create(&environment);
+  mdb_env_set_mapsize(environment, 1U << 26U);
+  mdb_env_open(environment, folder.c_str(), MDB_NOSYNC, 0644);
+  mdb_txn_begin(environment, nullptr, 0, &transaction);
+  mdb_dbi_open(transaction, nullptr, 0, &table);
+  std::string contents(1000, 'x');
+  for (int step = 0; step < 2 * keys; ++step) {
+    std::string name = std::to_string(10'000 + step % keys);
+    MDB_val key{name.size(), name.data()};
+    MDB_val value{contents.size(), contents.data()};
+    EXPECT_EQ(step < keys ? mdb_put(transaction, table, &key, &value, 0)
+                          : mdb_del(transaction, table, &key, nullptr),
+              0);
+  }
+  EXPECT_EQ(mdb_txn_commit(transaction), 0);
+  MDB_envinfo info{};
+  mdb_env_info(environment, &info);
+  mdb_env_close(environment);
+  return (info.me_last_pgno + 1) * 4096;
+}
+
+TEST(LmdbList, MayEndBeforeItsFreePagesButNotBeforeItsOthers) {
+  int short_files = 0;
+  for (const int keys : {20, 100, 3000}) {
+    const Folder folder;
+    for (int round = 0; round < 5; ++round) {
+      write_lmdb(folder.path(), two_lmdb_words());
+      const std::uintmax_t full = churn_lmdb(folder.path(), keys * (round + 1));
+      const std::string whole = folder.read("data.mdb");
+      if (whole.size() < full) ++short_files;
+      const auto words = collect(ms::label_list(folder.path()) | ms::read_file());
+      ASSERT_EQ(words.size(), 2);
+      // Wherever it is cut, it is refused or has lost nothing.
+      for (std::size_t size = 8192; size < whole.size();
+           size += std::max<std::size_t>(4096, size / 4 / 4096 * 4096)) {
+        const auto cut = ms::label_list(folder.write("cut.mdb", whole.substr(0, size))) | ms::read_file();
+        EXPECT_THAT(error_of([&] { EXPECT_EQ(collect(cut).at(1).input.contents, words[1].input.contents); }),
+                    testing::AnyOf("no error", testing::EndsWith("cut short")));
+      }
+    }
+  }
+  EXPECT_GT(short_files, 0);
+}
+
 }  // namespace

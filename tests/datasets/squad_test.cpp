@@ -188,9 +188,8 @@ TEST_F(Squad, FaultsNameTheirFileAndQuestion) {
   EXPECT_EQ(error_in(one_question("é x", "Why?", "x", 2)), "no error");
   std::string quoted = one_question("é x", "Why?", "x", 2);
   EXPECT_EQ(error_in(quoted.replace(quoted.find('2'), 1, R"("2")")), "no error");
-  for (const int offset : {3, 99})
-    EXPECT_THAT(error_in(one_question("é x", "Why?", "x", offset)),
-                HasSubstr(start + "the answer 'x' is not at its offset"));
+  EXPECT_THAT(error_in(one_question("é x", "Why?", "y", 2)),
+              HasSubstr(start + "the answer 'y' is not in the context"));
   EXPECT_THAT(error_in(one_question("x", "Why?", "x", -1)), HasSubstr(start + "'answer_start' has -1"));
   EXPECT_THAT(error_in("{\"data\":\n[,]}"), HasSubstr("bad.json:2: not JSON: column 2"));
   EXPECT_THAT(error_in(R"({"data": [{"paragraphs": [{}]}]})"),
@@ -226,6 +225,43 @@ TEST_F(Squad, EveryChineseAnswerIsAtItsOffsets) {
     ++count;
   }
   EXPECT_EQ(count, 816);
+}
+
+TEST_F(Squad, AnAnswerOffItsOffsetTakesTheNearestMatch) {
+  const std::string context = "Bo éééé Bo ran. Bo sat.";
+  for (const auto& [text, point, start, repaired] : {std::tuple{"Bo", 8, 12, 0},
+                                                     {"Bo", 10, 12, 1},
+                                                     {" Bo ", 16, 20, 1},
+                                                     {"Bo", 4, 0, 1},
+                                                     {"Bo", 5, 12, 1},
+                                                     {"Bo", 99, 20, 1}}) {
+    const auto question =
+        collect(ms::squad_questions(folder.write("a.json", one_question(context, "Who?", text, point))))
+            .at(0);
+    EXPECT_THAT(question.answers, ElementsAre("Bo"));
+    EXPECT_EQ(question.answer_start, start) << point;
+    EXPECT_EQ(question.repaired_answers, repaired) << point;
+  }
+  EXPECT_EQ(ms::prepare_squad({folder / "a.json", "", folder.write("glove.txt", glove)}, folder / "out")
+                .repaired_answers,
+            1);
+}
+
+TEST_F(Squad, FlatQuestionsAreReadHoweverTheyAreListed) {
+  const std::string flat =
+      R"({"id": "q", "context": "Bo ran.", "question": "Who?", "answers": {"text": ["ran", "Bo"], "answer_start": [3, 0]}})";
+  const std::string array = "[" + flat + ",\n" + flat + "]";
+  const std::string lines = flat + "\r\n\r\n" + flat + "\r\n";
+  const std::string under_data = R"({"data": )" + array + "}";
+  for (const std::string& text : {flat, lines, array, under_data}) {
+    const auto questions = collect(ms::squad_questions(folder.write("a.json", text)));
+    ASSERT_EQ(questions.size(), text == flat ? 1 : 2);
+    EXPECT_THAT(questions.back().answers, ElementsAre("ran", "Bo"));
+    EXPECT_EQ(questions.back().answer_start, 3);
+  }
+  EXPECT_THAT(error_in(flat + "\n\n{"), HasSubstr("bad.json:3: not JSON"));
+  EXPECT_THAT(error_in(flat + "\n{\"id\": 2}"),
+              HasSubstr("bad.json:2: squad_questions: question 2: 'context' is missing"));
 }
 
 }  // namespace

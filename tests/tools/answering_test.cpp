@@ -118,9 +118,9 @@ TEST_F(Answering, TakesPaddlePaddlesSamplesAndNamesItsCheckpoints) {
 TEST_F(Answering, BadInputIsNamedAndCountsAgainstTheScore) {
   prepare();
   const std::string vocabulary = folder.read("data/vocab.txt");
-  folder.write("bad.json", one_question("Bo left.", "Who left?", "Bo", 1));
+  folder.write("bad.json", one_question("Bo left.", "Who left?", "Al", 0));
   expect_failure(1, "prepare squad --train train.json --dev bad.json --glove glove.txt --out data",
-                 "bad.json: squad_questions: question q1: the answer 'Bo' is not at its offset");
+                 "bad.json: squad_questions: question q1: the answer 'Al' is not in the context");
   EXPECT_EQ(folder.read("data/vocab.txt"), vocabulary);
   expect_failure(1, "train gnr --train train.json --out run", "run 'prepare squad' on it first");
   result(std::string("train gnr --train data --out run --passes 1") + small);

@@ -104,4 +104,32 @@ TEST_F(Lists, CheckAgreesWithTrainingOnWhatFits) {
   }
 }
 
+TEST_F(Lists, CheckFindsAndTrainWarnsOfLabelsThatTheImagesCannotShow) {
+  write_images(4);
+  folder.write("gt.txt", "1.png b'A'\n2.png b'B'3.png b'7'\n4.png b'x.png y'\n");
+  EXPECT_THAT(findings_in(run("check gt.txt --rare-below 0 --json").out),
+              testing::ElementsAre("gt.txt:2 joined_lines", "gt.txt label_pattern"));
+  result(std::string("train ocr --train gt.txt --out run --passes 1") + tiny_model);
+  EXPECT_THAT(folder.read("err.log"),
+              HasSubstr("gt.txt:2: warning: the label holds the name of the image 3.png"));
+  EXPECT_THAT(folder.read("err.log"),
+              HasSubstr("gt.txt: warning: nearly all labels start with b' and end in '"));
+}
+
+TEST_F(Lists, ARunIsResumedAfterARepairButNotOnOtherImages) {
+  synth("words", 12);
+  synth("other", 12, 9);
+  const std::string train =
+      std::string("train ocr --train words/labels.txt --out run --schedule constant") + tiny_model;
+  const std::string read = "read ocr words/labels.txt --batch-size 1 --max-batches 1 --position position";
+  result(train + " --passes 1");
+  result(read);
+  folder.write("words/images/word_000001.png", folder.read("other/images/word_000001.png"));
+  result(train + " --passes 2 --resume");
+  result(read);
+  ASSERT_EQ(shell("cp other/images/* words/images").status, 0);
+  expect_failure(1, train + " --passes 3 --resume", "have been replaced");
+  expect_failure(1, read, "have been replaced");
+}
+
 }  // namespace
