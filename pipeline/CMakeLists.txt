@@ -11,6 +11,7 @@ millstream_library(pipeline
     src/copy_meter.cpp
     src/cores.cpp
     src/demand.cpp
+    src/descriptor_permit.cpp
     src/dlpack.cpp
     src/error.cpp
     src/executor/execution.cpp
@@ -30,10 +31,12 @@ millstream_library(pipeline
     src/mix.cpp
     src/module.cpp
     src/node.cpp
+    src/packed_slots.cpp
     src/pad.cpp
     src/pending_file.cpp
     src/position.cpp
     src/prefetch.cpp
+    src/probes.cpp
     src/processor.cpp
     src/profile.cpp
     src/quarantine.cpp

@@ -16,7 +16,7 @@ namespace {
 std::optional<Position> parse_position(const std::string& text, const Reading& flags, const Common& common) {
   if (text.empty()) return std::nullopt;
   try {
-    const Position position = Position::parse(text);
+    Position position = Position::parse(text);
     if (position.seed != common.seed)
       throw Error("the position belongs to --seed " + std::to_string(position.seed));
     if (position.pass < flags.pass || position.pass >= flags.pass + flags.passes)
