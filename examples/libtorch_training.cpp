@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
   const auto batches =
       ms::rendered_words(
           {.fonts = {argv[1]}, .count = 2048, .alphabet = "0123456789", .min_length = 1, .max_length = 1}) |
-      ms::map(to_digit) | ms::resize({.width = 16, .height = 16, .antialias = true}) |
+      ms::map(to_digit) | ms::resize({.width = 16, .height = 16}) |
       ms::normalize({.mean = {0.7F}, .deviation = {0.25F}, .layout = ms::ImageLayout::chw}) | ms::batch(64) |
       ms::prefetch();
 

@@ -13,8 +13,8 @@ extern "C" {
 /// Endless batches on the first GPU, for its default stream.
 PhotoFeed* photo_feed_open(const char* folder, int batch_size, int threads) {
   const auto batches = ms::class_folders(folder) | ms::shuffle() | ms::repeat() | ms::decode_image() |
-                       ms::random_resized_crop({.width = 224, .height = 224, .antialias = true}) |
-                       ms::random_flip() | ms::batch(batch_size) | ms::prefetch(ms::Device::cuda());
+                       ms::random_resized_crop({.width = 224, .height = 224}) | ms::random_flip() |
+                       ms::batch(batch_size) | ms::prefetch(ms::Device::cuda());
   return new PhotoFeed{batches.open({.threads = threads})};
 }
 

@@ -2,7 +2,7 @@
 //
 //     reader_contestant WORKLOAD INPUT [threads=N]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>
@@ -14,20 +14,21 @@ namespace {
 
 namespace ms = millstream;
 
-/// Without `passes`, the batches never end.
+/// Without `passes`, the batches never end. Most peers do not antialias, so these do not either.
 ms::Reader<ms::Batch> batches_of(const std::string& workload, const std::filesystem::path& input,
                                  std::optional<std::int64_t> passes) {
   const auto repeat = ms::repeat(passes);
   if (workload == "words-jpeg" || workload == "words-png") {
     const auto words = ms::label_list(input);
     return words | ms::shuffle(1000) | repeat | ms::decode_image({.color = ms::Color::gray}) |
-           ms::resize({.width = 173, .height = 46}) | ms::normalize() |
+           ms::resize({.width = 173, .height = 46, .antialias = false}) | ms::normalize() |
            ms::encode_label(ms::LabelDictionary::build(words)) | ms::batch(64) | ms::prefetch();
   }
   if (workload == "photos" || workload == "photo-crops") {
     const auto photos = ms::list_files(input) | ms::shuffle() | repeat | ms::decode_image();
-    return (workload == "photos" ? photos | ms::resize({.width = 224, .height = 224})
-                                 : photos | ms::random_resized_crop({.width = 224, .height = 224})) |
+    return (workload == "photos"
+                ? photos | ms::resize({.width = 224, .height = 224, .antialias = false})
+                : photos | ms::random_resized_crop({.width = 224, .height = 224, .antialias = false})) |
            ms::batch(64) | ms::prefetch();
   }
   if (workload == "mnist")

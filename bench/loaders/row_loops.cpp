@@ -3,7 +3,7 @@
 //
 //     row_loops mnist|ctr INPUT
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

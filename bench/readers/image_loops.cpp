@@ -3,7 +3,7 @@
 //     image_loops words-jpeg|words-png LIST [threads=2] [kernels=opencv]
 //     image_loops photos|photo-crops FOLDER [threads=2] [kernels=opencv]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <stdexcept>

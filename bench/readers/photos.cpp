@@ -2,7 +2,7 @@
 //
 //     photos_bench FOLDER [SIDE]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <ctime>
@@ -54,7 +54,7 @@ void compare(const char* name, const Images& fast, const Images& exact) {
     }
   }
   fmt::print(
-      "{:34} {:6.0f} a second, {:.2f} times the exact; differs by {:.2f}, an image by {:.2f}, a value by "
+      "{:38} {:6.0f} a second, {:.2f} times the exact; differs by {:.2f}, an image by {:.2f}, a value by "
       "{}\n",
       name, median(rates), median(gains), total / count, worst, largest);
 }
@@ -70,11 +70,10 @@ int main(int argc, char** argv) try {
   };
   run("center_crop", ms::center_crop({side, side}));
   run("random_resized_crop", ms::random_resized_crop({side, side}));
-  run("random_resized_crop, antialiased",
-      ms::random_resized_crop({.width = side, .height = side, .antialias = true}));
+  run("random_resized_crop, not antialiased",
+      ms::random_resized_crop({.width = side, .height = side, .antialias = false}));
   run("resize", ms::resize({side, side}));
-  run("resize, area", ms::resize({side, side, ms::Interpolation::area}));
-  run("resize, antialiased", ms::resize({.width = side, .height = side, .antialias = true}));
+  run("resize, not antialiased", ms::resize({.width = side, .height = side, .antialias = false}));
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -1,7 +1,7 @@
 // Measures what resuming, the cache, slow storage and the memory limit cost. docs/performance.md has the
 // method.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,6 +15,9 @@
 #include "timing.hpp"
 
 namespace ms = millstream;
+
+constexpr ms::ResizeOptions word_size{.width = 173, .height = 46, .antialias = false};
+constexpr ms::ResizeOptions photo_size{.width = 224, .height = 224, .antialias = false};
 
 namespace {
 
@@ -31,7 +34,7 @@ std::uint64_t digest_of(const ms::Reader<ms::Batch>& batches, const ms::OpenOpti
 
 ms::Reader<ms::Batch> words(const std::string& list, std::size_t shuffle) {
   return ms::label_list(list) | ms::shuffle(shuffle) | ms::decode_image({.color = ms::Color::gray}) |
-         ms::resize({173, 46}) | ms::batch(64);
+         ms::resize(word_size) | ms::batch(64);
 }
 
 void resume(const std::string& list) {
@@ -54,12 +57,12 @@ void cache(const std::string& folder) {
   const std::string place =
       std::filesystem::temp_directory_path() / fmt::format("millstream-cache-{}", getpid());
   const std::uint64_t expected =
-      digest_of(ms::image_batches({folder}, {.image = {{224, 224}}, .shuffle = SIZE_MAX}), {.pass = 1});
+      digest_of(ms::image_batches({folder}, {.image = photo_size, .shuffle = SIZE_MAX}), {.pass = 1});
   for (const std::string& where : {std::string(), place}) {
     std::vector<double> ratios(rounds);
     for (double& ratio : ratios) {
       const auto batches =
-          ms::image_batches({folder}, {.image = {{224, 224}}, .shuffle = SIZE_MAX, .cache = where});
+          ms::image_batches({folder}, {.image = photo_size, .shuffle = SIZE_MAX, .cache = where});
       std::uint64_t hash = 0;
       const double first = seconds_for([&] { digest_of(batches); });
       ratio = first / seconds_for([&] { hash = digest_of(batches, {.pass = 1}); });
@@ -77,7 +80,7 @@ void latency(const std::string& list) {
   slow_storage = true;
   const double in_turn = seconds_for([&] {
     for (const ms::File& file : files)
-      ms::resized(ms::load_image(file, {.color = ms::Color::gray}), {173, 46});
+      ms::resized(ms::load_image(file, {.color = ms::Color::gray}), word_size);
   });
   std::vector<double> times(rounds);
   for (double& time : times) time = seconds_for([&] { digest_of(words(list, 1000)); });
@@ -100,7 +103,7 @@ void consume_slowly(const ms::Reader<ms::Batch>& batches, std::chrono::milliseco
 }
 
 void photo_memory(const std::string& folder) {
-  consume_slowly(ms::image_batches({folder}, {.image = {{224, 224}}, .shuffle = 100'000}),
+  consume_slowly(ms::image_batches({folder}, {.image = photo_size, .shuffle = 100'000}),
                  std::chrono::milliseconds(100));
 }
 

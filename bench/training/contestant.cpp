@@ -2,7 +2,7 @@
 //
 //     training_contestant train-mlp|train-ocr|train-ctr|train-lstm - [threads=2] [batch=N] [gpu=0]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

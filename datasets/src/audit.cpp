@@ -1,6 +1,6 @@
 #include "millstream/datasets/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "millstream/datasets/avazu.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,6 +1,7 @@
 #include "millstream/datasets/gnr.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "millstream/datasets/detail/label_doubts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "millstream/datasets/mnist.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <any>
@@ -119,9 +119,11 @@ void columns(const FittedDigit& digit, Columns& out) {
 }
 
 FittedDigit fitted(Digit digit) {
-  return {
-      resized(converted(std::move(digit.input), Color::gray), {digit_side, digit_side, Interpolation::area}),
-      digit.label};
+  return {resized(converted(std::move(digit.input), Color::gray), {.width = digit_side,
+                                                                   .height = digit_side,
+                                                                   .interpolation = Interpolation::area,
+                                                                   .antialias = false}),
+          digit.label};
 }
 
 /// The indices of one batch.

@@ -46,7 +46,8 @@ Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOption
   const auto images =
       detail::map_input(mix({files, blanks}, {1, options.rendered_weight}),
                         {"decode_image", detail::decode_version(ocr_decoding), Blocking::sometimes}, load);
-  return detail::map_input(images, {"resize", detail::settings_of(options.image)}, scale) |
+  return detail::formerly(detail::map_input(images, {"resize", detail::settings_of(options.image)}, scale),
+                          detail::settings_with_other_antialias(options.image, detail::settings_of)) |
          detail::cache_as_asked(options.cache) | map({"render", detail::version_of()}, render);
 }
 

@@ -1,6 +1,6 @@
 #include "millstream/datasets/detail/passage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/brkiter.h>
 #include <unicode/uchar.h>
 #include <unicode/utext.h>

@@ -1,6 +1,6 @@
 #include "millstream/datasets/squad.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "squad_answers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "millstream/model/gnr_network.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "millstream/model/network.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,7 @@
 #include "millstream/model/operator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>

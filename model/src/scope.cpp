@@ -1,6 +1,6 @@
 #include "millstream/model/scope.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

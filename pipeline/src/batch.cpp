@@ -1,6 +1,7 @@
 #include "millstream/pipeline/batch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/gpu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

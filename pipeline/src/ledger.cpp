@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/ledger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
@@ -38,8 +38,9 @@ Ledger::Ledger(const Node& chain, const OpenOptions& options, const RunFingerpri
       position_{.seed = options.seed, .pass = options.pass},
       files_at_open_(state_of_files(chain)) {
   if (!options.from) return;
-  if (options.from->chain != hash_stages(chain))
-    throw Error("the position belongs to another chain: a stage or one of its settings differs");
+  const std::optional<FormerStages> former = stages_as_hashed(chain, options.from->chain);
+  if (!former) throw Error("the position belongs to another chain: a stage or one of its settings differs");
+  former_stages_ = *former;
   if (options.from->data != position().data)
     throw Error("the position belongs to other data: what the chain's source lists has changed");
   if (files_were_replaced(options.from->probes, position_.probes))
@@ -52,7 +53,7 @@ Ledger::Ledger(const Node& chain, const OpenOptions& options, const RunFingerpri
 
 const Position& Ledger::position() {
   if (!fingerprinted_) {
-    position_.chain = hash_stages(*chain_);
+    position_.chain = hash_stages(*chain_, former_stages_);
     position_.data = hash_data(*chain_, *fingerprints_);
     position_.probes = probe_data(*chain_);
     if (position_.probes.find_first_not_of('0') == std::string::npos)

@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

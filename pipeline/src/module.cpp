@@ -1,7 +1,7 @@
 #include "millstream/pipeline/detail/module.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

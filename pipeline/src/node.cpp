@@ -1,8 +1,9 @@
 #include "millstream/pipeline/detail/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "millstream/pipeline/detail/boxed.hpp"
@@ -11,6 +12,11 @@ namespace millstream::detail {
 namespace {
 
 std::uint64_t hash_text(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+void add_former_stages(const Node& last, FormerStages& stages) {
+  if (!last.former_version.empty()) stages.emplace(last.name, last.former_version);
+  for (const Chain& input : last.inputs) add_former_stages(*input, stages);
+}
 
 }  // namespace
 
@@ -66,10 +72,33 @@ Chain rebased(const Chain& chain, const Node& old, Chain replacement) {
   return copy;
 }
 
-std::uint64_t hash_stages(const Node& last) {
-  if (last.transparent) return hash_stages(*last.inputs.front());
-  std::uint64_t hash = Random({hash_text(last.name), hash_text(last.version), last.random ? 1U : 0U}).bits();
-  for (const Chain& input : last.inputs) hash = derived(hash, hash_stages(*input));
+Chain with_former_version(const Chain& chain, std::string version) {
+  auto copy = std::make_shared<Node>(*chain);
+  copy->former_version = std::move(version);
+  return copy;
+}
+
+std::optional<FormerStages> stages_as_hashed(const Node& last, std::uint64_t hash) {
+  FormerStages candidates;
+  add_former_stages(last, candidates);
+  // It tries every choice among them. Past this many, some are chosen together.
+  constexpr std::size_t most_apart = 12;
+  for (std::size_t choice = 0; choice >> std::min(candidates.size(), most_apart) == 0; ++choice) {
+    FormerStages chosen;
+    for (std::size_t i = 0; const auto& stage : candidates) {
+      if ((choice >> (i++ % most_apart) & 1U) != 0) chosen.insert(stage);
+    }
+    if (hash_stages(last, chosen) == hash) return chosen;
+  }
+  return std::nullopt;
+}
+
+std::uint64_t hash_stages(const Node& last, const FormerStages& former) {
+  if (last.transparent) return hash_stages(*last.inputs.front(), former);
+  const std::string& version =
+      former.contains({last.name, last.former_version}) ? last.former_version : last.version;
+  std::uint64_t hash = Random({hash_text(last.name), hash_text(version), last.random ? 1U : 0U}).bits();
+  for (const Chain& input : last.inputs) hash = derived(hash, hash_stages(*input, former));
   return hash;
 }
 

@@ -1,6 +1,6 @@
 #include "millstream/pipeline/position.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <cinttypes>

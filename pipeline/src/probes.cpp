@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/probes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace millstream::detail {
 

@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/tags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,6 +1,7 @@
 #include "millstream/readers/decode_image.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <map>

@@ -1,6 +1,6 @@
 #include "millstream/readers/list_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "millstream/readers/detail/lmdb.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lmdb.h>
 #include <unistd.h>
 

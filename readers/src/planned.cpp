@@ -1,6 +1,6 @@
 #include "millstream/readers/detail/planned.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

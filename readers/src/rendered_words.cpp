@@ -1,6 +1,6 @@
 #include "millstream/readers/rendered_words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>

@@ -27,8 +27,7 @@ Image thumbnail(const Image& image) {
   const auto [width, height] = detail::extent_of(image);
   const double scale = 1.0 * largest_side / std::max({width, height, largest_side});
   const auto scaled = [scale](int side) { return std::max(static_cast<int>(std::lround(side * scale)), 1); };
-  return converted(resized(image, {.width = scaled(width), .height = scaled(height), .antialias = true}),
-                   Color::rgb);
+  return converted(resized(image, {.width = scaled(width), .height = scaled(height)}), Color::rgb);
 }
 
 /// A label may be a file's name, which can hold any bytes.

@@ -1,6 +1,7 @@
 #include "millstream/readers/tar_samples.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -89,10 +90,15 @@ Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, co
     SourceOptions strand{.name = "tar_samples",
                          .version = detail::version_of(options.shuffle_shards),
                          .blocking = Blocking::always};
+    Node node{.keeps_samples = true};
+    if (contents == TarContents::samples)
+      node.former_version = std::exchange(strand.version, version_of(options.shuffle_shards, "no strays"));
     if (first == 0) strand.fingerprint = [paths] { return hash_names_and_sizes(*paths); };
-    strands.push_back(detail::add_source<TarSample>(
-        {.keeps_samples = true}, strand, [=](Source<TarSample> source, Random random) {
-          return read_strand(std::move(source), paths, first, options, contents, random);
+    strands.push_back(
+        detail::add_source<TarSample>(node, strand, [=](Source<TarSample> source, Random random) {
+          const TarContents wanted =
+              context_of(source).as_formerly ? TarContents::samples_and_strays : contents;
+          return read_strand(std::move(source), paths, first, options, wanted, random);
         }));
   }
   return detail::add_sequence({.name = "interleave", .keeps_samples = true}, &in_turn, strands);

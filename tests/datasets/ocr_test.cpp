@@ -21,7 +21,9 @@ std::size_t expect_like_opencv(const Folder& folder, const std::string& list) {
   const auto words = collect(reader);
   const auto dictionary = ms::LabelDictionary::build(reader);
   std::size_t index = 0;
-  for (const ms::Batch& batch : ms::ocr_batches(reader, dictionary).open()) {
+  ms::OcrBatchOptions options;
+  options.image.antialias = false;
+  for (const ms::Batch& batch : ms::ocr_batches(reader, dictionary, options).open()) {
     EXPECT_THAT(batch["image"].shape(), testing::ElementsAre(batch.size(), 46, 173, 1));
     for (std::size_t row = 0; row < batch.size(); ++row) {
       const auto& [file, label] = words.at(index++);

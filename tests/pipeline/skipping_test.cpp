@@ -74,7 +74,7 @@ TEST(Quarantine, ListsEachSampleOnceOverPassesAndPrograms) {
     collect(numbers | ms::repeat(2) | ms::batch(8),
             {.pass = pass, .on_error = ms::OnError::skip, .on_skip = ms::quarantine(folder / "bad.txt")});
   EXPECT_EQ(folder.read("bad.txt"),
-            "a note with no line end\nrange:8: parse: no?good\nrange:21: parse: no?good\n");
+            "a note with no line end\nrange:8: parse: no\\ngood\nrange:21: parse: no\\ngood\n");
   EXPECT_EQ(error_of([&] {
               collect(numbers, {.on_error = ms::OnError::skip, .on_skip = ms::quarantine("/dev/full")});
             }),

@@ -188,7 +188,9 @@ TEST(Image, SurvivesPngAndResizesLikeOpenCv) {
                                      {ms::Interpolation::area, cv::INTER_AREA}}) {
     cv::Mat expected;
     cv::resize(reference_image(png, ms::Color::rgb), expected, {17, 9}, 0, 0, theirs);
-    const auto resized = collect(ms::items<ms::Image>({image}) | ms::resize({17, 9, ours}));
+    const auto resized =
+        collect(ms::items<ms::Image>({image}) |
+                ms::resize({.width = 17, .height = 9, .interpolation = ours, .antialias = false}));
     EXPECT_EQ(largest_difference(resized.at(0).pixels, expected), 0);
   }
   EXPECT_THROW(ms::resize({.width = 5}), std::invalid_argument);

@@ -83,11 +83,17 @@ TEST(PartialDecode, TheProfileShowsTheDecodeAndTheCropApart) {
 TEST(PartialDecode, AReductionStaysWithinTheTolerance) {
   const auto files = jpegs_of_every_kind(171, 139);
   EXPECT_THAT(against_exact(files, ms::resize({35, 35})), all_within(0, 0));  // Less than fourfold.
+  EXPECT_THAT(against_exact(files, ms::resize({.width = 35, .height = 35, .antialias = false})),
+              all_within(0, 0));
   for (const int side : {32, 16, 8}) {
     const auto smooth = against_exact(files, ms::resize({.width = side, .height = side, .antialias = true}));
     EXPECT_THAT(smooth, all_within(4, 16));
     EXPECT_GT(smooth.back().mean, 0);
-    EXPECT_THAT(against_exact(files, ms::resize({side, side, ms::Interpolation::area})), all_within(4, 16));
+    EXPECT_THAT(against_exact(files, ms::resize({.width = side,
+                                                 .height = side,
+                                                 .interpolation = ms::Interpolation::area,
+                                                 .antialias = false})),
+                all_within(4, 16));
     EXPECT_THAT(
         against_exact(files, ms::random_resized_crop({.width = side, .height = side, .antialias = true})),
         all_within(4, 16));
@@ -104,9 +110,11 @@ TEST(PartialDecode, WorksInEveryOrientationAndWithInks) {
   EXPECT_THAT(against_exact(files, ms::center_crop({36, 150})), all_within(0, 0));
   EXPECT_THAT(against_exact(files, ms::resize({.shorter_side = 50})), all_within(0, 0));
   for (std::uint64_t pass = 0; pass < 3; ++pass) {
-    EXPECT_THAT(
-        against_exact(files, ms::random_resized_crop({.width = 40, .height = 40, .max_area = 0.5}), pass),
-        all_within(0, 0));
+    EXPECT_THAT(against_exact(files,
+                              ms::random_resized_crop(
+                                  {.width = 40, .height = 40, .max_area = 0.5, .antialias = pass % 2 == 0}),
+                              pass),
+                all_within(0, 0));
     EXPECT_THAT(
         against_exact(files, ms::random_resized_crop({.width = 12, .height = 9, .antialias = true}), pass),
         all_within(4, 16));
@@ -203,7 +211,7 @@ TEST(PartialDecode, ADiskCacheTellsEverySettingApart) {
                                           {.shorter_side = 9},
                                           {.width = 9, .height = 9, .fit = ms::Fit::start},
                                           {.width = 9, .height = 9, .fit = ms::Fit::start, .fill = 1},
-                                          {.width = 9, .height = 9, .antialias = true}}) {
+                                          {.width = 9, .height = 9, .antialias = false}}) {
       const auto images = files | ms::decode_image({.exact = exact}) | ms::resize(size);
       EXPECT_EQ(collect(images | ms::cache(folder / "cache")), collect(images));
     }

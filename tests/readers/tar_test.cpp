@@ -119,6 +119,19 @@ TEST(TarSamples, LeaveOutWhatWebDatasetDoes) {
   EXPECT_EQ(samples[1].key, "__b");
 }
 
+TEST(TarSamples, APositionThatCountedStrayMembersEndsItsPassWithThem) {
+  const Folder folder;
+  const auto samples =
+      ms::tar_samples({make_shard(folder, "a.tar", {"README", "a.png", "LICENSE", "b.png", "c.png"})});
+  ms::Position stored = samples.open().position();
+  stored.chain = 0xe60617b65c79939;  // From release 0.1.
+  stored.items = stored.samples = 2;
+  auto run = samples.open({.from = stored});
+  EXPECT_EQ(run.begin()->key, "LICENSE");
+  EXPECT_THAT(collect(samples, {.from = run.position()}), testing::SizeIs(2));
+  EXPECT_THAT(keys_of(samples), ElementsAre("a", "b", "c"));
+}
+
 TEST(TarSamples, NoticeACompressedShardThatIsCut) {
   const Folder folder;
   for (const char* flags : {"--bzip2", "--xz", "--zstd"}) {

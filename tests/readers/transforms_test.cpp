@@ -48,7 +48,10 @@ TEST(Resize, LinearGivesOpenCvsBytesAtEverySize) {
         noise_image(stored.width, stored.height, round % 2 == 0 ? ms::Color::gray : ms::Color::rgb);
     cv::Mat expected;
     cv::resize(cv::Mat(stored, CV_8UC(image.channels()), image.pixels.data()), expected, size);
-    ASSERT_EQ(largest_difference(ms::resized(image, {size.width, size.height}).pixels, expected), 0)
+    ASSERT_EQ(largest_difference(
+                  ms::resized(image, {.width = size.width, .height = size.height, .antialias = false}).pixels,
+                  expected),
+              0)
         << stored << size;
   }
 }
@@ -203,6 +206,34 @@ TEST(ImageStages, RefuseWrongOptionsAtOnce) {
   EXPECT_THROW(ms::normalize({.mean = {0, 0}}), std::invalid_argument);
   EXPECT_THROW(ms::normalize({.mean = {123.7}}), std::invalid_argument);
   EXPECT_THROW(ms::normalize({.deviation = {0}}), std::invalid_argument);
+}
+
+TEST(Antialias, IsTheDefaultSoThatAThinLineSurvives) {
+  ms::Image line = ms::Image::blank(32, 1, ms::Color::gray);
+  std::ranges::fill(line.pixels, 0);
+  line.pixels[9] = 255;
+  EXPECT_THAT(ms::resized(line, {.width = 4, .height = 1}).pixels, testing::ElementsAre(11, 22, 0, 0));
+  EXPECT_THAT(ms::resized(line, {.width = 4, .height = 1, .antialias = false}).pixels, testing::Each(0));
+  EXPECT_TRUE(ms::RandomCropOptions().antialias);
+}
+
+TEST(Antialias, PositionsOfRelease01OpenWhicheverItWas) {
+  const auto error_at = [](const ms::Reader<ms::Image>& images, std::uint64_t chain) {
+    ms::Position stored = images.open().position();
+    stored.chain = chain;
+    return error_of([&] { collect(images, {.from = stored}); });
+  };
+  const auto decoded = ms::items<ms::File>({}) | ms::decode_image();
+  for (const std::uint64_t chain : {std::uint64_t{0xa6c52d394c1876da}, std::uint64_t{0x787918e8bec85614}}) {
+    EXPECT_EQ(error_at(decoded | ms::resize({8, 4}), chain), "no error");
+    EXPECT_EQ(error_at(decoded | ms::resize({.width = 8, .height = 4, .antialias = false}), chain),
+              "no error");
+    EXPECT_THAT(error_at(decoded | ms::resize({8, 5}), chain), testing::HasSubstr("another chain"));
+  }
+  // Only the first of these two was antialiased.
+  EXPECT_EQ(error_at(decoded | ms::resize({.shorter_side = 9}) | ms::random_resized_crop({8, 4}),
+                     0xcf343202fe2e373),
+            "no error");
 }
 
 }  // namespace

@@ -107,6 +107,19 @@ TEST_F(Runs, SettingsComeFromFlagsThenTheFileThenThePreset) {
   }
 }
 
+TEST_F(Runs, AModelKeepsWhetherItWasAntialiased) {
+  synth("words", 4);
+  folder.write("plain.toml", "no-antialias = true");
+  const std::string train =
+      std::string("train ocr --train words/labels.txt --passes 1") + tiny_model + " --out ";
+  const json plain = result(train + "plain --no-antialias");
+  EXPECT_NE(result(train + "smooth")["weights_digest"], plain["weights_digest"]);
+  EXPECT_EQ(result(train + "file --config plain.toml")["weights_digest"], plain["weights_digest"]);
+  EXPECT_EQ(result(train + "plain --resume")["weights_digest"], plain["weights_digest"]);
+  result(train + "tuned --init plain/latest.tar.gz");
+  EXPECT_THAT(folder.read("tuned/settings.toml"), HasSubstr("\nantialias = false\n"));
+}
+
 TEST_F(Runs, InitTakesWeightsAloneAndReportsWhatDoesNotMatch) {
   write_digits("a", 30);
   const std::string train = "train mlp --train a-images-idx3-ubyte --passes 1 ";

@@ -20,9 +20,18 @@ TEST_F(Stored, FilesOfEveryReleaseGiveWhatTheyGaveThen) {
     const json answers = json::parse(folder.read((release.path() / "expected.json").native()));
     for (const auto& [command, answer] : answers.items()) {
       SCOPED_TRACE(release.path().native() + ": " + command);
-      std::filesystem::remove_all(folder / "copy");
-      std::filesystem::copy(release, folder / "copy", std::filesystem::copy_options::recursive);
-      const json found = result(command, "env -C copy").flatten();
+      const auto on_a_copy = [&](const std::string& line) {
+        std::filesystem::remove_all(folder / "copy");
+        std::filesystem::copy(release, folder / "copy", std::filesystem::copy_options::recursive);
+        return result(line, "env -C copy");
+      };
+      // Its files open under the same command line, but the pixels of 0.1 take the changelog's upgrade step.
+      const bool resizes = release.path().filename() == "0.1" &&
+                           (command.starts_with("read ocr") || command.starts_with("read images"));
+      if (resizes) {
+        EXPECT_EQ(on_a_copy(command)["samples"], answer["samples"]);
+      }
+      const json found = on_a_copy(command + (resizes ? " --no-antialias" : "")).flatten();
       const json expected = answer.flatten();
       for (const auto& [path, value] : expected.items()) {
         SCOPED_TRACE(path);

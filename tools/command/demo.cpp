@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <unordered_set>
@@ -23,7 +23,7 @@ constexpr std::int64_t batch_size = 16;
 constexpr double most_seconds = 115;
 
 OcrSettings small_model() {
-  return {.image = {.width = 96, .height = 24, .interpolation = Interpolation::area},
+  return {.image = {.width = 96, .height = 24, .interpolation = Interpolation::area, .antialias = false},
           .architecture = {.filters = {16, 32, 64}, .convolutions = 1, .hidden = 64}};
 }
 

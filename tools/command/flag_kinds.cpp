@@ -132,7 +132,8 @@ void add_image(CLI::App& app, ResizeOptions& image) {
   app.add_option_function<std::string>("--interpolation", set_filter, "How images are resized")
       ->check(CLI::IsMember(interpolations()))
       ->default_str("linear");
-  app.add_flag("--antialias", image.antialias, "Let every pixel count when shrinking")->default_str("false");
+  app.add_flag("--antialias,!--no-antialias", image.antialias, "Whether every pixel counts when shrinking")
+      ->default_str("true");
 }
 
 void add_pooling(CLI::App& app, std::vector<ops::Window>& pooling, const char* help) {

@@ -1,6 +1,7 @@
 #include "launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "ocr_readings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "millstream/readers/detail/text.hpp"
 

@@ -35,6 +35,7 @@ constexpr const char* paddle_ocr = R"(
   optimizer = "momentum"
   momentum = 0
   interpolation = "cubic"
+  antialias = false
   pooling = ["2x2", "2x2", "2x2", "2x2"]
 )";
 constexpr const char* paddle_ctr = R"(
@@ -77,7 +78,11 @@ void fill_in(CLI::App& app, const std::vector<Setting>& settings) {
     if (!seen.insert(option).second)
       throw CLI::ValidationError(origin, fmt::format("'{}' is set twice", option->get_single_name()));
     try {
-      if (option->count() == 0) option->add_result(values)->run_callback();
+      if (option->count() > 0) continue;
+      // A flag's other name, such as no-antialias, turns its value round.
+      const bool is_flag = option->get_expected_min() == 0 && values.size() == 1;
+      option->add_result(is_flag ? std::vector{option->get_flag_value(name, values[0])} : values)
+          ->run_callback();
     } catch (const CLI::ParseError& error) {
       throw CLI::ValidationError(origin, error.what());
     }

@@ -1,6 +1,6 @@
 #include "training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "millstream/tasks/model_kind.hpp"

@@ -1,6 +1,6 @@
 #include "paddle_parameter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

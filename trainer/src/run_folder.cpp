@@ -1,6 +1,7 @@
 #include "millstream/trainer/run_folder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "lists/line_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "lists/line_syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

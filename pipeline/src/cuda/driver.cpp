@@ -3,7 +3,7 @@
 // the runtime's.
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

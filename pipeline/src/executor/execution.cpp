@@ -1,6 +1,6 @@
 #include "millstream/pipeline/detail/execution.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -26,6 +26,7 @@ class GraphExecution final : public Execution {
                [this](std::string warning) { queue_warning(std::move(warning)); }},
         ledger_(*chain_, state_.options, state_.fingerprints),
         arena_(options.threads) {
+    state_.former_stages = ledger_.former_stages();
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
     lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), options.share,

@@ -96,6 +96,7 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     context.pass = run.options.pass;
     context.random_stages = random_stages_;
     context.skipping = run.options.on_error == OnError::skip;
+    context.as_formerly = run.former_stages.contains({stage.node->name, stage.node->former_version});
     context.memory = &run.memory;
     context.file_names = run.file_names;
     context.copies = run.copies;

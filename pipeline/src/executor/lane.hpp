@@ -30,6 +30,7 @@ struct RunState {
   std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>(options.timeline);
   std::shared_ptr<CopyMeter> copies = std::make_shared<CopyMeter>(timeline);
   RunFingerprints fingerprints;
+  FormerStages former_stages;
   Watch watch;
 };
 

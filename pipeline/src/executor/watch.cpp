@@ -1,6 +1,6 @@
 #include "executor/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "millstream/tasks/gnr.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

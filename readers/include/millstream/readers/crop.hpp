@@ -29,7 +29,7 @@ struct RandomCropOptions {
   /// The logarithm of its width over its height is uniform between theirs.
   double min_aspect = 3.0 / 4;
   double max_aspect = 4.0 / 3;
-  bool antialias = false;
+  bool antialias = true;  ///< As in ResizeOptions.
 
   void check() const;
 };
@@ -67,7 +67,8 @@ inline auto random_resized_crop(RandomCropOptions options) {
                   "random_resized_crop: the samples must be Image or Example<Image, Label>");
     return detail::add_planned<Random>(
         reader, {.name = "random_resized_crop", .version = detail::settings_of(options)},
-        [options](detail::Extent stored, Random& random) { return detail::plan(options, stored, random); });
+        [options](detail::Extent stored, Random& random) { return detail::plan(options, stored, random); },
+        detail::settings_with_other_antialias(options, detail::settings_of));
   };
 }
 

@@ -4,7 +4,7 @@
 
 namespace millstream {
 
-/// As in OpenCV. Unless antialiasing is asked for, only `area` averages when it shrinks.
+/// As in OpenCV. Without antialiasing, only `area` averages when it shrinks.
 enum class Interpolation : std::uint8_t { linear, cubic, area };
 
 }  // namespace millstream

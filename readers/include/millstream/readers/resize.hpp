@@ -26,7 +26,7 @@ struct ResizeOptions {
   Fit fit = Fit::stretch;
   std::uint8_t fill = 0;  ///< Of the padding, in every channel.
   /// Widens the filter when it shrinks, as Pillow does, so that every pixel counts.
-  bool antialias = false;
+  bool antialias = true;
 
   /// Throws std::invalid_argument unless these give an image one size that it can have.
   void check() const;
@@ -40,8 +40,10 @@ std::string settings_of(const ResizeOptions& options);
 
 template <class T>
 Reader<T> add_resize(const Reader<T>& images, const ResizeOptions& options) {
-  return add_planned(images, {.name = "resize", .version = settings_of(options)},
-                     [options](Extent stored) { return plan(options, stored); });
+  return add_planned(
+      images, {.name = "resize", .version = settings_of(options)},
+      [options](Extent stored) { return plan(options, stored); },
+      settings_with_other_antialias(options, settings_of));
 }
 extern template Reader<Example<Image, std::string>> add_resize(const Reader<Example<Image, std::string>>&,
                                                                const ResizeOptions&);

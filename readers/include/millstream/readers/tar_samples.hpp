@@ -44,6 +44,8 @@ namespace detail {
 
 enum class TarContents : std::uint8_t {
   samples,
+  /// Files with no extension and metadata are samples too, as positions of release 0.1 count them.
+  samples_and_strays,
   /// For a reader that takes each member by itself, as from the unpacked folder. Then cat.1.jpg, cat.2.jpg
   /// and so on are not one sample, so a group that grows large is cut instead of refused.
   files,

@@ -40,6 +40,7 @@ struct Context {
   std::uint64_t pass = 0;
   std::uint64_t random_stages = 0;  ///< How many stages before this one, on its branch, draw numbers.
   bool skipping = false;
+  bool as_formerly = false;  ///< The run resumes a position of the stage's former version.
   Memory* memory = nullptr;
   std::shared_ptr<BufferPool> buffers;
   std::shared_ptr<FileNames> file_names;

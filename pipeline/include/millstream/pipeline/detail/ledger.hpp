@@ -27,6 +27,8 @@ class Ledger {
   void close() const;
 
   const Position& position();
+  /// Those that the position which the run resumes knows by their former versions.
+  const FormerStages& former_stages() const { return former_stages_; }
   // In this run. Safe on any thread.
   std::uint64_t items() const { return items_; }
   std::uint64_t samples() const { return samples_; }
@@ -45,6 +47,7 @@ class Ledger {
   const OpenOptions* options_;
   const RunFingerprints* fingerprints_;
   Position position_;
+  FormerStages former_stages_;
   std::uint64_t files_at_open_;
   bool fingerprinted_ = false;
   std::atomic<std::uint64_t> items_ = 0;

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -83,6 +85,9 @@ struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): its fields a
   std::shared_ptr<const Memory::Count> kept;
   /// For a later stage that knows how to take this one's place.
   std::any offer;
+  /// If not empty, a position that was stored when the stage had this version is taken too. Unless the two
+  /// versions give the same slots in the same order, the stage must then heed Context::as_formerly.
+  std::string former_version;
 };
 
 template <class T>
@@ -109,9 +114,16 @@ bool is_cacheable(const Node& node);
 /// `chain` with `replacement` in the place of its stage `old`, which only maps may follow.
 Chain rebased(const Chain& chain, const Node& old, Chain replacement);
 
+/// `chain`, with that Node::former_version for its last stage.
+Chain with_former_version(const Chain& chain, std::string version);
+/// Stages that count by their former versions, each as its name and that version.
+using FormerStages = std::set<std::pair<std::string, std::string>>;
+/// Those with which the chain has this hash, if there are any such.
+std::optional<FormerStages> stages_as_hashed(const Node& last, std::uint64_t hash);
+
 /// What a position knows a chain by: its stages' names and versions, and its sources' fingerprints and
 /// probes.
-std::uint64_t hash_stages(const Node& last);
+std::uint64_t hash_stages(const Node& last, const FormerStages& former = {});
 std::uint64_t hash_data(const Node& last, const RunFingerprints& of_run = {});
 std::string probe_data(const Node& last);
 
