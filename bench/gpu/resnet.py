@@ -95,7 +95,9 @@ def main() -> None:
         torch.cuda.synchronize()
         return count * BATCH / (time.perf_counter() - start)
 
-    train(resident("", 0), 3)  # cuDNN chooses its algorithms.
+    # cuDNN chooses its algorithms, and oneTBB counts the cores before any are taken away.
+    with closing(millstream(sys.argv[2], len(os.sched_getaffinity(0)))) as batches:
+        train(batches, 3)
     loaders = {load.__name__: load for load in (resident, millstream, dataloader)}
     for line in sys.stdin:
         name, *cores = line.split()

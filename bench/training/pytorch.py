@@ -282,11 +282,15 @@ def compete(workload: Workload, draws: Draws, rows: int) -> None:
             raise RuntimeError("it has diverged")
         return rows
 
+    # By default cuDNN may use TF32. It is timed so, but checked without.
+    torch.backends.cudnn.allow_tf32 = False
     facts = {
         "parameters": sum(parameter.numel() for parameter in workload.parameters),
         "loss": learn(batches[0]),
         "next_loss": learn(batches[0]),
     }
+    torch.backends.cudnn.allow_tf32 = True
+    step()
     gc.disable()
     serve(step, facts)
 

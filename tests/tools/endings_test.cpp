@@ -161,6 +161,17 @@ TEST_F(Endings, DivergenceIsAFailureForEveryModel) {
   }
 }
 
+TEST_F(Endings, DivergedWeightsDoNotPushOutGoodCheckpoints) {
+  write_digits("d", 40);
+  // The rate is harmless for two passes, and then ten billion times as high.
+  expect_failure(1,
+                 "train mlp --train d-images-idx3-ubyte --batch-size 10 --passes 30 --optimizer sgd "
+                 "--learning-rate 1e-9 "
+                 "--schedule discexp --schedule-a 1e10 --schedule-b 81 --out run",
+                 "training has diverged");
+  EXPECT_LT(result("eval run/latest.tar.gz d-images-idx3-ubyte")["cost"], 3);
+}
+
 TEST_F(Endings, SkippedTestSamplesAreCountedShownAndListed) {
   synth("words", 10);
   synth("tests", 10, 1);

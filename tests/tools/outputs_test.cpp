@@ -110,12 +110,34 @@ TEST_F(Outputs, EveryKindOfPredictionsIsKnownAgain) {
   result("train ctr --train clicks/train.txt --passes 1 --out ctr");
   result("train gnr --train data --hidden 2 --layers 1 --passes 1 --out gnr");
   folder.write("context.txt", "Ada lives in Lima.");
+  // Long files too, whose heads end within a line.
+  synth("many", 200);
+  write_digits("many", 100);
+  write_avazu("many.csv", 900);
+  write_squad("many.json", 300, 2);
   for (const std::string arguments :
-       {"model/latest.tar.gz words/labels.txt --preset paddle", "mlp/latest.tar.gz d-images-idx3-ubyte",
-        "ctr/latest.tar.gz raw.csv", "gnr/latest.tar.gz squad.json",
+       {"model/latest.tar.gz words/labels.txt --preset paddle", "mlp/latest.tar.gz many-images-idx3-ubyte",
+        "ctr/latest.tar.gz many.csv", "gnr/latest.tar.gz squad.json", "gnr/latest.tar.gz many.json",
         "gnr/latest.tar.gz data/train --preset paddle",
-        "gnr/latest.tar.gz --context context.txt --question Where", "model/latest.tar.gz words/images"})
-    EXPECT_EQ(run("infer " + arguments + " --out predictions").status, 0) << folder.read("err.log");
+        "gnr/latest.tar.gz --context context.txt --question Where", "model/latest.tar.gz many/images"}) {
+    folder.write("predictions", "");
+    for (int time = 0; time < 2; ++time)
+      EXPECT_EQ(run("infer " + arguments + " --out predictions").status, 0) << folder.read("err.log");
+  }
+  for (int time = 0; time < 2; ++time) {
+    result("inspect model/latest.tar.gz --matrices matrices");
+    result("inspect mlp/latest.tar.gz --matrices wide");
+    result("read ocr words/labels.txt --image-root words --sheet words/sheet.png");
+  }
+  for (const auto& [arguments, contents] :
+       {std::pair{"infer model/latest.tar.gz words/images --out mine", "{\n\"1.jpg\": \"MILL\"\n}\n"},
+        {"infer ctr/latest.tar.gz raw.csv --out mine", "0\n1\n1\n"},
+        {"infer ctr/latest.tar.gz raw.csv --out mine", "0.123456\n7.5\n"},
+        {"read ocr words/labels.txt --on-error skip --quarantine mine", "ERROR: config: no\nStarted.\n"},
+        {"dict words/labels.txt --out mine", "0\n1\n1\n0\n"}}) {
+    folder.write("mine", contents);
+    expect_failure(1, arguments, "mine: the file already exists");
+  }
   expect_failure(1, "profile ctr clicks/train.txt --html page --trace ./page", "both --html and --trace");
   expect_failure(1, "profile ctr clicks/train.txt --html predictions", "is not a profile's page");
   result("read images words/images --image-shape 8x8 --sheet words/images/sheet.png");

@@ -68,6 +68,8 @@ TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
   // The first rank saves the update before the bad sample, and the run goes on from there.
   const Outcome later = run(train + " --out later --batch-size 2", on_ranks(2));
   EXPECT_THAT(later.log, HasSubstr("Saved after update 1.\nrank 1: words/labels.txt:4: decode_image: "));
+  EXPECT_THAT(later.log,
+              HasSubstr(": mpirun -np 2 " COMMAND " train ocr --out later --resume --on-error skip\n"));
   EXPECT_EQ(result("train ocr --out later --resume --on-error skip", on_ranks(2))["weights_digest"],
             result(train + " --out whole --batch-size 2 --on-error skip", on_ranks(2))["weights_digest"]);
 

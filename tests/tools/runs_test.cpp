@@ -145,7 +145,7 @@ TEST_F(Runs, NeverReplacesTheUsersFiles) {
             "{\"mine\": 1}\nseed = 3 # mine\n");
   result(train + "run");
   expect_failure(1, "infer run/latest.tar.gz d-images-idx3-ubyte --out run/best.tar.gz",
-                 "is not a file of predictions");
+                 "is not a file of a classifier's predictions");
   expect_failure(1, "inspect run/latest.tar.gz --dump-config run/best.tar.gz", "is not a topology");
 }
 

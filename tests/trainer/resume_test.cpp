@@ -70,18 +70,20 @@ TEST(Resume, AStepThatFailsIsUndone) {
 }
 
 TEST(Divergence, IsALongRunOfCostlyBatchesOrAShortOneAtTheEnd) {
-  const auto outcome = [](std::int64_t first_costly, std::int64_t costly) {
+  const auto outcome = [](std::int64_t first_costly, std::int64_t costly, float target = 40) {
     const auto draw = [=](std::int64_t n) {
-      return Features{.target = n >= first_costly && n < first_costly + costly ? 40.0F : 0.5F};
+      return Features{.target = n >= first_costly && n < first_costly + costly ? target : 0.5F};
     };
     ms::Network network = regression_network();
     return error_of(
         [&] { ms::Trainer(network, {ms::Sgd{1e-9}}).train(ms::indexed(40, draw) | ms::batch(1), 1); });
   };
   EXPECT_EQ(outcome(5, 19), "no error");
-  EXPECT_THAT(outcome(5, 20), HasSubstr("diverged: the last 20 batches each cost over 1000 times"));
+  EXPECT_THAT(outcome(5, 20), HasSubstr("each of the last 20 batches was over 1000 times"));
   EXPECT_EQ(outcome(38, 2), "no error");
-  EXPECT_THAT(outcome(37, 3), HasSubstr("diverged: the last 3 batches"));
+  EXPECT_THAT(outcome(37, 3), HasSubstr("each of the last 3 batches"));
+  EXPECT_EQ(outcome(5, 2, 1e6), "no error");
+  EXPECT_THAT(outcome(5, 3, 1e6), HasSubstr("the cost of the last pass"));
   EXPECT_EQ(outcome(0, 40), "no error") << "costs count against the first";
 }
 

@@ -10,7 +10,14 @@ namespace {
 /// An empty file, such as mktemp makes, has no ids to keep.
 std::optional<LabelDictionary> dictionary_at(const std::string& path) {
   if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return std::nullopt;
-  return LabelDictionary::load(path);
+  LabelDictionary dictionary = LabelDictionary::load(path);
+  // Any column of short values would load.
+  if (3 * std::ssize(idle_entries(dictionary)) > dictionary.size())
+    throw Error({path}, {},
+                "the file already exists, and too many of its lines repeat or are no symbols for it to be a "
+                "dictionary",
+                "choose another name; --from can start from this file");
+  return dictionary;
 }
 
 bool keeps_ids(const LabelDictionary& before, const LabelDictionary& after) {

@@ -50,7 +50,7 @@ Report deliver(const std::string& text, std::uint64_t samples, const Infer& flag
     fmt::print("{}", text);
     return {};
   }
-  write_output(flags.out, Output::predictions, text);
+  write_output(flags.out, Output::answers, text);
   return Report().add("samples", samples);
 }
 
@@ -169,6 +169,7 @@ void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report)
 }
 
 Report answer(Gnr& gnr, const Infer& flags, const Common& common) {
+  expect_replaceable(flags.out, Output::answers);
   if (!flags.context.empty()) return answer_one(gnr, flags, common);
   return flags.preset.empty() ? answer_all(gnr, flags, common) : answer_as_paddle(gnr, flags, common);
 }

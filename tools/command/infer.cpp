@@ -43,8 +43,9 @@ Reader<ListedWord> words_in(const std::string& input, LabelListOptions options) 
 /// Predictions are lines, on standard output or in a file; or else, with --json alone, part of the report.
 class Predictions {
  public:
-  Predictions(const Infer& flags, const Common& common)
+  Predictions(const Infer& flags, const Common& common, Output kind)
       : input_(flags.input), in_report_(common.json && flags.out.empty()) {
+    expect_replaceable(flags.out, kind);
     if (!flags.out.empty()) file_.emplace(flags.out);
   }
 
@@ -70,6 +71,10 @@ class Predictions {
   std::optional<detail::PendingFile> file_;
   std::uint64_t samples_ = 0;
 };
+
+Output output_of(const Ocr& /*model*/) { return Output::readings; }
+Output output_of(const Mlp& /*model*/) { return Output::classes; }
+Output output_of(const Ctr& /*model*/) { return Output::chances; }
 
 void check_against(const AnyModel& model, const Infer& flags) {
   const auto expect = [&flags](bool agrees, const char* flag) {
@@ -179,7 +184,7 @@ Report run(const Infer& flags, const Common& common) {
     } else {
       detail::require(flags.context.empty() && flags.glove.empty(),
                       "--context and --glove are for gnr models");
-      Predictions output(flags, common);
+      Predictions output(flags, common, output_of(chosen));
       return predict(chosen, flags, common, output);
     }
   };

@@ -124,11 +124,10 @@ Pictures first_pictures(const Reader<Batch>& batches, OpenOptions open) {
 }
 
 RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOptions& run, Trainer& trainer,
-                    const std::string& skip_list, int ranks) {
+                    int ranks) {
   if (!flags.init.empty() && !has_begun(flags)) start_from(flags.init, job);
 
   flags.profile.expect_writable();
-  if (!has_begun(flags)) expect_replaceable(skip_list, Output::quarantine);
   // Nothing is written until every flag has proved sound.
   RunFolder folder(trainer, run);
   save_settings(flags);
@@ -141,9 +140,13 @@ RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOption
   return folder;
 }
 
-std::string command_that_continues(const Job& job, const Training& flags, bool skipping = false) {
-  return fmt::format("{} train {} --out {} --resume{}", for_a_shell(program_invocation_name), job.model,
-                     for_a_shell(flags.out), skipping ? " --on-error skip" : "");
+/// On as many ranks, since batch norm and dropout depend on their number.
+std::string command_that_continues(const Job& job, const Training& flags, const Ranks& ranks,
+                                   bool skipping = false) {
+  return fmt::format("{}{} train {} --out {} --resume{}",
+                     ranks.count() > 1 ? fmt::format("mpirun -np {} ", ranks.count()) : "",
+                     for_a_shell(program_invocation_name), job.model, for_a_shell(flags.out),
+                     skipping ? " --on-error skip" : "");
 }
 
 /// Saves the last finished update, and then passes on the exception that is being handled. The first rank
@@ -164,7 +167,7 @@ std::string command_that_continues(const Job& job, const Training& flags, bool s
     const std::string way = skipping ? "to go on without such samples" : "to go on";
     return Error({error.file(), error.line()}, error.stage(), error.cause(),
                  fmt::format("{}{}{}: {}", error.hint(), error.hint().empty() ? "" : "; ", way,
-                             command_that_continues(job, flags, skipping)));
+                             command_that_continues(job, flags, common.ranks, skipping)));
   };
   try {
     throw;
@@ -202,7 +205,8 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   // The other ranks get the weights and the state from this one.
   std::optional<RunFolder> folder;
   const std::string skip_list = common.quarantine.empty() ? flags.out + "/quarantine.txt" : common.quarantine;
-  if (common.leads()) folder.emplace(begin_run(job, flags, run, trainer, skip_list, common.ranks.count()));
+  if (!has_begun(flags)) expect_replaceable(common.own_file(skip_list), Output::quarantine);
+  if (common.leads()) folder.emplace(begin_run(job, flags, run, trainer, common.ranks.count()));
 
   const std::uint64_t samples_before = trainer.samples();
   OpenOptions open = common.open();
@@ -232,7 +236,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
     if (job.test) report.add("test_skipped", scores->skipped);
   } else {
     report.fail(Error(fmt::format("interrupted, and saved after update {}", trainer.updates()),
-                      "to go on: " + command_that_continues(job, flags)));
+                      "to go on: " + command_that_continues(job, flags, common.ranks)));
   }
   warn_of_quarantine(input.skipped + (scores ? scores->skipped : 0),
                      skip_list + (common.ranks.count() > 1 ? "*" : ""));

@@ -62,13 +62,17 @@ void warn_of_unknown_symbols(const std::string& path, const LabelDictionary& dic
   log(fmt::format("{}: warning: not in the dictionary, and so <unk>:{}", path, shown));
 }
 
-void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary) {
+std::vector<std::int32_t> idle_entries(const LabelDictionary& dictionary) {
   std::vector<std::int32_t> idle;
   for (std::int32_t id = 0; id < dictionary.size(); ++id) {
     const bool reached = dictionary.encode(dictionary.entries()[id].symbol) == std::vector{id};
     if (!reached && id != dictionary.unknown_id()) idle.push_back(id);
   }
-  if (idle.empty()) return;
+  return idle;
+}
+
+void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary) {
+  const std::vector<std::int32_t> idle = idle_entries(dictionary);
   constexpr std::size_t most_shown = 5;
   for (const std::int32_t id : std::span(idle).first(std::min(idle.size(), most_shown))) {
     const std::string& symbol = dictionary.entries()[id].symbol;

@@ -31,7 +31,8 @@ std::uint64_t count_symbols(const std::string& path, const Common& common, Symbo
 
 void warn_of_unknown_symbols(const std::string& path, const LabelDictionary& dictionary,
                              const SymbolCounter& symbols);
-/// Of lines that keep their ids, but that no label can be encoded to.
+/// The lines that keep their ids, but that no label can be encoded to.
+std::vector<std::int32_t> idle_entries(const LabelDictionary& dictionary);
 void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary);
 
 /// Throws an Error for a pipe, which would seem empty the second time it was read.

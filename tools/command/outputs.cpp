@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 #include <regex>
+#include <sstream>
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/error.hpp"
@@ -21,7 +22,9 @@ constexpr const char* output_group = "Outputs";
 struct OutputKind {
   const char* placeholder;  // In the help.
   const char* description;
-  const char* start;  // A regular expression for how such a file begins.
+  // Regular expressions for how such a file begins, and for each whole line of its first few KiB.
+  const char* start = "";
+  const char* line = nullptr;
 };
 
 const std::map<Output, OutputKind>& output_kinds() {
@@ -33,20 +36,35 @@ const std::map<Output, OutputKind>& output_kinds() {
        {"TRACE", "a profile's trace", R"(\{"traceEvents":\[.*?"args":\{"name":"millstream"\})"}},
       {Output::sheet, {"SHEET", "a contact sheet", R"([\s\S]{37}tEXtSoftware\x00Millstream)"}},
       {Output::position, {"POSITION", "a reader's position", R"((npy .*\n)?millstream-position )"}},
-      {Output::quarantine, {"LIST", "a list of skipped samples", R"(.+: [a-z_]+: .+\n)"}},
-      {Output::predictions,
-       {"PREDICTIONS", "a file of predictions",
-        R"([^\t\n]+\t[^\n]*\t[01]\.\d{4}\n)"                      // ocr
-        R"(|[^\t\n]+\t\d+\t[01]\.\d{6} )"                         // mlp
-        R"(|0\.\d{5,13}\n|\d\.\d{3,9}e-\d+\n)"                    // ctr
-        R"(|\{\n".*": ".*",?\n|[01]\.\d{4}\t)"                    // gnr
-        R"(|\nOutput Transcription: |query:\t.*\ndocuments:)"}},  // --preset paddle
+      {Output::quarantine, {"LIST", "a list of skipped samples", ".+\n", ".+: [a-z_]+: .+"}},
+      {Output::predictions, {"PREDICTIONS", ""}},
       {Output::topology,
        {"TOPOLOGY", "a topology", R"(\{\n  "inputs": \[\n.*\n.*\n.*\n *"layout": |\n\x02nn\x12)"}},
-      {Output::matrix, {"MATRIX", "a parameter's values", R"(-?\d+\.\d{4}[,\n])"}},
-      {Output::dictionary, {"DICTIONARY", "a dictionary", ""}},
-      {Output::folder, {"DIR", "a folder", ""}}};
+      {Output::matrix, {"MATRIX", "a parameter's values", R"((-?\d+\.\d{4}[,\n])+[-.\d]*$)"}},
+      {Output::dictionary, {"DICTIONARY", ""}},
+      {Output::folder, {"DIR", ""}},
+      {Output::readings,
+       {"", "a file of a recogniser's predictions", "\n?.+\n",
+        R"([^\t]+\t.*\t[01]\.\d{4}|(Output|Target) Transcription: .*|)"}},
+      {Output::classes,
+       {"", "a file of a classifier's predictions", ".+\n", R"(.+\t\d+\t[01]\.\d{6}( [01]\.\d{6})+)"}},
+      {Output::chances,
+       {"", "a file of click predictions", R"([01\n]*\d\.\d{3}.*\n)",
+        R"(0\.\d{1,13}|[01]|\d(\.\d{1,9})?e-\d+)"}},
+      {Output::answers,
+       {"", "a file of answers", R"(\{\n".*": "|[01]\.\d{4}\t.*\n|query:\t.*\ndocuments:)"}}};
   return kinds;
+}
+
+bool looks_like(const OutputKind& kind, const std::string& head) {
+  if (!std::regex_search(head, std::regex(kind.start), std::regex_constants::match_continuous)) return false;
+  if (kind.line == nullptr) return true;
+  const std::regex pattern(kind.line);
+  std::istringstream whole_lines(head.substr(0, head.rfind('\n') + 1));
+  for (std::string line; std::getline(whole_lines, line);) {
+    if (!std::regex_match(line, pattern)) return false;
+  }
+  return true;
 }
 
 Output kind_of(const CLI::Option& option) {
@@ -73,8 +91,8 @@ void refuse_to_replace_inputs(const CLI::App& app, const std::string& path, Outp
     if (kind == Output::dictionary && option->check_name("--from")) continue;  // It is extended in place.
     for (const std::string& input : option->results()) {
       // A folder's images are inputs, and only a sheet could be one of those.
-      const bool is_among =
-          kind == Output::sheet && resolved(path).native().starts_with((resolved(input) / "").native());
+      const bool is_among = kind == Output::sheet && option->get_positional() &&
+                            resolved(path).native().starts_with((resolved(input) / "").native());
       if (is_among || fs::equivalent(path, input, absent))
         throw Error({path}, {}, "the output would replace an input", "choose another name");
     }
@@ -108,9 +126,9 @@ void expect_replaceable(const fs::path& path, Output kind) {
   std::string head(4096, '\0');
   head.resize(std::ifstream(path).read(head.data(), std::ssize(head)).gcount());
   const OutputKind& wanted = output_kinds().at(kind);
-  if (!std::regex_search(head, std::regex(wanted.start), std::regex_constants::match_continuous)) {
+  if (!looks_like(wanted, head)) {
     throw Error({path.native()}, {},
-                fmt::format("the file already exists, and is not {} of Millstream's", wanted.description),
+                fmt::format("the file already exists, and is not {} from Millstream", wanted.description),
                 "choose another name, or delete the file");
   }
 }

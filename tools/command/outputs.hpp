@@ -20,11 +20,15 @@ enum class Output : std::uint8_t {
   sheet,
   position,
   quarantine,
-  predictions,
+  predictions,  ///< Of any model. Once the model is known, one of the last four kinds is checked.
   topology,
   matrix,
   dictionary,  ///< An existing one is read and extended, so its reader is the judge.
   folder,      ///< Whoever writes into it guards the files there.
+  readings,
+  classes,
+  chances,
+  answers,
 };
 
 /// Marks a flag as naming an output. The help lists such flags apart.

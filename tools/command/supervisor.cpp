@@ -80,11 +80,12 @@ void Supervisor::conclude(Moment now) {
     }
   }
   leave_note(std::nullopt);
-  stopped_ = ranks_.any(interrupted()) && !(now.ends_pass && now.pass + 1 == flags_.passes);
+  const bool ends_run = now.ends_pass && now.pass + 1 == flags_.passes;
+  stopped_ = ranks_.any(interrupted()) && !ends_run;
   // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
   if (now.ends_pass) malloc_trim(0);
 
-  if (folder_ == nullptr) return;
+  if (folder_ == nullptr || (trainer_.may_be_diverging() && !stopped_ && !ends_run)) return;
   const std::chrono::duration<double, std::ratio<60>> unsaved = Clock::now() - saved_at_;
   if (now.ends_pass || narrator_->is_due(flags_.save_every, now)) {
     save(cost, narrator_->label(now, job_.test ? cost : std::nullopt));

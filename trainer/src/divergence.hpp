@@ -18,21 +18,27 @@ struct CostWatch {
 
   void add(double cost, double factor) {
     if (first_cost == 0) first_cost = std::max(cost, 1.0);
-    costly_batches = cost > factor * first_cost ? costly_batches + 1 : 0;
-    if (costly_batches >= patience) fail(factor);
+    const bool is_costly = cost > factor * first_cost;
+    in_a_row = is_costly ? in_a_row + 1 : 0;
+    in_all += is_costly ? 1 : 0;
+    if (in_a_row >= patience) fail(fmt::format("each of the last {} batches", in_a_row), factor);
   }
 
-  void finish(double factor) const {
-    if (costly_batches >= patience_at_the_end) fail(factor);
+  /// One sample with a probability of 0 is enough to swell a pass's cost, so that alone is no sign either.
+  void finish(double cost_of_last_pass, double factor) const {
+    if (in_a_row >= patience_at_the_end) fail(fmt::format("each of the last {} batches", in_a_row), factor);
+    if (in_all >= patience_at_the_end && cost_of_last_pass > factor * first_cost)
+      fail("the last pass", factor);
   }
 
-  [[noreturn]] void fail(double factor) const {
-    throw Diverged(fmt::format("the last {} batches each cost over {:g} times as much as the first",
-                               costly_batches, factor));
+  [[noreturn]] static void fail(const std::string& what, double factor) {
+    throw Diverged(fmt::format("the cost of {} was over {:g} times that of the first batch", what, factor));
   }
 
   double first_cost = 0;  ///< But at least 1, once there has been one.
-  std::int64_t costly_batches = 0;
+  // The batches that cost too much.
+  std::int64_t in_a_row = 0;
+  std::int64_t in_all = 0;
 };
 
 }  // namespace millstream::detail

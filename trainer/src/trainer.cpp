@@ -92,6 +92,7 @@ Trainer::~Trainer() = default;
 
 std::int64_t Trainer::updates() const { return state_->updates; }
 std::uint64_t Trainer::samples() const { return state_->samples; }
+bool Trainer::may_be_diverging() const { return state_->costs.in_a_row > 0; }
 const Scores& Trainer::last_pass() const { return state_->last_pass; }
 
 Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const OpenOptions& open,
@@ -118,7 +119,8 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
       profile += run.profile();
     }
     if (stopped) break;
-    if (state_->pass.number + 1 == first + passes) state_->costs.finish(options_.divergence);
+    if (state_->pass.number + 1 == first + passes)
+      state_->costs.finish(state_->pass.scores.cost().value_or(0), options_.divergence);
     end_pass(notify);
     stopped = is_stopped();
   }

@@ -49,7 +49,8 @@ std::string TrainerState::json() const {
                       {"shortest", window.shortest},
                       {"longest", window.longest}}},
                     {"first_cost", costs.first_cost},
-                    {"costly_batches", costs.costly_batches}});
+                    {"costly_in_a_row", costs.in_a_row},
+                    {"costly_in_all", costs.in_all}});
 }
 
 TrainerState TrainerState::parse(const std::string& text) try {
@@ -63,7 +64,7 @@ TrainerState TrainerState::parse(const std::string& text) try {
            StoredScores::read(json.at("scores"))},
           StoredScores::read(json.at("last_pass")),
           {average.at("count"), average.at("old_count"), average.at("shortest"), average.at("longest")},
-          {json.value("first_cost", 0.0), json.value("costly_batches", 0)}};
+          {json.value("first_cost", 0.0), json.value("costly_in_a_row", 0), json.value("costly_in_all", 0)}};
 } catch (const Json::exception& error) {
   throw Error(std::string("the trainer's state is damaged: ") + error.what());
 }

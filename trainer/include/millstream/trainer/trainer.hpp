@@ -36,8 +36,8 @@ struct TrainerOptions {
   /// These divide each batch, and start from the weights and the state of rank 0. All must call `train` and
   /// `test` together, and all get the events, with the scores of whole batches.
   Ranks ranks;
-  /// Training has diverged if 20 batches in a row, or the last three of the run, each cost this many times as
-  /// much as its first batch, whose cost counts as at least 1.
+  /// A batch is costly if it costs this many times as much as the run's first, whose cost counts as at least
+  /// 1. Training has diverged after 20 such batches in a row, or if the run ends with three or a costly pass.
   double divergence = 1000;
 };
 
@@ -85,6 +85,8 @@ class Trainer {
   std::int64_t updates() const;
   /// Those learnt from, in all passes.
   std::uint64_t samples() const;
+  /// Whether the last batch was costly, so that these weights should not take the place of earlier ones.
+  bool may_be_diverging() const;
   /// The training scores of the last whole pass.
   const Scores& last_pass() const;
   const Net& optimizer_net() const { return update_; }
