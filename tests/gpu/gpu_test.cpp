@@ -1,4 +1,4 @@
-// These need a real GPU, and are skipped without one.
+// These need a GPU or its stand-in, and are skipped without either.
 
 #include "millstream/model/detail/operator_checks.hpp"
 #include "millstream/tasks/ocr.hpp"

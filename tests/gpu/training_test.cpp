@@ -1,4 +1,4 @@
-// Every network, trained on a real GPU. These are skipped without one.
+// Every network, trained on a GPU or its stand-in. These are skipped without either.
 
 #include "millstream/model/ctr_network.hpp"
 #include "millstream/model/mlp_network.hpp"
