@@ -42,17 +42,18 @@ void sync_folder(const std::filesystem::path& folder) {
 PendingFile::PendingFile(const std::filesystem::path& path, Sync sync)
     : target_(prepared_target(path)),
       temporary_(fmt::format("{}.{}.tmp", target_.native(), std::random_device()())),
-      sync_(sync) {
+      sync_(sync),
+      file_(opened(path)) {
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode);
+}
+
+Descriptor PendingFile::opened(const std::string& name) {
   static const bool can_link = access(own_descriptors, X_OK) == 0;
   const int nameless =
       can_link ? open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
-  if (nameless >= 0) {
-    file_.emplace(nameless, path);
-  } else {
-    file_.emplace(temporary_, O_WRONLY | O_CREAT | O_EXCL, path);
-    is_named_ = true;
-  }
-  if (struct stat old{}; stat(target_.c_str(), &old) == 0) fchmod(file_->get(), old.st_mode);
+  if (nameless >= 0) return {nameless, name};
+  is_named_ = true;
+  return {temporary_, O_WRONLY | O_CREAT | O_EXCL, name};
 }
 
 PendingFile::~PendingFile() {
@@ -64,8 +65,8 @@ void PendingFile::write(std::string_view bytes) {
     unwritten_ += bytes;
     return;
   }
-  file_->write(std::exchange(unwritten_, {}));
-  file_->write(bytes);
+  file_.write(std::exchange(unwritten_, {}));
+  file_.write(bytes);
 }
 
 void PendingFile::add_line(std::string_view line) {
@@ -74,20 +75,20 @@ void PendingFile::add_line(std::string_view line) {
 }
 
 void PendingFile::flush() {
-  file_->write(std::exchange(unwritten_, {}));
-  if (sync_ == Sync::yes && fsync(file_->get()) != 0) throw_file_error(file_->name());
+  file_.write(std::exchange(unwritten_, {}));
+  if (sync_ == Sync::yes && fsync(file_.get()) != 0) throw_file_error(file_.name());
 }
 
 void PendingFile::commit() {
   flush();
   if (!is_named_) {
     // A link cannot replace a file, so it too goes by way of the temporary name.
-    const std::string nameless = fmt::format("{}/{}", own_descriptors, file_->get());
+    const std::string nameless = fmt::format("{}/{}", own_descriptors, file_.get());
     if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
-      throw_file_error(file_->name());
+      throw_file_error(file_.name());
     is_named_ = true;
   }
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) throw_file_error(file_->name());
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) throw_file_error(file_.name());
   is_named_ = false;
   if (sync_ == Sync::yes) sync_folder(target_.parent_path());
 }

@@ -7,6 +7,20 @@
 
 #include "device.hpp"
 
+namespace {
+
+struct Operand {
+  float at(int64_t row, int64_t column) const {
+    return is_plain ? data[row + column * leading] : data[column + row * leading];
+  }
+
+  const float* data;
+  int64_t leading;
+  bool is_plain;
+};
+
+}  // namespace
+
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   *handle = reinterpret_cast<cublasHandle_t>(handle);
@@ -31,17 +45,17 @@ cublasStatus_t cublasSgemm_64(cublasHandle_t, cublasOperation_t turn_a, cublasOp
       is_short(c_leading, m))
     return CUBLAS_STATUS_INVALID_VALUE;
 
+  const Operand left{a, a_leading, a_is_plain};
+  const Operand right{b, b_leading, b_is_plain};
   const bool launched = stand_in::launch([=, alpha = *alpha, beta = *beta] {
-    std::vector<float> left(m * k);  // Without gaps and by columns, so that the sums vectorise.
-    for (int64_t i = 0; i < m * k; ++i)
-      left[i] = a_is_plain ? a[i % m + i / m * a_leading] : a[i / m + i % m * a_leading];
+    std::vector<float> packed(m * k);  // Without gaps and by columns, so that the sums vectorise.
+    for (int64_t i = 0; i < m * k; ++i) packed[i] = left.at(i % m, i / m);
     for (int64_t column = 0; column < n; ++column) {
       float* sums = c + column * c_leading;
       for (int64_t row = 0; row < m; ++row) sums[row] = beta == 0 ? 0 : beta * sums[row];
       for (int64_t term = 0; term < k; ++term) {
-        const float factor =
-            alpha * (b_is_plain ? b[term + column * b_leading] : b[column + term * b_leading]);
-        for (int64_t row = 0; row < m; ++row) sums[row] += factor * left[row + term * m];
+        const float factor = alpha * right.at(term, column);
+        for (int64_t row = 0; row < m; ++row) sums[row] += factor * packed[row + term * m];
       }
     }
   });

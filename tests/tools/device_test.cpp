@@ -85,9 +85,10 @@ TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
   const std::map<std::string, std::pair<int, int>> most{
       {"ocr", {350, 3}}, {"mlp", {50, 3}}, {"ctr", {100, 3}}, {"gnr", {2000, 7}}};
   for (const auto& [name, arguments] : prepare_models()) {
+    const std::string train = "train " + arguments;
     const auto counts = [&](int batch_size, int passes) {
       std::filesystem::remove_all(folder / "run");
-      result("train " + arguments + " --out run --batch-size " + std::to_string(batch_size) + " --passes " +
+      result(train + " --out run --batch-size " + std::to_string(batch_size) + " --passes " +
                  std::to_string(passes),
              late_gpu + std::string("STAND_IN_COUNTS=counts"));
       return json::parse(folder.read("counts"));
@@ -106,13 +107,13 @@ TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
 TEST_F(StandIn, TwoRanksLearnWhatTheyDoOnTheCpu) {
 #ifdef STAND_IN_HAS_NCCL
   for (const auto& [name, arguments] : prepare_models()) {
-    const std::string train = "train " + arguments +
-                              " --batch-size 2 --optimizer sgd --learning-rate 1e-3 --passes 2 --out " + name;
-    const json on_gpus = result(train + "-gpus --device cuda", on_ranks(2) + " env " + late_gpu);
-    EXPECT_NEAR(on_gpus["cost"].get<double>() /
-                    result(train + "-cpus --device cpu", on_ranks(2))["cost"].get<double>(),
-                1, 1e-4)
-        << name;
+    std::filesystem::remove_all(folder / "runs");
+    const std::string train =
+        "train " + arguments + " --batch-size 2 --optimizer sgd --learning-rate 1e-3 --passes 2";
+    const double on_gpus =
+        result(train + " --out runs/a --device cuda", on_ranks(2) + " env " + late_gpu)["cost"];
+    const double on_cpus = result(train + " --out runs/b --device cpu", on_ranks(2))["cost"];
+    EXPECT_NEAR(on_gpus / on_cpus, 1, 1e-4) << name;
   }
 #else
   GTEST_SKIP() << "built without NCCL";

@@ -90,8 +90,9 @@ TEST_F(Endings, ALogThatIsFullOrClosedStopsNothing) {
   write_digits("d", 64);
   const std::string train = "train mlp --train d-images-idx3-ubyte --hidden 4 --log-period 1 --out ";
   result(train + "logged");
+  const std::string line = "rm -rf run; '" COMMAND "' " + train + "run ";
   for (const std::string log : {"2>/dev/full", "2>&-", "2> >(true)"}) {
-    folder.write("line.sh", "rm -rf run; '" COMMAND "' " + train + "run " + log);
+    folder.write("line.sh", line + log);
     EXPECT_EQ(shell("bash line.sh").status, 0) << log;
     EXPECT_EQ(shell("diff -r -x settings.toml run logged").out, "") << log;
   }

@@ -82,12 +82,15 @@ TEST_F(Outputs, NoFlagReplacesAnInputOrAStrangersFile) {
   find_flags("", flags);
   EXPECT_GT(flags.size(), 70);
   for (const auto& [command, name, is_folder] : flags) {
-    SCOPED_TRACE(command + ' ' + name);
     const Use& use = uses.at(command);
+    std::string line = command + ' ' + use.arguments;
+    line += name == "--dump-config" ? " --task dump_config " : " ";
+    line += use.out.empty() || name == "--out" ? "" : "--out fresh ";
+    line += name + ' ';
+    SCOPED_TRACE(line);
     const auto aimed_at = [&](const std::string& target) {
       shell("rm -rf fresh ctr_models*");
-      return run(command + ' ' + use.arguments + (name == "--dump-config" ? " --task dump_config " : " ") +
-                 (use.out.empty() || name == "--out" ? "" : "--out fresh ") + name + ' ' + target);
+      return run(line + target);
     };
     for (const std::string& target : {use.input, std::string("thesis.txt")}) {
       const std::string before = folder.read(target);

@@ -43,7 +43,7 @@ std::optional<Scores> Supervisor::finish() {
   catch_up();
   if (stopped_) return std::nullopt;
   if (!job_.test) return trainer_.last_pass();
-  return tested_ || test() ? tested_ : std::nullopt;
+  return tested_ ? tested_ : test(*job_.test);
 }
 
 void Supervisor::after_batch(Moment now, const Scores& scores) {
@@ -70,8 +70,9 @@ void Supervisor::conclude(Moment now) {
   std::optional<double> cost = now.ends_pass ? trainer_.last_pass().cost() : std::nullopt;
   if (job_.test && (now.ends_pass || narrator_->is_due(flags_.test_period, now))) {
     leave_note(now);
-    if (!test()) return save();
-    const Scores& scores = tested_.value();
+    tested_ = test(*job_.test);
+    if (!tested_) return save();
+    const Scores& scores = *tested_;
     cost = scores.cost();
     if (folder_ != nullptr) {
       warn_of_left_out(now, scores);
@@ -95,17 +96,17 @@ void Supervisor::conclude(Moment now) {
   }
 }
 
-/// False if it was interrupted.
-bool Supervisor::test() {
+/// Gives nothing if it was interrupted.
+std::optional<Scores> Supervisor::test(const Reader<Batch>& batches) {
   try {
-    tested_ = trainer_.test(job_.test.value(), open_, expect_no_interruption);
+    return trainer_.test(batches, open_, expect_no_interruption);
   } catch (const Diverged&) {
     throw;
   } catch (const Error&) {
     stopped_ = ranks_.any(interrupted());
     if (!stopped_) throw;
   }
-  return !stopped_;
+  return std::nullopt;
 }
 
 void Supervisor::leave_note(std::optional<Moment> unconcluded) {

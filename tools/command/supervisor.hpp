@@ -29,7 +29,7 @@ class Supervisor {
   void after_batch(Moment now, const Scores& scores);
   void after_pass(Moment now, const Scores& scores);
   void conclude(Moment now);
-  bool test();
+  std::optional<Scores> test(const Reader<Batch>& batches);
   void leave_note(std::optional<Moment> unconcluded);
   void save(std::optional<double> cost = {}, const std::string& label = {});
   void warn_of_left_out(Moment now, const Scores& scores);

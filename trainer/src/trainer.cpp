@@ -37,14 +37,17 @@ void expect_finite_weights(const Network& network) {
 Run<Batch> open_together(const Reader<Batch>& batches, OpenOptions options, const Ranks& ranks) {
   if (ranks.count() == 1) return batches.open(options);
   options.share = ranks.share();
-  std::optional<Run<Batch>> run;
+  std::unique_ptr<Run<Batch>> run;
   std::string own;
-  detail::together(ranks, [&] { own = to_string(run.emplace(batches.open(options)).position()); });
+  detail::together(ranks, [&] {
+    run = std::make_unique<Run<Batch>>(batches.open(options));
+    own = to_string(run->position());
+  });
   const std::string first = ranks.broadcast(own);
   detail::together(ranks, [&] {
     if (first != own) throw Error("this rank's data, chain or seed is not the same as rank 0's");
   });
-  return std::move(run.value());
+  return std::move(*run);
 }
 
 Scores scores_of(Network& network, const Reader<Batch>& batches, const Evaluator& evaluator,

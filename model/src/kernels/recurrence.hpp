@@ -54,60 +54,77 @@ class LinkTiles {
 
   struct alignas(16) TileColumn : std::array<float, side> {};
 
+  /// A stretch of the tile's rows of `a`, by columns, with zeros past its edges.
+  using Staged = std::array<TileColumn, std::size_t{stint} * most_in_team>;
+
+  MILLSTREAM_SHARED int columns() const { return side * gates_; }
+  MILLSTREAM_SHARED int team() const { return block_threads / columns(); }
+
   MILLSTREAM_SHARED void multiply(int top, int left) const {
     const Matrix a = link_->a;
     const Matrix b = link_->b;
-    const int columns = side * gates_;
-    const int team = block_threads / columns;
     const auto column_of = [&](int thread) {
-      return thread % columns / side * units_ + left + thread % side;
+      return thread % columns() / side * units_ + left + thread % side;
     };
     const auto is_inside = [&](int thread) { return left + thread % side < units_; };
-    MILLSTREAM_IN_BLOCK std::array<TileColumn, std::size_t{stint} * most_in_team> staged;
+    MILLSTREAM_IN_BLOCK Staged staged;
     MILLSTREAM_IN_BLOCK std::array<PerThread<float>, side> partial;
 
-    for (Index start = 0; start < a.columns; start += Index{stint} * team) {
-      const auto depth = static_cast<int>(least(a.columns - start, Index{stint} * team));
-      together([&](int thread) {
-        MILLSTREAM_UNROLL(4)
-        for (int k = thread; k < stint * most_in_team; k += block_threads) {
-          TileColumn values{};
-          for (int row = 0; row < side; ++row) {
-            if (k < depth && top + row < a.rows) values[row] = a.at(top + row, start + k);
-          }
-          staged[k] = values;
-        }
-      });
+    for (Index start = 0; start < a.columns; start += Index{stint} * team()) {
+      const auto depth = static_cast<int>(least(a.columns - start, Index{stint} * team()));
+      together([&](int thread) { stage(a, top, start, depth, thread, staged); });
       together([&](int thread) {
         if (!is_inside(thread)) return;
-        // All are fetched before any is used, so that they wait for memory at once.
-        std::array<float, stint> weights{};
-        MILLSTREAM_UNROLL(stint)
-        for (int i = 0; i < stint; ++i) {
-          const int k = thread / columns + i * team;
-          if (k < depth) weights[i] = b.at(start + k, column_of(thread));
-        }
-        TileColumn sums{};
-        MILLSTREAM_UNROLL(stint)
-        for (int i = 0; i < stint; ++i) {
-          const TileColumn values = staged[thread / columns + i * team];
-          for (int row = 0; row < side; ++row) sums[row] += values[row] * weights[i];
-        }
+        const TileColumn sums = own_terms(staged, b, start, depth, thread / columns(), column_of(thread));
         for (int row = 0; row < side; ++row)
           partial[row][thread] = sums[row] + (start > 0 ? partial[row][thread] : 0);
       });
     }
 
     together([&](int thread) {
-      const int row = thread / columns;
+      const int row = thread / columns();
       if (row >= side || top + row >= a.rows || !is_inside(thread)) return;
       float& out = link_->out.data[(top + row) * link_->out.row_stride + column_of(thread)];
       const float before = link_->out.accumulate ? out : 0;
-      float sum = 0;
-      MILLSTREAM_UNROLL(8)
-      for (int i = thread % columns; i < block_threads; i += columns) sum += partial[row][i];
-      out = before + sum;
+      out = before + sum_over_team(partial[row], thread % columns());
     });
+  }
+
+  MILLSTREAM_SHARED static void stage(const Matrix& a, int top, Index start, int depth, int thread,
+                                      Staged& staged) {
+    MILLSTREAM_UNROLL(4)
+    for (int k = thread; k < stint * most_in_team; k += block_threads) {
+      TileColumn values{};
+      for (int row = 0; row < side; ++row) {
+        if (k < depth && top + row < a.rows) values[row] = a.at(top + row, start + k);
+      }
+      staged[k] = values;
+    }
+  }
+
+  /// The sums of the terms that fall to one member of a column's team.
+  MILLSTREAM_SHARED TileColumn own_terms(const Staged& staged, const Matrix& b, Index start, int depth,
+                                         int member, int column) const {
+    // All are fetched before any is used, so that they wait for memory at once.
+    std::array<float, stint> weights{};
+    MILLSTREAM_UNROLL(stint)
+    for (int i = 0; i < stint; ++i) {
+      if (const int k = member + i * team(); k < depth) weights[i] = b.at(start + k, column);
+    }
+    TileColumn sums{};
+    MILLSTREAM_UNROLL(stint)
+    for (int i = 0; i < stint; ++i) {
+      const TileColumn values = staged[member + i * team()];
+      for (int row = 0; row < side; ++row) sums[row] += values[row] * weights[i];
+    }
+    return sums;
+  }
+
+  MILLSTREAM_SHARED float sum_over_team(const PerThread<float>& partial, int column) const {
+    float sum = 0;
+    MILLSTREAM_UNROLL(8)
+    for (int i = column; i < block_threads; i += columns()) sum += partial[i];
+    return sum;
   }
 
   struct Unit {

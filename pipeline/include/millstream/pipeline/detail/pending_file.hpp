@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,11 +26,13 @@ class PendingFile {
   void commit();
 
  private:
+  Descriptor opened(const std::string& name);
+
   std::filesystem::path target_;
   std::string temporary_;
   Sync sync_;
-  std::optional<Descriptor> file_;
   bool is_named_ = false;
+  Descriptor file_;
   std::string unwritten_;
 };
 
