@@ -1,11 +1,21 @@
 include(GNUInstallDirs)
 
-# Makes the current folder the shared library millstream::<name>.
+# The source files that lie directly in each of the given folders under src/.
+function(millstream_sources variable)
+  list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  if(patterns)
+    file(GLOB found CONFIGURE_DEPENDS ${patterns})
+  endif()
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Makes the current folder the shared library millstream::<name>, from the FOLDERS under its src/.
 # USES lists our own libraries, which its users get too; PRIVATE lists third parties, which they do not.
 function(millstream_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;USES;PRIVATE")
   set(target millstream_${name})
-  add_library(${target} SHARED ${arg_SOURCES})
+  millstream_sources(sources ${arg_FOLDERS})
+  add_library(${target} SHARED ${sources} ${arg_SOURCES})
   add_library(millstream::${name} ALIAS ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)

@@ -7,9 +7,9 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE SHARED_DATA="${MILLSTREAM_TEST_DATA}")
 target_link_libraries(test_support PUBLIC millstream::pipeline GTest::gmock PRIVATE TBB::tbb)
 
-# One program per folder, made of every test file in it. tools/test configures anew, and so finds new ones.
+# One program per folder, made of every test file under it.
 function(millstream_tests folder)
-  file(GLOB sources ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   # Tests spend their time in the libraries, and compile much faster this way.
