@@ -1,35 +1,4 @@
 millstream_library(datasets
-  SOURCES
-    src/audit.cpp
-    src/avazu.cpp
-    src/csv.cpp
-    src/ctr.cpp
-    src/ctr_batches.cpp
-    src/glove.cpp
-    src/gnr.cpp
-    src/gnr_features.cpp
-    src/idx.cpp
-    src/images.cpp
-    src/label_doubts.cpp
-    src/label_list.cpp
-    src/letters.cpp
-    src/lexicon.cpp
-    src/lists/field_names.cpp
-    src/lists/json_list.cpp
-    src/lists/json_records.cpp
-    src/lists/line_layout.cpp
-    src/lists/line_syntax.cpp
-    src/lists/lmdb_list.cpp
-    src/lists/text_list.cpp
-    src/mnist.cpp
-    src/ocr.cpp
-    src/passage.cpp
-    src/prepare_avazu.cpp
-    src/prepare_squad.cpp
-    src/squad.cpp
-    src/squad_answers.cpp
-    src/squad_json.cpp
-    src/squad_score.cpp
-    src/word_vectors.cpp
+  FOLDERS lists ocr mnist ctr squad
   USES millstream::readers
   PRIVATE ICU::uc nlohmann_json::nlohmann_json)

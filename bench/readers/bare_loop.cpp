@@ -15,9 +15,9 @@
 // jpeglib.h needs <cstdio> before it.
 #include <jpeglib.h>
 
-#include "bilinear.hpp"
-#include "codecs/unfilter.hpp"
-#include "gray.hpp"
+#include "image/codecs/unfilter.hpp"
+#include "image/colour/gray.hpp"
+#include "image/geometry/bilinear.hpp"
 #include "millstream/readers/crop.hpp"
 
 namespace ms = millstream;

@@ -1,6 +1,6 @@
 #include "cuda/staging.hpp"
 
-#include "pipeline/test_gpu.hpp"
+#include "pipeline/gpu/test_gpu.hpp"
 #include "support/support.hpp"
 
 namespace {

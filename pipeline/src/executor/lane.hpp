@@ -11,11 +11,11 @@
 #include <stop_token>
 #include <vector>
 
-#include "copy_meter.hpp"
 #include "executor/io_threads.hpp"
 #include "executor/stages.hpp"
 #include "executor/watch.hpp"
 #include "millstream/pipeline/profile.hpp"
+#include "profile/copy_meter.hpp"
 
 namespace millstream::detail {
 

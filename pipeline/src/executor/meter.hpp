@@ -6,7 +6,7 @@
 
 #include "millstream/pipeline/detail/chunk.hpp"
 #include "millstream/pipeline/profile.hpp"
-#include "timeline.hpp"
+#include "profile/timeline.hpp"
 
 namespace millstream::detail {
 

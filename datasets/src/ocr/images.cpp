@@ -1,0 +1,79 @@
+#include "millstream/datasets/images.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "millstream/readers.hpp"
+#include "ocr/caching.hpp"
+
+namespace millstream {
+namespace {
+
+using detail::has_extension;
+using detail::image_extensions;
+
+bool is_shard(const std::string& input) {
+  return has_extension(
+      input, {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst"});
+}
+
+std::vector<FileBytes> images_in(TarSample& sample) {
+  std::erase_if(sample.members,
+                [](const FileBytes& member) { return !has_extension(member.path, image_extensions()); });
+  return std::move(sample.members);
+}
+
+Reader<Image> decoded_images(const std::vector<std::string>& inputs, const ImageBatchOptions& options) {
+  if (std::ranges::any_of(inputs, is_shard)) {
+    detail::require(std::ranges::all_of(inputs, is_shard), "the inputs must be all tar shards, or none");
+    return detail::read_shards(inputs, {.shuffle_shards = options.shuffle > 1}, detail::TarContents::files) |
+           flat_map({"find_images", detail::version_of()}, &images_in) | shuffle(options.shuffle) |
+           decode_image(options.decode);
+  }
+  // A shell may have turned one pattern into thousands of names, so neighbouring ones share a source.
+  std::vector<Reader<File>> parts;
+  std::vector<std::string> patterns;
+  const auto end_patterns = [&] {
+    if (!patterns.empty()) parts.push_back(detail::glob_all(std::exchange(patterns, {})));
+  };
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; std::filesystem::is_directory(input, ignored)) {
+      end_patterns();
+      parts.push_back(list_files(input, {image_extensions()}));
+    } else {
+      patterns.push_back(input);
+    }
+  }
+  end_patterns();
+  return (parts.size() == 1 ? parts.front() : chain(parts)) | shuffle(options.shuffle) |
+         decode_image(options.decode);
+}
+
+}  // namespace
+
+const std::vector<std::string>& detail::image_extensions() {
+  static const std::vector<std::string> extensions{
+      ".jpg",  ".jpeg", ".jpe",  ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif",
+      ".heic", ".heif", ".avif", ".jp2",  ".jxl", ".pbm", ".pgm", ".ppm",  ".pnm",  ".pam"};
+  return extensions;
+}
+
+Reader<Batch> image_batches(const std::vector<std::string>& inputs, const ImageBatchOptions& options) {
+  Reader<Image> images = decoded_images(inputs, options);
+  if (options.augment) {
+    const ResizeOptions size = options.image.value_or(ResizeOptions());
+    images = images | detail::cache_as_asked(options.cache) |
+             random_resized_crop({.width = size.width,
+                                  .height = size.height,
+                                  .interpolation = size.interpolation,
+                                  .antialias = size.antialias}) |
+             random_flip();
+  } else {
+    images =
+        (options.image ? images | resize(*options.image) : images) | detail::cache_as_asked(options.cache);
+  }
+  return images | batch(options.batch_size) | prefetch(options.device);
+}
+
+}  // namespace millstream

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "image/codecs/faults.hpp"
+#include "millstream/readers/decode_image.hpp"
+
+namespace millstream::detail {
+
+struct Raster;
+
+/// Turns the picture upright, which the other decoders leave to their caller.
+Image decode_jpeg(std::string_view bytes, Color color);
+/// Asks for the plan for the upright size, and decodes only the region and the scale that it needs.
+PlannedImage decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for);
+
+/// No deflate stream holds more than this many bytes for each of its own.
+inline constexpr std::size_t best_deflate_ratio = 1032;
+
+/// The fast path, for sound 8-bit files with no palette, colour key or interlacing. It declines all others,
+/// and leaves it to `decode_png` to read them or to say what is wrong.
+std::optional<Image> decode_plain_png(std::string_view bytes, const DecodeOptions& options);
+Image decode_png(std::string_view file, const DecodeOptions& options);
+
+Raster decode_bmp(std::string_view bytes);
+
+/// Lays the picture over its background.
+Image flattened(Raster raster, const DecodeOptions& options);
+
+}  // namespace millstream::detail

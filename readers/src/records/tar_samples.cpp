@@ -1,0 +1,107 @@
+#include "millstream/readers/tar_samples.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+#include <utility>
+
+#include "millstream/pipeline/source.hpp"
+#include "millstream/readers/list_files.hpp"
+#include "records/tar_reader.hpp"
+
+namespace millstream {
+namespace {
+
+using Shards = std::shared_ptr<const std::vector<std::string>>;
+
+/// Reads every `at_once`th shard, from `first`. Each strand draws the same order.
+Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::size_t first,
+                                TarOptions options, detail::TarContents contents, Random random) {
+  std::vector<std::size_t> order(shards->size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t left = order.size(); options.shuffle_shards && left > 1; --left)
+    std::swap(order[random.below(left)], order[left - 1]);
+
+  for (std::size_t place = first; place < order.size(); place += options.at_once) {
+    const std::string& path = (*shards)[order[place]];
+    source.begin_file(path);
+    set_next_id(source, order[place] << 40U);
+    const auto tar = std::make_unique<detail::TarReader>(path, contents, source.stop());
+    for (std::uint64_t number = 1; auto sample = tar->next(); ++number)
+      co_yield source.slot(number, [&sample] { return std::move(*sample); });
+  }
+}
+
+Sequence<TarSample> in_turn(std::vector<Input<TarSample>> strands) {
+  for (std::size_t turn = 0; !strands.empty();) {
+    turn %= strands.size();
+    if (auto slot = co_await strands[turn]) {
+      co_yield std::move(*slot);
+      ++turn;
+    } else {
+      strands.erase(strands.begin() + static_cast<std::ptrdiff_t>(turn));
+    }
+  }
+}
+
+/// Shards are too large to read for this.
+std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {
+  std::vector<std::pair<std::string, std::uint64_t>> summary;
+  summary.reserve(shards.size());
+  std::error_code ignored;
+  for (const std::filesystem::path shard : shards)
+    summary.emplace_back(shard.filename(), std::filesystem::file_size(shard, ignored));
+  return detail::key_of(summary, 0).low;
+}
+
+}  // namespace
+
+FileBytes* TarSample::find(std::string_view extension) {
+  const std::string path = fmt::format("{}.{}", key, extension.substr(extension.starts_with('.') ? 1 : 0));
+  const auto found = std::ranges::find_if(
+      members, [&](const FileBytes& member) { return strcasecmp(member.path.c_str(), path.c_str()) == 0; });
+  return found != members.end() ? &*found : nullptr;
+}
+
+FileBytes& TarSample::operator[](std::string_view extension) {
+  if (FileBytes* member = find(extension)) return *member;
+  std::vector<std::string_view> paths;
+  paths.reserve(members.size());
+  for (const FileBytes& member : members) paths.emplace_back(member.path);
+  throw Error(fmt::format("the sample has no '{}', only {}", extension, fmt::join(paths, ", ")));
+}
+
+Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarOptions& options) {
+  return detail::read_shards(shards, options, detail::TarContents::samples);
+}
+
+Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, const TarOptions& options,
+                                      TarContents contents) {
+  detail::require(options.at_once > 0 && options.at_once <= 256,
+                  "tar_samples: at_once must be from 1 to 256");
+  const auto paths = std::make_shared<const std::vector<std::string>>(detail::matching_files(shards));
+
+  std::vector<Reader<TarSample>> strands;
+  for (std::size_t first = 0; first < std::min(options.at_once, paths->size()); ++first) {
+    SourceOptions strand{.name = "tar_samples",
+                         .version = detail::version_of(options.shuffle_shards),
+                         .blocking = Blocking::always};
+    Node node{.keeps_samples = true};
+    if (contents == TarContents::samples)
+      node.former_version = std::exchange(strand.version, version_of(options.shuffle_shards, "no strays"));
+    if (first == 0) strand.fingerprint = [paths] { return hash_names_and_sizes(*paths); };
+    strands.push_back(
+        detail::add_source<TarSample>(node, strand, [=](Source<TarSample> source, Random random) {
+          const TarContents wanted =
+              context_of(source).as_formerly ? TarContents::samples_and_strays : contents;
+          return read_strand(std::move(source), paths, first, options, wanted, random);
+        }));
+  }
+  return detail::add_sequence({.name = "interleave", .keeps_samples = true}, &in_turn, strands);
+}
+
+}  // namespace millstream
