@@ -1,44 +1,6 @@
-add_executable(millstream
-  charts.cpp
-  check.cpp
-  common.cpp
-  demo.cpp
-  dict.cpp
-  doctor.cpp
-  eval.cpp
-  exports.cpp
-  flag_kinds.cpp
-  flags.cpp
-  gnr_answers.cpp
-  gnr_samples.cpp
-  infer.cpp
-  inspect.cpp
-  interruption.cpp
-  job.cpp
-  launch.cpp
-  list_flags.cpp
-  lists.cpp
-  main.cpp
-  markup.cpp
-  models.cpp
-  narrator.cpp
-  ocr_readings.cpp
-  outputs.cpp
-  page.cpp
-  prepare.cpp
-  profile_files.cpp
-  profiling.cpp
-  progress.cpp
-  read.cpp
-  reading.cpp
-  report.cpp
-  settings_file.cpp
-  supervisor.cpp
-  synth.cpp
-  train.cpp
-  train_flags.cpp
-  train_ocr.cpp
-  training.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(millstream ${sources})
+target_include_directories(millstream PRIVATE .)
 add_dependencies(millstream millstream_modules)
 target_compile_definitions(millstream PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}"
                            MILLSTREAM_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

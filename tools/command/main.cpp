@@ -8,9 +8,9 @@
 #include <new>
 #include <stdexcept>
 
-#include "flags.hpp"
-#include "launch.hpp"
+#include "flags/flags.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "training/launch.hpp"
 
 namespace {
 

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <unordered_set>
+
+#include "flags/commands.hpp"
+#include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/folder_lock.hpp"
+#include "millstream/trainer/run_folder.hpp"
+#include "output/progress.hpp"
+#include "training/training.hpp"
+
+namespace millstream::command {
+namespace {
+
+using Word = Example<Image, std::string>;
+
+constexpr std::int64_t test_words = 1000;
+constexpr std::int64_t words_per_pass = 8000;
+constexpr std::int64_t passes = 4;
+constexpr std::int64_t batch_size = 16;
+// The passes take a fraction of this on two cores. Only a much slower machine is cut short.
+constexpr double most_seconds = 115;
+
+OcrSettings small_model() {
+  return {.image = {.width = 96, .height = 24, .interpolation = Interpolation::area, .antialias = false},
+          .architecture = {.filters = {16, 32, 64}, .convolutions = 1, .hidden = 64}};
+}
+
+std::vector<Word> hold_out(const Demo& flags, OpenOptions open) {
+  open.pass = passes;  // One that training never reaches.
+  std::vector<Word> words;
+  for (Word& word : rendered_words({.fonts = flags.fonts, .count = test_words}).open(open))
+    words.push_back(std::move(word));
+  return words;
+}
+
+/// Each pass renders new words. Short strings recur by chance, so those that are held out are removed.
+Reader<Word> all_but(const std::vector<Word>& held_out, const Demo& flags) {
+  std::unordered_set<std::string> labels;
+  for (const Word& word : held_out) labels.insert(word.label);
+  return rendered_words({.fonts = flags.fonts, .count = words_per_pass}) |
+         filter([labels](const Word& word) { return !labels.contains(word.label); });
+}
+
+void train(Ocr& ocr, const Reader<Word>& words, const Common& common, Report& report) {
+  Trainer trainer(ocr.network(), {.optimizer = Adam{.rate = 3e-3},
+                                  .schedule = cosine_schedule(passes * words_per_pass / batch_size),
+                                  .evaluator = ocr.evaluator()});
+  Progress progress(passes, words_per_pass, 250);
+  const Profile input =
+      trainer.train(ocr.batches(words, batch_size), passes, common.open(), [&](const Event& event) {
+        if (const auto* batch = std::get_if<EndIteration>(&event)) {
+          progress.update(*batch);
+          if (progress.seconds() < most_seconds) return;
+          progress.say("The demo's time is up, so training stops early.");
+          trainer.stop();
+        } else if (const auto* end = std::get_if<EndPass>(&event)) {
+          progress.say(fmt::format("pass {}/{}: {}", end->pass + 1, passes, describe(end->scores)));
+        }
+      });
+  report_pace(common.advisable(input), progress.samples(), report);
+}
+
+}  // namespace
+
+Report run(const Demo& flags, const Common& common) {
+  const std::vector<Word> unseen = hold_out(flags, common.open());
+  const std::filesystem::path checkpoint = RunFolder::latest(flags.out);
+  std::optional<detail::FolderLock> lock;
+  if (!flags.out.empty()) {
+    lock.emplace(flags.out);
+    refuse_to_overwrite(flags.out, checkpoint.filename());
+  }
+  const Reader<Word> words = all_but(unseen, flags);
+  Ocr ocr(LabelDictionary::build(words), small_model(), common.network());
+  log(fmt::format("Training on {}, with random words rendered as needed and a dictionary of {} entries.",
+                  to_string(ocr.network().scope().device()), ocr.dictionary().size()));
+
+  Report report;
+  train(ocr, words, common, report);
+  if (lock) {
+    lock->claim();
+    ocr.save(checkpoint);
+    report.add("checkpoint", checkpoint.native());
+  }
+
+  log_lines(fmt::format("\nSome of {} words that it has never seen:\n{:<12}read as", unseen.size(), "drawn"));
+  for (const auto& [image, label] : std::span(unseen).first(8)) {
+    const std::string reading = ocr.predict(image).text;
+    log(fmt::format("{:<12}{}{}", label, reading, reading == label ? "" : "  (wrong)"));
+  }
+  log("");
+  return report.add_scores(
+      test(ocr.network(), ocr.batches(items(unseen), batch_size), ocr.evaluator(), common.open()));
+}
+
+}  // namespace millstream::command

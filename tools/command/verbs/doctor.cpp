@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+#include <tbb/version.h>
+
+#include <chrono>
+
+#include "flags/commands.hpp"
+#include "millstream/model/detail/operator_checks.hpp"
+#include "millstream/pipeline/detail/cores.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
+
+namespace millstream::command {
+namespace {
+
+double pinned_gigabytes_per_second(detail::Gpu& gpu) {
+  constexpr std::size_t bytes = std::size_t{64} << 20U;
+  constexpr int copies = 16;
+  const auto pinned = gpu.allocate_pinned(bytes);
+  const auto memory = gpu.allocate(bytes);
+  gpu.copy_and_wait(memory.get(), pinned.get(), bytes, nullptr);  // The first copy pays for setting up.
+
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 1; i < copies; ++i) gpu.copy(memory.get(), pinned.get(), bytes, nullptr);
+  gpu.copy_and_wait(memory.get(), pinned.get(), bytes, nullptr);
+  return copies * (bytes / 1e9) /
+         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void check_gpu(Device device, Report& report) {
+  report.add("pinned_copy_gb_per_s", pinned_gigabytes_per_second(*detail::open_gpu(device)));
+  Scope scope({.device = device});
+  report.add("libraries", detail::describe_maths(scope));
+  std::vector<Report::Comparison> operators;
+  Report::Records rows;
+  for (const auto& check : detail::compare_operators_with_cpu(scope)) {
+    operators.push_back({check.type, check.passed(), check.error});
+    rows.push_back({{"name", check.type},
+                    {"result", check.passed() ? "ok" : "WRONG"},
+                    {"distance from the CPU", fmt::format("{:.1e}", check.error)}});
+    if (!check.passed()) report.fail(Error("some operators give other results on the GPU than on the CPU"));
+  }
+  report.add("operators", std::move(operators))
+      .tabulate("operators", {"name", "result", "distance from the CPU"}, rows);
+}
+
+}  // namespace
+
+Report run(const Doctor& /*flags*/, const Common& common) {
+  Report report;
+  report.add("version", MILLSTREAM_VERSION)
+      .add("compiler", MILLSTREAM_COMPILER)
+      .add("tbb", TBB_runtime_version());
+  report.add("cores", static_cast<std::uint64_t>(available_cores()));
+  if (const auto quota = detail::cpu_quota()) report.add("quota", static_cast<std::uint64_t>(*quota));
+
+  int gpus = 0;
+  try {
+    gpus = detail::count_gpus();
+    report.add("gpus", static_cast<std::uint64_t>(gpus));
+    for (int index = 0; index < gpus; ++index) {
+      report.add(to_string(Device::cuda(index)), detail::open_gpu(Device::cuda(index))->describe());
+    }
+    if (common.device != "cpu") check_gpu(Device::cuda(), report);
+  } catch (const Error& error) {
+    // Having no GPU is a finding, and a fault only if one was asked for.
+    if (gpus == 0) report.add("gpus", std::uint64_t{0}).add("cuda", error.what());
+    if (gpus > 0 || common.device == "cuda") report.fail(error);
+  }
+  return report;
+}
+
+}  // namespace millstream::command
