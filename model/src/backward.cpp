@@ -61,15 +61,15 @@ class Terms {
 
 void add_gradient(const Operator& op, const std::string& loss, Terms& terms, Net& backward) {
   std::vector<std::string> of_outputs;
-  for (const auto& [slot, variable] : op.outputs()) {
+  for (const Binding& output : op.outputs()) {
+    const std::string& variable = output.variable;
     const bool has_gradient = variable == loss || terms.any(variable);
     of_outputs.push_back(has_gradient ? gradient_name(variable) : variable + "@ZERO");
     if (!has_gradient) backward.add(ops::fill_zeros_like(variable, of_outputs.back()));
   }
   std::vector<std::string> of_inputs;
-  for (const auto& [slot, variable] : op.inputs()) {
-    of_inputs.push_back(terms.any(variable) ? terms.next(variable) : Operator::unwanted);
-  }
+  for (const Binding& input : op.inputs())
+    of_inputs.push_back(terms.any(input.variable) ? terms.next(input.variable) : Operator::unwanted);
   backward.add(op.gradient(of_outputs, of_inputs));
   terms.add_complete_sums(backward);
 }

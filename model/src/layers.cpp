@@ -21,13 +21,30 @@ std::string parameter_name(const std::string& layer, std::string_view part) {
   return fmt::format("_{}.{}", layer, part);
 }
 
-std::string matrix(Network& network, std::string name, std::int64_t rows, std::int64_t columns) {
+std::string matrix(Network& network, const std::string& layer, std::string name, std::int64_t rows,
+                   std::int64_t columns) {
   return network.parameter(
-      {.name = std::move(name), .shape = {rows, columns}, .deviation = 1 / std::sqrt(rows)});
+      {.name = std::move(name), .shape = {rows, columns}, .deviation = 1 / std::sqrt(rows), .layer = layer});
 }
 
 std::string bias(Network& network, const std::string& layer, Shape shape) {
-  return network.parameter({.name = parameter_name(layer, "wbias"), .shape = std::move(shape)});
+  return network.parameter(
+      {.name = parameter_name(layer, "wbias"), .shape = std::move(shape), .layer = layer});
+}
+
+std::string activated(Network& network, const std::string& x, Activation activation) {
+  switch (activation) {
+    case Activation::relu:
+      return relu(network, x);
+    case Activation::tanh:
+      return tanh(network, x);
+    case Activation::sigmoid:
+      return sigmoid(network, x);
+    case Activation::softmax:
+      return softmax(network, x);
+    default:
+      return x;
+  }
 }
 
 std::string weighted(Network& network, const std::string& x, const std::string& layer, std::size_t index,
@@ -38,7 +55,8 @@ std::string weighted(Network& network, const std::string& x, const std::string& 
   const std::string weight = network.parameter({.name = parameter_name(layer, fmt::format("w{}", index)),
                                                 .shape = {rows, size},
                                                 .deviation = start_at_zero ? 0 : 1 / std::sqrt(rows),
-                                                .rows = sparse ? touched_name(x) : ""});
+                                                .rows = sparse ? touched_name(x) : "",
+                                                .layer = layer});
   const std::string out = fmt::format("{}.mul{}.out", layer, index);
   return network.add(sparse ? ops::sparse_mul(x, weight, out) : ops::mul(x, weight, out));
 }
@@ -56,7 +74,8 @@ std::string convolution(Network& network, const std::string& x, int filters, int
   const std::string filter =
       network.parameter({.name = parameter_name(layer, "w0"),
                          .shape = {filters, channels, size, size},
-                         .deviation = std::sqrt(2.0 / static_cast<double>(channels)) / size});
+                         .deviation = std::sqrt(2.0 / static_cast<double>(channels)) / size,
+                         .layer = layer});
   return network.add(ops::conv2d(x, filter, bias(network, layer, {filters, 1}), layer));
 }
 
@@ -65,15 +84,15 @@ std::string batch_norm(Network& network, const std::string& x, Activation activa
   const std::int64_t channels = features(network, x);
   const auto statistic = [&](std::string_view part) {
     return network.parameter(
-        {.name = parameter_name(layer, part), .shape = {1, channels}, .trainable = false});
+        {.name = parameter_name(layer, part), .shape = {1, channels}, .trainable = false, .layer = layer});
   };
-  const std::string scale =
-      network.parameter({.name = parameter_name(layer, "w0"), .shape = {channels}, .mean = 1});
+  const std::string scale = network.parameter(
+      {.name = parameter_name(layer, "w0"), .shape = {channels}, .mean = 1, .layer = layer});
   const std::string mean = statistic("w1");
   const std::string variance = statistic("w2");
   const auto normalize = activation == Activation::relu ? ops::batch_norm_relu : ops::batch_norm;
   network.add(normalize(x, scale, mean, variance, bias(network, layer, {1, channels}), layer));
-  return activation == Activation::tanh ? tanh(network, layer) : layer;
+  return activation == Activation::relu ? layer : activated(network, layer, activation);
 }
 
 std::string relu(Network& network, const std::string& x) {
@@ -122,11 +141,12 @@ std::string gru(Network& network, const std::string& x, const GruOptions& option
   const std::int64_t gates = std::int64_t{3} * options.hidden;
 
   const std::string projection =
-      matrix(network, parameter_name(transform, "w0"), features(network, x), gates);
-  const std::string weight = matrix(network, parameter_name(recurrence, "w0"), options.hidden, gates);
+      matrix(network, layer, parameter_name(transform, "w0"), features(network, x), gates);
+  const std::string weight = matrix(network, layer, parameter_name(recurrence, "w0"), options.hidden, gates);
+  const std::string shift =
+      network.parameter({.name = parameter_name(recurrence, "wbias"), .shape = {1, gates}, .layer = layer});
   network.add(ops::mul(x, projection, transform));
-  return network.add(
-      ops::gru(transform, weight, bias(network, recurrence, {1, gates}), layer, options.reverse));
+  return network.add(ops::gru(transform, weight, shift, layer, options.reverse));
 }
 
 std::string dense(Network& network, const std::vector<std::string>& inputs, int size,
@@ -142,7 +162,7 @@ std::string dense(Network& network, const std::vector<std::string>& inputs, int 
   const std::string shift = bias(network, layer, {1, size});
   if (options.activation == Activation::relu) return network.add(ops::rowwise_add_relu(sum, shift, layer));
   if (options.activation == Activation::tanh) return network.add(ops::rowwise_add_tanh(sum, shift, layer));
-  return network.add(ops::rowwise_add(sum, shift, layer));
+  return activated(network, network.add(ops::rowwise_add(sum, shift, layer)), options.activation);
 }
 
 Loss ctc(Network& network, const std::string& logits, const std::string& labels) {

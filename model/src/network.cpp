@@ -74,6 +74,13 @@ Named& named(std::vector<Named>& all, const std::string& name, const char* kind)
   return *found;
 }
 
+std::ptrdiff_t count_uses(const Net& net, const std::string& variable) {
+  std::ptrdiff_t uses = 0;
+  for (const Operator& op : net.operators())
+    uses += std::ranges::count(op.inputs(), variable, &Binding::variable);
+  return uses;
+}
+
 Tensor initial_values(const Parameter& parameter, Random random) {
   std::vector<float> values(size_of(parameter.shape), static_cast<float>(parameter.mean));
   if (parameter.deviation != 0) {
@@ -126,6 +133,10 @@ std::string Network::parameter(Parameter parameter) {
 std::string Network::add(Operator op) {
   for (const Binding& output : op.outputs()) create(output.variable);
   op.infer_shapes(scope_);
+  for (const Binding& input : op.inputs()) {
+    const auto parameter = std::ranges::find(parameters_, input.variable, &Parameter::name);
+    if (parameter != parameters_.end() && input.role != Role::data) parameter->role = input.role;
+  }
   forward_.add(std::move(op));
   return forward_.operators().back().outputs().front().variable;
 }
@@ -145,8 +156,9 @@ void Network::set_loss(Loss loss) {
   create(gradient_name(loss.values)).resize(scope_[loss.values].shape());
   backward_ = millstream::backward_net(forward_, loss.values, std::move(constants));
   for (const Parameter& parameter : parameters_) {
-    detail::require(parameter.rows.empty() || !backward_.reads(gradient_name(parameter.name) + "@RENAME@0"),
-                    "a parameter with a partial gradient may be used only once");
+    detail::require(
+        parameter.rows.empty() || !parameter.trainable || count_uses(backward_, parameter.name) <= 1,
+        "a parameter with a partial gradient may be used only once");
   }
   backward_.infer_shapes(scope_);
   loss_ = std::move(loss);

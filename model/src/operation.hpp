@@ -30,16 +30,22 @@ class Call {
     return scratch_variable(name, shape, dtype_of<E>()).template data<E>();
   }
 
-  /// The same, holding these numbers.
+  /// Working memory that holds these numbers.
   const std::int32_t* upload(const char* name, std::vector<std::int32_t> numbers) const;
   /// An int32 input, on the CPU.
   std::vector<std::int32_t> download(std::size_t input) const;
-  /// The same, after checking that it cuts `rows` rows into sequences.
+  /// An int32 input on the CPU, after checking that it cuts `rows` rows into sequences.
   std::vector<std::int32_t> download_offsets(std::size_t input, Index rows) const;
 
   /// Throws std::invalid_argument, with the inputs' shapes, unless `condition` holds.
   void expect(bool condition, const char* requirement) const;
   void expect_inputs_of_one_shape(const char* requirement) const;
+
+  /// The operator's attributes, which must be of the type `Stated`.
+  template <class Stated>
+  const Stated& attributes() const {
+    return std::get<Stated>(op_->attributes());
+  }
 
   Backend& backend() const { return backend_of(*scope_); }
   const Step& step() const { return *step_; }
@@ -57,7 +63,7 @@ class Call {
   std::span<const Binding> in_gradients_;
 };
 
-/// The arithmetic of one type of operator. It keeps settings, never state.
+/// The arithmetic of one type of operator. It keeps nothing: its settings are the operator's attributes.
 class Operation {
  public:
   virtual ~Operation() = default;

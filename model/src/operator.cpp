@@ -16,10 +16,12 @@ namespace millstream {
 namespace {
 
 std::string describe(std::span<const Binding> bindings) {
+  std::vector<Binding> sorted(bindings.begin(), bindings.end());
+  std::ranges::sort(sorted, {}, &Binding::slot);
   std::vector<std::string> parts;
-  for (const Binding& binding : bindings)
+  parts.reserve(sorted.size());
+  for (const Binding& binding : sorted)
     parts.push_back(fmt::format("{}[{}]", binding.slot, binding.variable));
-  std::ranges::sort(parts, {}, [](std::string_view part) { return part.substr(0, part.find('[')); });
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
@@ -39,11 +41,12 @@ class Nothing final : public detail::Operation {
 Operator detail::no_operator() { return {"@NOP@", {}, {}, std::make_shared<Nothing>()}; }
 
 Operator::Operator(std::string type, std::vector<Binding> inputs, std::vector<Binding> outputs,
-                   std::shared_ptr<const detail::Operation> operation)
+                   std::shared_ptr<const detail::Operation> operation, const Attributes& attributes)
     : type_(std::move(type)),
       inputs_(std::move(inputs)),
       outputs_(std::move(outputs)),
-      operation_(std::move(operation)) {}
+      operation_(std::move(operation)),
+      attributes_(attributes) {}
 
 void Operator::infer_shapes(Scope& scope) const {
   const Step step;
@@ -66,7 +69,7 @@ Operator Operator::gradient(const std::vector<std::string>& of_outputs,
   detail::require(!is_gradient_, "a gradient operator has no gradient");
   detail::require(of_outputs.size() == outputs_.size() && of_inputs.size() == inputs_.size(),
                   "a gradient operator needs one name for each input and output");
-  Operator result(type_ + "_grad", inputs_, {}, operation_);
+  Operator result(type_ + "_grad", inputs_, {}, operation_, attributes_);
   result.is_gradient_ = true;
   result.inputs_.insert(result.inputs_.end(), outputs_.begin(), outputs_.end());
   for (std::size_t i = 0; i < outputs_.size(); ++i)

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "backend.hpp"
-#include "millstream/model/backward.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/random.hpp"
 #include "search_operators.hpp"
@@ -205,16 +204,18 @@ std::vector<Tensor> results_of(const Case& test, Scope& scope) {
   std::vector<std::string> written;
   std::vector<std::string> of_outputs;
   std::vector<std::string> of_inputs;
-  for (const auto& [slot, variable] : test.op.outputs()) {
+  for (const Binding& output : test.op.outputs()) {
+    const std::string& variable = output.variable;
     written.push_back(variable);
-    scope.create(of_outputs.emplace_back(gradient_name(variable)))
+    scope.create(of_outputs.emplace_back(variable + ".gradient"))
         .assign(uniform(scope[variable].shape(), -1, 1.5));
   }
-  for (const auto& [slot, variable] : test.op.inputs()) {
+  for (const Binding& input : test.op.inputs()) {
+    const std::string& variable = input.variable;
     const bool is_float = scope[variable].dtype() == DType::float32;
     const bool is_sparse = test.inputs.contains(SparseNames(variable).indices);
     const bool has_gradient = test.has_gradient && is_float && !is_sparse;
-    of_inputs.push_back(has_gradient ? gradient_name(variable) : Operator::unwanted);
+    of_inputs.push_back(has_gradient ? variable + ".gradient" : Operator::unwanted);
     if (is_float) written.push_back(variable);
     if (has_gradient) written.push_back(of_inputs.back());
   }

@@ -72,7 +72,7 @@ class FastPath : public ScopeTest {
     scope.create(ms::gradient_name("apart")).assign(scope["dy"].read());
     ms::backward_net(apart, "apart", {}).run(scope);
     EXPECT_THAT(get("y"), near(get("apart"), 1e-6F));
-    for (const auto& [slot, input] : fused.inputs())
+    for (const auto& [slot, input, role] : fused.inputs())
       EXPECT_THAT(get('d' + input), near(get(ms::gradient_name(input)), 1e-5F)) << input;
   }
 };

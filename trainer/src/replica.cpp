@@ -6,7 +6,6 @@
 
 #include "millstream/model/backward.hpp"
 #include "millstream/pipeline/detail/module.hpp"
-#include "trainer_state.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -24,34 +23,12 @@ std::vector<E> elements_in(std::string_view bytes) {
   return elements;
 }
 
-bool is_a_running_statistic(const Parameter& parameter, const Network& network) {
-  return !parameter.trainable &&
-         std::ranges::any_of(network.forward_net().operators(), [&](const Operator& op) {
-           return op.type().starts_with("batch_norm") &&
-                  std::ranges::count(op.inputs(), parameter.name, &Binding::variable) > 0;
-         });
-}
-
 }  // namespace
 
-std::vector<Parameter> running_statistics(const Network& network) {
-  std::vector<Parameter> statistics;
-  std::ranges::copy_if(network.parameters(), std::back_inserter(statistics), [&](const Parameter& parameter) {
-    return is_a_running_statistic(parameter, network);
-  });
-  return statistics;
-}
-
-Scores pooled(const Ranks& ranks, const Scores& own) {
-  if (ranks.count() == 1) return own;
-  Scores all;
-  for (const std::string& part : ranks.gather(pack_scores(own))) all += unpack_scores(part);
-  return all;
-}
-
 Replica::Replica(Network& network, const Net& update, Ranks ranks)
-    : network_(&network), ranks_(std::move(ranks)), statistics_(running_statistics(network)) {
+    : network_(&network), ranks_(std::move(ranks)) {
   for (const Parameter& parameter : network.parameters()) {
+    if (parameter.role == Role::statistic) statistics_.push_back(parameter);
     if (!update.reads(gradient_name(parameter.name))) continue;
     (parameter.rows.empty() ? whole_ : partial_[parameter.rows]).push_back(parameter);
   }

@@ -6,17 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "millstream/model/network.hpp"
 #include "millstream/trainer/detail/transport.hpp"
 #include "millstream/trainer/ranks.hpp"
-#include "millstream/trainer/scores.hpp"
 
 namespace millstream::detail {
-
-/// The only parameters that a forward pass changes.
-std::vector<Parameter> running_statistics(const Network& network);
-
-/// The scores of all ranks' samples.
-Scores pooled(const Ranks& ranks, const Scores& own);
 
 /// One rank's copy of a network. The copies stay equal because they start so and get the same gradients.
 class Replica {

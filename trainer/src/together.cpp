@@ -1,6 +1,6 @@
 #include "together.hpp"
 
-#include "json.hpp"
+#include <nlohmann/json.hpp>
 
 namespace millstream::detail {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 std::string packed(const std::exception_ptr& failure) {
   const auto pack = [](const Error& error) {
     std::string bytes;
-    Json::to_cbor({error.file(), error.line(), error.stage(), error.cause(), error.hint()}, bytes);
+    nlohmann::json::to_cbor({error.file(), error.line(), error.stage(), error.cause(), error.hint()}, bytes);
     return bytes;
   };
   try {
@@ -28,7 +28,7 @@ void share_failure(const Ranks& ranks, const std::exception_ptr& failure) {
   const std::vector<std::string> failures = ranks.gather(failure ? packed(failure) : "");
   int rank = 0;
   while (failures.at(rank).empty()) ++rank;
-  const Json parts = Json::from_cbor(failures[rank]);
+  const auto parts = nlohmann::json::from_cbor(failures[rank]);
   const std::string file = parts[0];
   throw RankFailure(rank, Error({file, parts[1]}, parts[2], parts[3], parts[4]));
 }

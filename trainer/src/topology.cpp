@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
 
@@ -12,17 +13,21 @@ using detail::Json;
 
 Json slots_of(std::span<const Binding> bindings) {
   Json slots = Json::object();
-  for (const auto& [slot, variable] : bindings) slots[slot] = variable;
+  for (const Binding& binding : bindings) slots[binding.slot] = binding.variable;
   return slots;
 }
 
 struct PaddleLayer {
   std::string name;
   std::int64_t size = 0;
-  std::string activation;
+  Activation activation = Activation::none;
   std::string weight;  // The data layer has none.
   std::string bias;
 };
+
+const std::string& input_with(const Operator& op, Role role) {
+  return std::ranges::find(op.inputs(), role, &Binding::role)->variable;
+}
 
 /// A dense layer is a product, a bias and perhaps an activation, each on the result of the last.
 std::vector<PaddleLayer> dense_layers(const Net& net, const Scope& scope) {
@@ -30,24 +35,30 @@ std::vector<PaddleLayer> dense_layers(const Net& net, const Scope& scope) {
   std::string last = net.operators().front().inputs()[0].variable;
   std::vector<PaddleLayer> layers{{last, scope[last].shape().back()}};
   for (const Operator& op : net.operators()) {
-    const std::string& type = op.type();
     const bool chained = op.inputs()[0].variable == std::exchange(last, op.outputs()[0].variable);
     PaddleLayer& layer = layers.back();
-    const bool open = chained && !layer.weight.empty() && layer.activation.empty();
-    if (chained && type == "mul") {
-      layers.push_back({last, scope[last].shape().back(), "", op.inputs()[1].variable});
-    } else if (open && layer.bias.empty() && type.starts_with("rowwise_add")) {
+    const bool open = chained && !layer.weight.empty() && layer.activation == Activation::none;
+    const auto* bias = std::get_if<attributes::AddBias>(&op.attributes());
+    const auto* activation = std::get_if<attributes::Activate>(&op.attributes());
+    if (chained && op.type() == "mul") {
+      layers.push_back({last, scope[last].shape().back(), Activation::none, input_with(op, Role::weight)});
+    } else if (open && layer.bias.empty() && bias != nullptr) {
       layer.name = last;
-      if (type != "rowwise_add") layer.activation = type.substr(type.rfind('_') + 1);
-      layer.bias = op.inputs()[1].variable;
-    } else if (open && (type == "relu" || type == "sigmoid" || type == "tanh" || type == "softmax")) {
-      layer.activation = type;
+      layer.activation = bias->then;
+      layer.bias = input_with(op, Role::bias);
+    } else if (open && activation != nullptr) {
+      layer.activation = activation->function;
     } else {
       throw Error("only a chain of dense layers can be written for PaddlePaddle, and this network has " +
-                  type);
+                  op.type());
     }
   }
   return layers;
+}
+
+const char* paddle_name(Activation activation) {
+  constexpr std::array names{"", "relu", "tanh", "sigmoid", "softmax"};
+  return names.at(static_cast<std::size_t>(activation));
 }
 
 // The numbers are those of the fields in PaddlePaddle's ModelConfig.proto.
@@ -55,7 +66,7 @@ void write_layer(protozero::pbf_writer message, const PaddleLayer& layer, const 
   message.add_string(1, layer.name);
   message.add_string(2, layer.weight.empty() ? "data" : "fc");
   message.add_int64(3, layer.size);
-  message.add_string(4, layer.activation);
+  message.add_string(4, paddle_name(layer.activation));
   if (!layer.weight.empty()) {
     protozero::pbf_writer inputs(message, 5);
     inputs.add_string(1, input);

@@ -81,7 +81,8 @@ Trainer::Trainer(Network& network, TrainerOptions options)
       update_(millstream::optimizer_net(network, options_.optimizer, options_.restraints)),
       state_(std::make_unique<detail::TrainerState>()) {
   detail::require(options_.divergence > 1, "the factor of divergence must be over 1");
-  for (const Parameter& statistic : detail::running_statistics(network)) {
+  for (const Parameter& statistic : network.parameters()) {
+    if (statistic.role != Role::statistic) continue;
     keep_statistics_.add(ops::concat({statistic.name}, statistic.name + "@BEFORE"));  // A copy.
     restore_statistics_.add(ops::concat({statistic.name + "@BEFORE"}, statistic.name));
   }

@@ -22,17 +22,19 @@ struct StoredScores {
   }
 };
 
-std::string pack_scores(const Scores& scores) {
-  std::string bytes;
-  Json::to_cbor(Json::array({StoredScores::write(scores), scores.skipped}), bytes);
-  return bytes;
-}
-
-Scores unpack_scores(const std::string& bytes) {
-  const Json parts = Json::from_cbor(bytes);
-  Scores scores = StoredScores::read(parts[0]);
-  scores.skipped = parts[1];
-  return scores;
+// As CBOR, which unlike JSON keeps a loss that is not finite.
+Scores pooled(const Ranks& ranks, const Scores& own) {
+  if (ranks.count() == 1) return own;
+  std::string packed;
+  Json::to_cbor(Json::array({StoredScores::write(own), own.skipped}), packed);
+  Scores all;
+  for (const std::string& bytes : ranks.gather(packed)) {
+    const Json parts = Json::from_cbor(bytes);
+    Scores scores = StoredScores::read(parts[0]);
+    scores.skipped = parts[1];
+    all += scores;
+  }
+  return all;
 }
 
 std::string TrainerState::json() const {

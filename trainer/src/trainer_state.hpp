@@ -7,6 +7,7 @@
 #include "averager.hpp"
 #include "divergence.hpp"
 #include "millstream/pipeline/open_options.hpp"
+#include "millstream/trainer/ranks.hpp"
 #include "millstream/trainer/scores.hpp"
 
 namespace millstream::detail {
@@ -33,8 +34,7 @@ struct TrainerState {
   CostWatch costs;
 };
 
-/// For another rank. Unlike JSON, this keeps a loss that is not finite.
-std::string pack_scores(const Scores& scores);
-Scores unpack_scores(const std::string& bytes);
+/// The scores of all ranks' samples.
+Scores pooled(const Ranks& ranks, const Scores& own);
 
 }  // namespace millstream::detail

@@ -10,10 +10,6 @@ using detail::Call;
 using detail::Matrix;
 
 class BatchNorm final : public detail::Operation {
- public:
-  explicit BatchNorm(float floor) : floor_(floor) {}
-
- private:
   enum : std::uint8_t { x, scale, mean, variance, shift };
 
   static kernels::Statistics statistics_of(const Call& call) {
@@ -22,9 +18,10 @@ class BatchNorm final : public detail::Operation {
             call.in(variance).data()};
   }
 
-  kernels::Normalized normalized(const Call& call, const kernels::Statistics& statistics) const {
+  static kernels::Normalized normalized(const Call& call, const kernels::Statistics& statistics) {
+    const float floor = call.attributes<attributes::BatchNorm>().then == Activation::relu ? 0 : -INFINITY;
     return {call.in(x).data(),     statistics.mean,       statistics.inverse,
-            call.in(scale).data(), call.in(shift).data(), floor_};
+            call.in(scale).data(), call.in(shift).data(), floor};
   }
 
   template <class Terms>
@@ -76,27 +73,29 @@ class BatchNorm final : public detail::Operation {
       if (call.wants_gradient(running)) call.in_gradient(running).fill(0);
     }
   }
-
-  float floor_;
 };
 
-Operator normalizing(const char* type, float floor, Name x, Name scale, Name mean, Name variance, Name shift,
-                     Name out) {
+Operator normalizing(const char* type, Activation then, Name x, Name scale, Name mean, Name variance,
+                     Name shift, Name out) {
   return {type,
-          {{"X", x}, {"Scale", scale}, {"Mean", mean}, {"Variance", variance}, {"Shift", shift}},
+          {{"X", x},
+           {"Scale", scale, Role::scale},
+           {"Mean", mean, Role::statistic},
+           {"Variance", variance, Role::statistic},
+           {"Shift", shift, Role::bias}},
           {{"Y", out}},
-          std::make_shared<BatchNorm>(floor)};
+          std::make_shared<BatchNorm>(),
+          attributes::BatchNorm{then}};
 }
 
 }  // namespace
 
-// The trainer finds the running statistics, to average them over ranks, by how these types start.
 Operator batch_norm(Name x, Name scale, Name mean, Name variance, Name shift, Name out) {
-  return normalizing("batch_norm", -INFINITY, x, scale, mean, variance, shift, out);
+  return normalizing("batch_norm", Activation::none, x, scale, mean, variance, shift, out);
 }
 
 Operator batch_norm_relu(Name x, Name scale, Name mean, Name variance, Name shift, Name out) {
-  return normalizing("batch_norm_relu", 0, x, scale, mean, variance, shift, out);
+  return normalizing("batch_norm_relu", Activation::relu, x, scale, mean, variance, shift, out);
 }
 
 }  // namespace millstream::ops

@@ -14,33 +14,28 @@ bool is_beam(const Variable& kept, Index samples) {
 kernels::Beam as_beam(const Variable& kept) { return {kept.data<std::int32_t>(), kept.shape()[1]}; }
 
 class Prune final : public detail::Operation {
- public:
-  explicit Prune(int width) : width_(width) {}
-
   void infer(const Call& call) const override {
     const Index samples = call.in(cuts).size() - 1;
     call.expect(samples >= 0, "it needs offsets");
     call.expect(!has_parents(call) ||
                     (call.in(parents).size() == call.in(scores).size() && is_beam(call.in(before), samples)),
                 "each path needs a parent, and each sample its kept parents");
-    call.out().resize({samples, width_}, DType::int32);
+    call.out().resize({samples, call.attributes<attributes::Prune>().width}, DType::int32);
   }
 
   void forward(const Call& call) const override {
+    const Index width = call.attributes<attributes::Prune>().width;
     const bool masked = has_parents(call);
     call.backend().launch(kernels::Prune{call.in(scores).data(), call.in(cuts).data<std::int32_t>(),
                                          masked ? call.in(parents).data<std::int32_t>() : nullptr,
                                          masked ? as_beam(call.in(before)) : kernels::Beam{},
-                                         call.out().data<std::int32_t>(), width_},
-                          call.out().shape()[0], width_ * width_);
+                                         call.out().data<std::int32_t>(), width},
+                          call.out().shape()[0], width * width);
   }
 
- private:
   enum : std::uint8_t { scores, cuts, parents, before };
 
   static bool has_parents(const Call& call) { return call.input_count() > parents; }
-
-  Index width_;
 };
 
 /// Its inputs are each step's scores, then each step's kept paths, and then the gold paths.
@@ -88,7 +83,7 @@ Operator prune(Name scores, Name offsets, Name kept, int width, Name parents, Na
   detail::require(width > 0, "prune: the beam must be at least 1 wide");
   std::vector<Binding> inputs{{"Scores", scores}, {"Offsets", offsets}};
   if (!parents.empty()) inputs.insert(inputs.end(), {{"Parents", parents}, {"KeptParents", kept_parents}});
-  return {"prune", std::move(inputs), {{"Kept", kept}}, std::make_shared<Prune>(width)};
+  return {"prune", std::move(inputs), {{"Kept", kept}}, std::make_shared<Prune>(), attributes::Prune{width}};
 }
 
 Operator beam_loss(const std::vector<std::string>& scores, const std::vector<std::string>& kept, Name gold,

@@ -47,7 +47,10 @@ class Conv2d final : public detail::Operation {
 }  // namespace
 
 Operator conv2d(Name x, Name filter, Name bias, Name out) {
-  return {"conv2d", {{"X", x}, {"Filter", filter}, {"Bias", bias}}, {{"Y", out}}, std::make_shared<Conv2d>()};
+  return {"conv2d",
+          {{"X", x}, {"Filter", filter, Role::weight}, {"Bias", bias, Role::bias}},
+          {{"Y", out}},
+          std::make_shared<Conv2d>()};
 }
 
 }  // namespace millstream::ops

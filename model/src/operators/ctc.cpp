@@ -8,9 +8,6 @@ using detail::Call;
 using detail::Index;
 
 class Ctc final : public detail::Operation {
- public:
-  explicit Ctc(bool per_frame) : per_frame_(per_frame) {}
-
   void infer(const Call& call) const override {
     const Shape& shape = call.in(logits).shape();
     call.expect(shape.size() == 3 && shape[1] > 0 && shape[2] > 1, "logits must be [batch, frames, classes]");
@@ -35,7 +32,8 @@ class Ctc final : public detail::Operation {
     const kernels::CtcBatch batch = batch_of(call);
     const Index samples = call.out(loss).size();
     float* to_end = table(call, "to_end", batch);
-    const float scale = per_frame_ ? 1 / static_cast<float>(batch.frames) : 1;
+    const float scale =
+        call.attributes<attributes::Ctc>().per_frame ? 1 / static_cast<float>(batch.frames) : 1;
     call.backend().launch(kernels::CtcPaths{batch, true, to_end}, samples, batch.frames * batch.most_states);
     call.backend().launch(
         kernels::CtcGradient{batch, table(call, "from_start", batch), to_end, call.out(loss).data(),
@@ -43,7 +41,6 @@ class Ctc final : public detail::Operation {
         samples * batch.frames, batch.classes);
   }
 
- private:
   enum : std::uint8_t { logits, labels, offsets };
   enum : std::uint8_t { loss, counted };
 
@@ -67,8 +64,6 @@ class Ctc final : public detail::Operation {
   static float* table(const Call& call, const char* name, const kernels::CtcBatch& batch) {
     return call.scratch(name, {call.out(loss).size(), batch.frames, batch.most_states});
   }
-
-  bool per_frame_;
 };
 
 }  // namespace
@@ -77,7 +72,8 @@ Operator ctc(Name logits, Name labels, Name offsets, Name loss, Name counted, bo
   return {"ctc",
           {{"Logits", logits}, {"Labels", labels}, {"Offsets", offsets}},
           {{"Loss", loss}, {"Counted", counted}},
-          std::make_shared<Ctc>(per_frame)};
+          std::make_shared<Ctc>(),
+          attributes::Ctc{per_frame}};
 }
 
 }  // namespace millstream::ops

@@ -17,16 +17,11 @@ class Elementwise : public detail::Operation {
 };
 
 class ToFloat final : public Elementwise {
- public:
-  explicit ToFloat(float scale) : scale_(scale) {}
-
   void forward(const Call& call) const override {
-    call.backend().launch(kernels::ToFloat{call.in(0).data<std::uint8_t>(), call.out().data(), scale_},
+    const float scale = call.attributes<attributes::ToFloat>().scale;
+    call.backend().launch(kernels::ToFloat{call.in(0).data<std::uint8_t>(), call.out().data(), scale},
                           call.out().size());
   }
-
- private:
-  float scale_;
 };
 
 class Zeros final : public Elementwise {
@@ -51,35 +46,30 @@ class Add final : public Elementwise {
 };
 
 class Dropout final : public Elementwise {
- public:
-  Dropout(double rate, std::uint64_t seed) : rate_(rate), seed_(seed) {}
-
   void forward(const Call& call) const override {
     if (!call.step().training) return copy(call, call.in(0), call.out());
-    const std::uint64_t key = Random({seed_, static_cast<std::uint64_t>(call.step().number)}).bits();
+    const std::uint64_t seed = call.attributes<attributes::Dropout>().seed;
+    const std::uint64_t key = Random({seed, static_cast<std::uint64_t>(call.step().number)}).bits();
     call.backend().launch(kernels::SetKey{key_of(call), key}, 2);
     mask(call, call.in(0), call.out());
   }
 
   void backward(const Call& call) const override { mask(call, call.out_gradient(), call.in_gradient(0)); }
 
- private:
   static std::int32_t* key_of(const Call& call) { return call.scratch<std::int32_t>("key", {2}); }
 
-  void mask(const Call& call, const Variable& from, const Variable& to) const {
+  static void mask(const Call& call, const Variable& from, const Variable& to) {
+    const double rate = call.attributes<attributes::Dropout>().rate;
     call.backend().launch(
-        kernels::Dropout{from.data(), to.data(), key_of(call), static_cast<std::uint32_t>(rate_ * 0x1p32),
-                         static_cast<float>(1 / (1 - rate_))},
+        kernels::Dropout{from.data(), to.data(), key_of(call), static_cast<std::uint32_t>(rate * 0x1p32),
+                         static_cast<float>(1 / (1 - rate))},
         to.size());
   }
-
-  double rate_;
-  std::uint64_t seed_;
 };
 
 /// Its gradient is found from its output.
 template <class Forward, class Backward>
-class Activation final : public Elementwise {
+class Activate final : public Elementwise {
   void forward(const Call& call) const override {
     call.backend().launch(Forward{call.in(0).data(), call.out().data()}, call.out().size());
   }
@@ -93,7 +83,7 @@ class Activation final : public Elementwise {
 }  // namespace
 
 Operator to_float(Name x, Name out, float scale) {
-  return {"to_float", {{"X", x}}, {{"Out", out}}, std::make_shared<ToFloat>(scale)};
+  return {"to_float", {{"X", x}}, {{"Out", out}}, std::make_shared<ToFloat>(), attributes::ToFloat{scale}};
 }
 
 Operator fill_zeros_like(Name x, Name out) {
@@ -107,24 +97,32 @@ Operator add(const std::vector<std::string>& terms, Name out) {
 
 Operator dropout(Name x, Name out, double rate, std::uint64_t seed) {
   detail::require(rate >= 0 && rate < 1, "dropout: the rate must be at least 0 and below 1");
-  return {"dropout", {{"X", x}}, {{"Out", out}}, std::make_shared<Dropout>(rate, seed)};
+  return {
+      "dropout", {{"X", x}}, {{"Out", out}}, std::make_shared<Dropout>(), attributes::Dropout{rate, seed}};
 }
 
 Operator relu(Name x, Name out) {
-  return {
-      "relu", {{"X", x}}, {{"Y", out}}, std::make_shared<Activation<kernels::Relu, kernels::ReluGradient>>()};
+  return {"relu",
+          {{"X", x}},
+          {{"Y", out}},
+          std::make_shared<Activate<kernels::Relu, kernels::ReluGradient>>(),
+          attributes::Activate{Activation::relu}};
 }
 
 Operator sigmoid(Name x, Name out) {
   return {"sigmoid",
           {{"X", x}},
           {{"Y", out}},
-          std::make_shared<Activation<kernels::Sigmoid, kernels::SigmoidGradient>>()};
+          std::make_shared<Activate<kernels::Sigmoid, kernels::SigmoidGradient>>(),
+          attributes::Activate{Activation::sigmoid}};
 }
 
 Operator tanh(Name x, Name out) {
-  return {
-      "tanh", {{"X", x}}, {{"Y", out}}, std::make_shared<Activation<kernels::Tanh, kernels::TanhGradient>>()};
+  return {"tanh",
+          {{"X", x}},
+          {{"Y", out}},
+          std::make_shared<Activate<kernels::Tanh, kernels::TanhGradient>>(),
+          attributes::Activate{Activation::tanh}};
 }
 
 }  // namespace millstream::ops

@@ -14,7 +14,8 @@ enum : std::uint8_t { input, weight, bias };
 /// The sizes of one run, and what its forward pass keeps for the backward one.
 struct Unrolled {
   explicit Unrolled(const Call& call)
-      : batch(call.in(input).shape()[0]),
+      : reverse(call.attributes<attributes::Recurrence>().reverse),
+        batch(call.in(input).shape()[0]),
         frames(call.in(input).shape()[1]),
         units(call.in(weight).shape()[0]),
         gates(call.scratch("gates", call.in(input).shape())),
@@ -23,6 +24,7 @@ struct Unrolled {
         gate_weights(call.in(weight).data(), units, 2 * units),
         candidate_weights(call.in(weight).data() + 2 * units * units, units, units) {}
 
+  Index frame_at(Index step) const { return reverse ? frames - 1 - step : step; }
   kernels::GruFrame at(Index frame) const { return {frames, frame, gates, previous, gated}; }
 
   /// One frame of every sample, from an array shaped like the output.
@@ -30,6 +32,7 @@ struct Unrolled {
     return {all + frame * units, batch, units, frames * units};
   }
 
+  bool reverse;
   Index batch;
   Index frames;
   Index units;
@@ -41,9 +44,6 @@ struct Unrolled {
 };
 
 class Gru final : public detail::Operation {
- public:
-  explicit Gru(bool reverse) : reverse_(reverse) {}
-
   void infer(const Call& call) const override {
     const Shape& x = call.in(input).shape();
     const Shape& w = call.in(weight).shape();
@@ -63,8 +63,8 @@ class Gru final : public detail::Operation {
 
     std::vector<Link> links;
     for (Index step = 0; step < run.frames; ++step) {
-      const Index t = frame(run, step);
-      const Index onward = step + 1 < run.frames ? frame(run, step + 1) - t : 0;
+      const Index t = run.frame_at(step);
+      const Index onward = step + 1 < run.frames ? run.frame_at(step + 1) - t : 0;
       float* sums = run.gates + t * 3 * units;
       const Index stride = run.frames * 3 * units;
       links.push_back({run.states(run.previous, t),
@@ -96,7 +96,7 @@ class Gru final : public detail::Operation {
     std::vector<Link> links;
     Matrix later_dgates(nullptr, 0, 2 * units);
     for (Index step = run.frames - 1; step >= 0; --step) {
-      const Index t = frame(run, step);
+      const Index t = run.frame_at(step);
       const float* dsums = dgates + t * 3 * units;
       const Index stride = run.frames * 3 * units;
       links.push_back({later_dgates,
@@ -124,18 +124,16 @@ class Gru final : public detail::Operation {
                      {dgates + 2 * units, rows, units, 3 * units}, {dweight + 2 * units * units, units});
     sum_columns(call, {dgates, rows, 3 * units}, call.in_gradient(bias).data());
   }
-
- private:
-  Index frame(const Unrolled& run, Index step) const { return reverse_ ? run.frames - 1 - step : step; }
-
-  bool reverse_;
 };
 
 }  // namespace
 
 Operator gru(Name x, Name weight, Name bias, Name out, bool reverse) {
-  return {
-      "gru", {{"X", x}, {"Weight", weight}, {"Bias", bias}}, {{"Y", out}}, std::make_shared<Gru>(reverse)};
+  return {"gru",
+          {{"X", x}, {"Weight", weight, Role::weight}, {"Bias", bias, Role::bias}},
+          {{"Y", out}},
+          std::make_shared<Gru>(),
+          attributes::Recurrence{reverse}};
 }
 
 }  // namespace millstream::ops

@@ -101,28 +101,31 @@ class Concat final : public detail::Operation {
 }  // namespace
 
 Operator mul(Name x, Name y, Name out) {
-  return {"mul", {{"X", x}, {"Y", y}}, {{"Out", out}}, std::make_shared<Mul>()};
+  return {"mul", {{"X", x}, {"Y", y, Role::weight}}, {{"Out", out}}, std::make_shared<Mul>()};
 }
 
 Operator rowwise_add(Name x, Name bias, Name out) {
   return {"rowwise_add",
-          {{"X", x}, {"b", bias}},
+          {{"X", x}, {"b", bias, Role::bias}},
           {{"Out", out}},
-          std::make_shared<RowwiseAdd<kernels::AddToRows>>()};
+          std::make_shared<RowwiseAdd<kernels::AddToRows>>(),
+          attributes::AddBias{}};
 }
 
 Operator rowwise_add_relu(Name x, Name bias, Name out) {
   return {"rowwise_add_relu",
-          {{"X", x}, {"b", bias}},
+          {{"X", x}, {"b", bias, Role::bias}},
           {{"Out", out}},
-          std::make_shared<RowwiseAdd<kernels::AddAndRectify, kernels::ReluGradient>>()};
+          std::make_shared<RowwiseAdd<kernels::AddAndRectify, kernels::ReluGradient>>(),
+          attributes::AddBias{Activation::relu}};
 }
 
 Operator rowwise_add_tanh(Name x, Name bias, Name out) {
   return {"rowwise_add_tanh",
-          {{"X", x}, {"b", bias}},
+          {{"X", x}, {"b", bias, Role::bias}},
           {{"Out", out}},
-          std::make_shared<RowwiseAdd<kernels::AddAndSquash, kernels::TanhGradient>>()};
+          std::make_shared<RowwiseAdd<kernels::AddAndSquash, kernels::TanhGradient>>(),
+          attributes::AddBias{Activation::tanh}};
 }
 
 Operator concat(const std::vector<std::string>& parts, Name out) {

@@ -73,7 +73,11 @@ class Distance final : public detail::Operation {
 }  // namespace
 
 Operator softmax(Name x, Name out) {
-  return {"softmax", {{"X", x}}, {{"Y", out}}, std::make_shared<Softmax>()};
+  return {"softmax",
+          {{"X", x}},
+          {{"Y", out}},
+          std::make_shared<Softmax>(),
+          attributes::Activate{Activation::softmax}};
 }
 
 Operator onehot_cross_entropy(Name x, Name labels, Name loss) {

@@ -14,9 +14,6 @@ using detail::Matrix;
 /// Sequences are ranked by falling length, so those that a step still has are the first ones. The rows of
 /// each step lie together, and make one matrix product with no padding.
 class Lstm final : public detail::Operation {
- public:
-  explicit Lstm(bool reverse) : reverse_(reverse) {}
-
   void infer(const Call& call) const override {
     const Shape& x = call.in(projected).shape();
     const Shape& w = call.in(recurrent).shape();
@@ -91,16 +88,16 @@ class Lstm final : public detail::Operation {
     sum_columns(call, all, call.in_gradient(biases).data());
   }
 
- private:
   enum : std::uint8_t { projected, cuts, recurrent, biases };
 
-  std::vector<kernels::LstmStep> plan(const Call& call) const {
+  static std::vector<kernels::LstmStep> plan(const Call& call) {
+    const bool reverse = call.attributes<attributes::Recurrence>().reverse;
     const Shape& shape = call.out().shape();
     const std::vector<std::int32_t> offsets = call.download_offsets(cuts, shape[0]);
     std::vector<std::pair<std::int32_t, std::int32_t>> ranked;  // Each sequence's length and origin.
     ranked.reserve(offsets.size());
     for (std::size_t i = 1; i < offsets.size(); ++i)
-      ranked.emplace_back(offsets[i] - offsets[i - 1], reverse_ ? offsets[i] - 1 : offsets[i - 1]);
+      ranked.emplace_back(offsets[i] - offsets[i - 1], reverse ? offsets[i] - 1 : offsets[i - 1]);
     std::ranges::sort(ranked, std::greater());
     std::vector<std::int32_t> origins(ranked.size());
     std::ranges::transform(ranked, origins.begin(), [](const auto& sequence) { return sequence.second; });
@@ -117,22 +114,21 @@ class Lstm final : public detail::Operation {
       while (now.rows > 0 && ranked[now.rows - 1].first <= std::ssize(steps)) --now.rows;
       if (now.rows == 0) return steps;
       steps.push_back(now);
-      now.shift += reverse_ ? -1 : 1;
+      now.shift += reverse ? -1 : 1;
       now.gates += 4 * now.rows * shape[1];
       for (float** array : {&now.state, &now.cell, &now.squashed}) *array += now.rows * shape[1];
     }
   }
-
-  bool reverse_;
 };
 
 }  // namespace
 
 Operator lstm(Name x, Name offsets, Name weight, Name bias, Name out, bool reverse) {
   return {"lstm",
-          {{"X", x}, {"Offsets", offsets}, {"Weight", weight}, {"Bias", bias}},
+          {{"X", x}, {"Offsets", offsets}, {"Weight", weight, Role::weight}, {"Bias", bias, Role::bias}},
           {{"Y", out}},
-          std::make_shared<Lstm>(reverse)};
+          std::make_shared<Lstm>(),
+          attributes::Recurrence{reverse}};
 }
 
 }  // namespace millstream::ops

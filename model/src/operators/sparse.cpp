@@ -44,13 +44,10 @@ class SparseMul final : public detail::Operation {
 };
 
 class ScatterRows final : public detail::Operation {
- public:
-  explicit ScatterRows(Index height) : height_(height) {}
-
   void infer(const Call& call) const override {
     const Shape& shape = call.in(0).shape();
     call.expect(shape.size() == 2 && shape[0] == call.in(1).size(), "each row needs a place");
-    call.out().resize({height_, shape[1]});
+    call.out().resize({call.attributes<attributes::Scatter>().height, shape[1]});
   }
 
   void forward(const Call& call) const override {
@@ -59,9 +56,6 @@ class ScatterRows final : public detail::Operation {
     call.backend().launch(kernels::ScatterRows{x.data, call.in(1).data<std::int32_t>(), call.out().data()},
                           x.rows, x.columns);
   }
-
- private:
-  Index height_;
 };
 
 }  // namespace
@@ -76,13 +70,17 @@ Operator sparse_mul(Name x, Name weight, Name out) {
            {"T", transposed.values},
            {"TIndices", transposed.indices},
            {"TOffsets", transposed.offsets},
-           {"Y", weight}},
+           {"Y", weight, Role::weight}},
           {{"Out", out}},
           std::make_shared<SparseMul>()};
 }
 
 Operator scatter_rows(Name x, Name rows, Name out, std::int64_t height) {
-  return {"scatter_rows", {{"X", x}, {"rows", rows}}, {{"Out", out}}, std::make_shared<ScatterRows>(height)};
+  return {"scatter_rows",
+          {{"X", x}, {"rows", rows}},
+          {{"Out", out}},
+          std::make_shared<ScatterRows>(),
+          attributes::Scatter{height}};
 }
 
 }  // namespace millstream::ops

@@ -25,13 +25,11 @@ struct Images {
 };
 
 class MaxPool final : public detail::Operation {
- public:
-  explicit MaxPool(Window window) : window_(window) {}
-
   void infer(const Call& call) const override {
     const Images x(call);
-    call.out().resize({x.batch, kernels::ceil_div(x.height, window_.height),
-                       kernels::ceil_div(x.width, window_.width), x.channels});
+    const Window window = call.attributes<attributes::Pooling>().window;
+    call.out().resize({x.batch, kernels::ceil_div(x.height, window.height),
+                       kernels::ceil_div(x.width, window.width), x.channels});
   }
 
   void forward(const Call& call) const override {
@@ -43,10 +41,10 @@ class MaxPool final : public detail::Operation {
                                           call.in_gradient(0).data()});
   }
 
- private:
-  kernels::Pooling pooling(const Call& call) const {
+  static kernels::Pooling pooling(const Call& call) {
     const Images x(call);
-    return {x.height, x.width, window_.height, window_.width};
+    const Window window = call.attributes<attributes::Pooling>().window;
+    return {x.height, x.width, window.height, window.width};
   }
 
   static std::int32_t* places(const Call& call) {
@@ -57,8 +55,6 @@ class MaxPool final : public detail::Operation {
     const detail::Matrix y = detail::as_matrix(call.out());
     call.backend().launch(kernel, y.rows, y.columns);
   }
-
-  Window window_;
 };
 
 class ColumnsToFrames final : public detail::Operation {
@@ -83,7 +79,7 @@ class ColumnsToFrames final : public detail::Operation {
 
 Operator max_pool(Name x, Name out, Window window) {
   detail::require(window.width > 0 && window.height > 0, "max_pool: the window must be at least 1x1");
-  return {"max_pool", {{"X", x}}, {{"Y", out}}, std::make_shared<MaxPool>(window)};
+  return {"max_pool", {{"X", x}}, {{"Y", out}}, std::make_shared<MaxPool>(), attributes::Pooling{window}};
 }
 
 Operator columns_to_frames(Name x, Name out) {

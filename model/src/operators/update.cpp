@@ -42,38 +42,32 @@ kernels::Kernel update_kernel(const Call& call, const kernels::Weights& weights,
 }
 
 /// Its inputs are a parameter, the gradient, the rule's state and, if the gradient is partial, its rows.
-template <class Rule>
 class Update final : public detail::Operation {
- public:
-  Update(const Rule& rule, const Restraints& restraints, bool partial)
-      : rule_(rule), restraints_(restraints), partial_(partial) {}
-
   void infer(const Call& call) const override {
+    const bool partial = call.attributes<attributes::Update>().partial;
     const Shape& whole = call.in(0).shape();
     const std::size_t last = call.input_count() - 1;
-    call.expect(!partial_ || whole.size() == 2, "only a matrix has rows");
-    call.expect(call.in(1).shape() == (partial_ ? Shape{call.in(last).size(), whole[1]} : whole),
+    call.expect(!partial || whole.size() == 2, "only a matrix has rows");
+    call.expect(call.in(1).shape() == (partial ? Shape{call.in(last).size(), whole[1]} : whole),
                 "the gradient must have the shape of what it updates");
-    for (std::size_t i = 2; i + (partial_ ? 1 : 0) <= last; ++i)
+    for (std::size_t i = 2; i + (partial ? 1 : 0) <= last; ++i)
       call.expect(call.in(i).shape() == whole, "the state must have the parameter's shape");
   }
 
   void forward(const Call& call) const override {
+    const auto& [any_rule, restraints, partial] = call.attributes<attributes::Update>();
     const kernels::Weights weights{
         call.in(0).data(),
         call.in(1).data(),
-        partial_ ? call.in(call.input_count() - 1).data<std::int32_t>() : nullptr,
+        partial ? call.in(call.input_count() - 1).data<std::int32_t>() : nullptr,
         detail::as_matrix(call.in(0)).columns,
-        restraints_.clip > 0 ? static_cast<float>(restraints_.clip) : std::numeric_limits<float>::infinity(),
-        static_cast<float>(restraints_.l2)};
-    call.backend().launch(update_kernel(call, weights, rule_.rate * call.step().rate_factor, rule_),
-                          call.in(1).size());
+        restraints.clip > 0 ? static_cast<float>(restraints.clip) : std::numeric_limits<float>::infinity(),
+        static_cast<float>(restraints.l2)};
+    const auto kernel_for = [&](const auto& rule) {
+      return update_kernel(call, weights, rule.rate * call.step().rate_factor, rule);
+    };
+    call.backend().launch(std::visit(kernel_for, any_rule), call.in(1).size());
   }
-
- private:
-  Rule rule_;
-  Restraints restraints_;
-  bool partial_;
 };
 
 bool is_rate(double value) { return value > 0 && std::isfinite(value); }
@@ -93,8 +87,8 @@ Operator update(const char* type, Name parameter, Name gradient, const std::vect
     outputs.push_back({part.slot + "_out", part.variable});
   }
   if (!rows.empty()) inputs.push_back({"rows", rows});
-  return {type, std::move(inputs), std::move(outputs),
-          std::make_shared<Update<Rule>>(rule, restraints, !rows.empty())};
+  return {type, std::move(inputs), std::move(outputs), std::make_shared<Update>(),
+          attributes::Update{rule, restraints, !rows.empty()}};
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -12,7 +11,7 @@
 namespace millstream::layers {
 
 /// What follows a layer, in the same pass over memory where an operator can do both.
-enum class Activation : std::uint8_t { none, relu, tanh };
+using Activation = millstream::Activation;
 
 /// uint8 pixels, as floats from 0 to 1.
 std::string unit_range(Network& network, const std::string& pixels);

@@ -37,6 +37,11 @@ struct Parameter {
   double clip = 0;  ///< If not 0, overrides the optimizer's clipping threshold.
   /// If its gradient covers only some of its rows, the int32 variable that lists them.
   std::string rows;
+  /// The layer that the parameter is part of, if a function in layers.hpp made it. A layer has the name of
+  /// its output, before any activation that is an operator of its own.
+  std::string layer;
+  /// `Network::add` sets this to the role that an operator gives the parameter. Checkpoints do not store it.
+  Role role = Role::data;
 };
 
 /// Two variables with one value per sample.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "millstream/model/attributes.hpp"
 #include "millstream/model/scope.hpp"
 
 namespace millstream {
@@ -25,15 +26,18 @@ struct Step {
 struct Binding {
   std::string slot;
   std::string variable;
+  Role role = Role::data;
 };
 
 /// An immutable step of computation on named variables. Those in operators.hpp make them.
 class Operator {
  public:
   Operator(std::string type, std::vector<Binding> inputs, std::vector<Binding> outputs,
-           std::shared_ptr<const detail::Operation> operation);
+           std::shared_ptr<const detail::Operation> operation, const Attributes& attributes = {});
 
   const std::string& type() const { return type_; }
+  /// The settings that the operator runs with. A gradient operator has those of its forward one.
+  const Attributes& attributes() const { return attributes_; }
   std::span<const Binding> inputs() const { return inputs_; }
   std::span<const Binding> outputs() const { return outputs_; }
 
@@ -53,6 +57,7 @@ class Operator {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   std::shared_ptr<const detail::Operation> operation_;
+  Attributes attributes_;
   bool is_gradient_ = false;
 };
 

@@ -33,7 +33,7 @@ Operator concat(const std::vector<std::string>& parts, Name out);
 Operator mul(Name x, Name y, Name out);
 /// Adds the m values of `bias` to each row of [..., m].
 Operator rowwise_add(Name x, Name bias, Name out);
-// The same and then an activation, in one pass over memory.
+// These add the bias and then apply an activation, in one pass over memory.
 Operator rowwise_add_relu(Name x, Name bias, Name out);
 Operator rowwise_add_tanh(Name x, Name bias, Name out);
 
@@ -52,13 +52,8 @@ Operator conv2d(Name x, Name filter, Name bias, Name out);
 /// Normalises each channel, the last axis. Training uses the batch's statistics, and moves `mean` and
 /// `variance` a tenth of the way towards them; inference uses those.
 Operator batch_norm(Name x, Name scale, Name mean, Name variance, Name shift, Name out);
-/// The same and then a ReLU, in no more passes over memory.
+/// `batch_norm` and then a ReLU, in no more passes over memory.
 Operator batch_norm_relu(Name x, Name scale, Name mean, Name variance, Name shift, Name out);
-
-struct Window {
-  int width = 2;
-  int height = 2;
-};
 
 /// The largest value of each window. Windows do not overlap, and the last ones are clipped.
 Operator max_pool(Name x, Name out, Window window);
@@ -94,33 +89,6 @@ Operator onehot_cross_entropy(Name x, Name labels, Name loss);
 Operator logistic_loss(Name logits, Name targets, Name loss);
 /// (x - target)^2. As in `logistic_loss`, the targets are constants.
 Operator squared_error(Name x, Name targets, Name loss);
-
-struct Sgd {
-  double rate = 5e-3;
-};
-
-struct AdaGrad {
-  double rate = 1e-3;
-  double epsilon = 1e-6;
-};
-
-struct Momentum {
-  double rate = 1e-3;
-  double momentum = 0.9;
-};
-
-struct Adam {
-  double rate = 1e-3;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
-};
-
-/// What any update may do to the gradient first. 0 turns either off.
-struct Restraints {
-  double l2 = 0;    ///< This much of each weight is added to its gradient,
-  double clip = 0;  ///< after each element of that has been clamped to within this of 0.
-};
 
 // These update `parameter` and their own state in place. Given `rows`, an int32 variable, the first two take
 // a gradient of those rows alone, and leave the others as a gradient of 0 would.

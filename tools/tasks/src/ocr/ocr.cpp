@@ -76,10 +76,9 @@ Ocr Ocr::with_dictionary(LabelDictionary dictionary) const {
   Ocr other(std::move(dictionary), settings_, options_);
   for (const Parameter& parameter : network_.parameters()) {
     const Tensor values = network_.scope()[parameter.name].read();
-    // The logits' layer has their name in those of its parameters.
-    const bool per_class = parameter.name.find(logits_) != std::string::npos;
+    const bool per_class = parameter.layer == logits_;
     other.network_.scope()[parameter.name].assign(
-        per_class ? with_classes(values, parameter.name.ends_with("bias"), dictionary_, other.dictionary_)
+        per_class ? with_classes(values, parameter.role == Role::bias, dictionary_, other.dictionary_)
                   : values);
   }
   return other;
