@@ -1,39 +1,5 @@
 millstream_library(model
-  SOURCES
-    src/backward.cpp
-    src/cpu/backend.cpp
-    src/cpu/buffer.cpp
-    src/cpu/convolution.cpp
-    src/cpu/matrix_product.cpp
-    src/cpu/panels.cpp
-    src/cpu/winograd.cpp
-    src/ctc_decode.cpp
-    src/ctr_network.cpp
-    src/gnr_network.cpp
-    src/layers.cpp
-    src/mlp_network.cpp
-    src/network.cpp
-    src/ocr_network.cpp
-    src/operation.cpp
-    src/operator.cpp
-    src/operator_checks.cpp
-    src/operators/attention.cpp
-    src/operators/batch_norm.cpp
-    src/operators/beam.cpp
-    src/operators/convolution.cpp
-    src/operators/ctc.cpp
-    src/operators/elementwise.cpp
-    src/operators/gather.cpp
-    src/operators/gru.cpp
-    src/operators/linear.cpp
-    src/operators/losses.cpp
-    src/operators/lstm.cpp
-    src/operators/spans.cpp
-    src/operators/sparse.cpp
-    src/operators/spatial.cpp
-    src/operators/update.cpp
-    src/scope.cpp
-    src/sparse.cpp
+  FOLDERS cpu graph operators operators/search networks
   USES millstream::pipeline
   PRIVATE TBB::tbb)
 

@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-#include "cpu/buffer.hpp"
-#include "cpu/convolution.hpp"
-#include "cpu/matrix_product.hpp"
-#include "cpu/workers.hpp"
+#include "buffer.hpp"
+#include "convolution.hpp"
 #include "kernels/threads.hpp"
+#include "matrix_product.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
+#include "workers.hpp"
 
 namespace millstream::detail {
 namespace {

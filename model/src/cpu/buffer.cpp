@@ -1,4 +1,4 @@
-#include "cpu/buffer.hpp"
+#include "buffer.hpp"
 
 #include <sys/mman.h>
 

@@ -1,12 +1,12 @@
-#include "cpu/convolution.hpp"
+#include "convolution.hpp"
 
 #include <algorithm>
 #include <vector>
 
-#include "cpu/panels.hpp"
-#include "cpu/parts.hpp"
-#include "cpu/tile.hpp"
-#include "cpu/winograd.hpp"
+#include "panels.hpp"
+#include "parts.hpp"
+#include "tile.hpp"
+#include "winograd.hpp"
 
 namespace millstream::detail {
 namespace {

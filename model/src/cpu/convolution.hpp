@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend.hpp"
-#include "cpu/buffer.hpp"
-#include "cpu/workers.hpp"
+#include "buffer.hpp"
+#include "kernels/backend.hpp"
+#include "workers.hpp"
 
 namespace millstream::detail {
 

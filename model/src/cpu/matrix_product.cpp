@@ -1,10 +1,10 @@
-#include "cpu/matrix_product.hpp"
+#include "matrix_product.hpp"
 
 #include <algorithm>
 
-#include "cpu/panels.hpp"
-#include "cpu/parts.hpp"
-#include "cpu/tile.hpp"
+#include "panels.hpp"
+#include "parts.hpp"
+#include "tile.hpp"
 
 namespace millstream::detail {
 namespace {

@@ -1,8 +1,8 @@
-#include "cpu/panels.hpp"
+#include "panels.hpp"
 
 #include <algorithm>
 
-#include "cpu/tile.hpp"
+#include "tile.hpp"
 
 namespace millstream::detail {
 namespace {

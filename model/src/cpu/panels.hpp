@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend.hpp"
+#include "kernels/backend.hpp"
 
 namespace millstream::detail {
 

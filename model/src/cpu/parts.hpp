@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/buffer.hpp"
-#include "cpu/workers.hpp"
+#include "buffer.hpp"
+#include "workers.hpp"
 
 namespace millstream::detail {
 

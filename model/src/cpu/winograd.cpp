@@ -1,9 +1,9 @@
-#include "cpu/winograd.hpp"
+#include "winograd.hpp"
 
 #include <algorithm>
 
-#include "cpu/parts.hpp"
-#include "cpu/winograd_transforms.hpp"
+#include "parts.hpp"
+#include "winograd_transforms.hpp"
 
 // Images are cut into patches of 4 x 4 results, each from 6 x 6 inputs. Once transformed, each of a patch's
 // 36 points is a matrix product of its own, of patches by channels and channels by filters.

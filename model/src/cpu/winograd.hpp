@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend.hpp"
-#include "cpu/buffer.hpp"
-#include "cpu/workers.hpp"
+#include "buffer.hpp"
+#include "kernels/backend.hpp"
+#include "workers.hpp"
 
 /// 3 x 3 convolutions in a quarter of the multiplications. `memory` is for their own use.
 namespace millstream::detail::winograd {

@@ -3,7 +3,7 @@
 #include <array>
 #include <numbers>
 
-#include "cpu/tile.hpp"
+#include "tile.hpp"
 
 // Winograd's F(4, 3) (Lavin and Gray, 2016): four results of a filter of three, from six products.
 //

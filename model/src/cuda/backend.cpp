@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "cuda/convolution.hpp"
-#include "cuda/gemm.hpp"
-#include "cuda/module.hpp"
-#include "cuda/runtime.hpp"
-#include "cuda/staging.hpp"
+#include "convolution.hpp"
+#include "gemm.hpp"
+#include "module.hpp"
+#include "runtime.hpp"
+#include "staging.hpp"
 
 namespace millstream::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "cuda/convolution.hpp"
+#include "convolution.hpp"
 
 #include <vector>
 

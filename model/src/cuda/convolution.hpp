@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "cuda/convolution_descriptors.hpp"
-#include "cuda/scratch.hpp"
+#include "convolution_descriptors.hpp"
+#include "scratch.hpp"
 
 namespace millstream::detail {
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <memory>
 
-#include "backend.hpp"
-#include "cuda/status.hpp"
+#include "kernels/backend.hpp"
+#include "status.hpp"
 
 namespace millstream::detail {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backend.hpp"
+#include "kernels/backend.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 
 // What the module cuda_maths exports.

@@ -2,8 +2,8 @@
 
 #include <cooperative_groups.h>
 
-#include "cuda/runtime.hpp"
 #include "kernels/block_wide.hpp"
+#include "runtime.hpp"
 
 namespace millstream::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/rows.hpp"
+#include "rows.hpp"
 
 namespace millstream::kernels {
 

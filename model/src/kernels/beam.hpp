@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 // One call per sample. A path is a row of its step's scores.
 namespace millstream::kernels {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/kernel.hpp"
-#include "kernels/threads.hpp"
+#include "kernel.hpp"
+#include "threads.hpp"
 
 // Kernels with a long loop in each call, which a GPU shares out among the threads of a block. The order of
 // every sum follows from the shapes alone, so results repeat exactly, though they differ from the CPU's.

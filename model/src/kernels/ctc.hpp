@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 // Connectionist temporal classification (Graves et al., 2006), in logarithms. A label of L symbols has
 // 2L + 1 states: the odd ones are its symbols, and the even ones the blanks around them.

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numbers>
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 namespace millstream::kernels {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/elementwise.hpp"
+#include "elementwise.hpp"
 
 // One frame of a GRU. A row is one sample, and its columns are the H units.
 //

@@ -2,17 +2,17 @@
 
 #include <variant>
 
-#include "kernels/batch_norm.hpp"
-#include "kernels/beam.hpp"
-#include "kernels/ctc.hpp"
-#include "kernels/elementwise.hpp"
-#include "kernels/gru.hpp"
-#include "kernels/losses.hpp"
-#include "kernels/lstm.hpp"
-#include "kernels/rows.hpp"
-#include "kernels/sparse.hpp"
-#include "kernels/spatial.hpp"
-#include "kernels/update.hpp"
+#include "batch_norm.hpp"
+#include "beam.hpp"
+#include "ctc.hpp"
+#include "elementwise.hpp"
+#include "gru.hpp"
+#include "losses.hpp"
+#include "lstm.hpp"
+#include "rows.hpp"
+#include "sparse.hpp"
+#include "spatial.hpp"
+#include "update.hpp"
 
 namespace millstream::kernels {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/elementwise.hpp"
+#include "elementwise.hpp"
 
 // One call per sample.
 namespace millstream::kernels {

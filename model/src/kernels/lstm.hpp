@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/elementwise.hpp"
+#include "elementwise.hpp"
 
 // One step of an LSTM. A row is one of the sequences that are still running, and its columns are the H units.
 //

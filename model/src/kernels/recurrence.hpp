@@ -2,10 +2,10 @@
 
 #include <variant>
 
-#include "kernels/gru.hpp"
-#include "kernels/lstm.hpp"
-#include "kernels/matrix.hpp"
-#include "kernels/threads.hpp"
+#include "gru.hpp"
+#include "lstm.hpp"
+#include "matrix.hpp"
+#include "threads.hpp"
 
 namespace millstream::kernels {
 

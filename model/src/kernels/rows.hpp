@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/elementwise.hpp"
+#include "elementwise.hpp"
 
 namespace millstream::kernels {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 namespace millstream::kernels {
 

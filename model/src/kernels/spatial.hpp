@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 // In these kernels a row is one pixel, and its columns are the channels.
 namespace millstream::kernels {

@@ -3,7 +3,7 @@
 #include <array>
 #include <type_traits>
 
-#include "kernels/lanes.hpp"
+#include "lanes.hpp"
 
 // Marks a variable that a block's threads have in common.
 #ifdef __CUDA_ARCH__

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/elementwise.hpp"
+#include "elementwise.hpp"
 
 // One call per element of the gradient.
 namespace millstream::kernels {

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

@@ -1,5 +1,5 @@
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

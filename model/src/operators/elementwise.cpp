@@ -1,7 +1,7 @@
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/random.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

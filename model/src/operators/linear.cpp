@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

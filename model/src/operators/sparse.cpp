@@ -1,7 +1,7 @@
-#include "sparse_names.hpp"
+#include "graph/sparse_input.hpp"
 
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

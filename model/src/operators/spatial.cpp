@@ -1,6 +1,6 @@
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

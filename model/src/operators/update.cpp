@@ -2,9 +2,9 @@
 #include <limits>
 #include <utility>
 
+#include "graph/operation.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "operation.hpp"
 
 namespace millstream::ops {
 namespace {

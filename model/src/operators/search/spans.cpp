@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "operation.hpp"
+#include "graph/operation.hpp"
 #include "search_operators.hpp"
 
 // Which sentences, starts and ends a search for an answer has to choose from. There is no arithmetic here.
@@ -15,6 +15,30 @@ using Places = std::vector<std::int32_t>;
 std::int32_t first_at_least(const Places& sorted, std::int32_t value) {
   return static_cast<std::int32_t>(std::ranges::lower_bound(sorted, value) - sorted.begin());
 }
+
+class SequencePlaces final : public detail::Operation {
+  void infer(const Call& call) const override {
+    call.expect(!call.in(0).shape().empty() && call.in(1).size() > 0, "it needs rows and offsets");
+    call.out(0).resize({call.in(0).shape()[0]}, DType::int32);
+    for (const std::size_t ends : {1, 2}) call.out(ends).resize({call.in(1).size() - 1}, DType::int32);
+  }
+
+  void forward(const Call& call) const override {
+    const std::vector<std::int32_t> offsets = call.download_offsets(1, call.out(0).size());
+    std::vector<std::int32_t> owners(offsets.back());
+    std::vector<std::int32_t> firsts(offsets.size() - 1, -1);
+    std::vector<std::int32_t> lasts = firsts;
+    for (std::int32_t i = 0; i < std::ssize(firsts); ++i) {
+      if (offsets[i] == offsets[i + 1]) continue;
+      std::fill(owners.begin() + offsets[i], owners.begin() + offsets[i + 1], i);
+      firsts[i] = offsets[i];
+      lasts[i] = offsets[i + 1] - 1;
+    }
+    detail::assign(call.out(0), std::move(owners));
+    detail::assign(call.out(1), std::move(firsts));
+    detail::assign(call.out(2), std::move(lasts));
+  }
+};
 
 class SentencePlaces final : public detail::Operation {
   void infer(const Call& call) const override {
@@ -103,6 +127,13 @@ class GoldPaths final : public detail::Operation {
 };
 
 }  // namespace
+
+Operator sequence_places(Name x, Name offsets, Name owners, Name firsts, Name lasts) {
+  return {"sequence_places",
+          {{"X", x}, {"Offsets", offsets}},
+          {{"Owners", owners}, {"Firsts", firsts}, {"Lasts", lasts}},
+          std::make_shared<SequencePlaces>()};
+}
 
 Operator sentence_places(Name words, Name offsets, Name inner_offsets, Name by_sample, Name parents) {
   return {"sentence_places",

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "kernels/kernel.hpp"
-#include "kernels/recurrence.hpp"
+#include "kernel.hpp"
 #include "millstream/pipeline/device.hpp"
+#include "recurrence.hpp"
 
 namespace millstream::detail {
 
@@ -68,7 +68,5 @@ class Backend {
   virtual void convolve_filter_gradient(const Convolution& shape, const float* x, const float* dy,
                                         float* dfilter) = 0;
 };
-
-std::shared_ptr<Backend> make_cpu_backend(int threads);
 
 }  // namespace millstream::detail

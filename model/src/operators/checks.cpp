@@ -5,11 +5,11 @@
 #include <limits>
 #include <map>
 
-#include "backend.hpp"
+#include "graph/sparse_input.hpp"
+#include "kernels/backend.hpp"
 #include "millstream/model/operators.hpp"
 #include "millstream/pipeline/random.hpp"
-#include "search_operators.hpp"
-#include "sparse_names.hpp"
+#include "operators/search/search_operators.hpp"
 
 namespace millstream::detail {
 namespace {

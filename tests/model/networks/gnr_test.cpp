@@ -2,7 +2,7 @@
 
 #include "model/fixture.hpp"
 #include "model/gnr_reference.hpp"
-#include "search_operators.hpp"
+#include "operators/search/search_operators.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "sparse_names.hpp"
+#include "sparse_input.hpp"
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 #include <set>
 #include <typeinfo>
 
-#include "backend.hpp"
+#include "cpu/backend.hpp"
 #include "cuda/gemm.hpp"
 #include "kernels/block_wide.hpp"
 #include "millstream/model/ctr_network.hpp"
@@ -137,8 +137,8 @@ class GpuPath : public testing::Test {
 
 TEST_F(GpuPath, EveryDeclaredOperatorMatchesTheCpuWhenRunAsGpuThreads) {
   std::set<std::string> declared;
-  for (const char* path :
-       {MODEL_DIR "/include/millstream/model/operators.hpp", MODEL_DIR "/src/search_operators.hpp"}) {
+  for (const char* path : {MODEL_DIR "/include/millstream/model/operators.hpp",
+                           MODEL_DIR "/src/operators/search/search_operators.hpp"}) {
     std::ifstream header(path);
     for (std::string line; std::getline(header, line);) {
       if (line.starts_with("Operator ")) declared.insert(line.substr(9, line.find('(') - 9));

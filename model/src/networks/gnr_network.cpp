@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "millstream/model/layers.hpp"
-#include "search_operators.hpp"
+#include "operators/search/search_operators.hpp"
 
 namespace millstream {
 namespace {

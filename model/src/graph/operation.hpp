@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend.hpp"
+#include "kernels/backend.hpp"
 #include "millstream/model/operator.hpp"
 
 namespace millstream::detail {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "backend.hpp"
+#include "cpu/backend.hpp"
 #include "cuda/module.hpp"
 #include "millstream/pipeline/detail/module.hpp"
 

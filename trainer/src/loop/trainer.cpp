@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "paddle_parameter.hpp"
-#include "replica.hpp"
-#include "together.hpp"
+#include "checkpoint/paddle_parameter.hpp"
+#include "ranks/replica.hpp"
+#include "ranks/together.hpp"
 #include "trainer_state.hpp"
 
 namespace millstream {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/sparse_input.hpp"
 #include "millstream/pipeline/random.hpp"
-#include "sparse_names.hpp"
 
 namespace millstream::layers {
 namespace {

@@ -7,10 +7,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "graph/sparse_input.hpp"
 #include "millstream/model/backward.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/random.hpp"
-#include "sparse_names.hpp"
 
 namespace millstream {
 namespace {

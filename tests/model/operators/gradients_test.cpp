@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "model/fixture.hpp"
-#include "search_operators.hpp"
+#include "operators/search/search_operators.hpp"
 
 namespace {
 

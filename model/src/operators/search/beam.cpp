@@ -1,5 +1,5 @@
+#include "graph/operation.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "operation.hpp"
 #include "search_operators.hpp"
 
 namespace millstream::ops {

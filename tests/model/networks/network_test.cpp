@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "millstream/model/ctr_network.hpp"
+#include "millstream/model/layers.hpp"
 #include "millstream/model/mlp_network.hpp"
 #include "millstream/model/ocr_network.hpp"
 #include "millstream/pipeline.hpp"
@@ -136,6 +137,42 @@ TEST(CtrNetwork, HasThePublishedParameters) {
             "_dnn-fc-1.w0[64, 32] _dnn-fc-1.wbias[1, 32] _dnn-fc-2.w0[32, 1] _dnn-fc-2.wbias[1, 1] "
             "___fc_layer_1__.w0[1000, 1] ___fc_layer_1__.wbias[1, 1] ___fc_layer_2__.w0[2, 1] "
             "___fc_layer_2__.wbias[1, 1] ");
+}
+
+TEST(Network, ParametersTakeTheirRolesFromOperatorsWhateverTheirNames) {
+  ms::Network network;
+  const std::string x = network.input({.name = "x", .shape = {2}});
+  for (const char* name : {"bias", "a", "b", "weight", "unused"})
+    network.parameter({.name = name, .shape = {2}});
+  network.parameter({.name = "mean", .shape = {2, 2}});
+  network.add(ops::mul(network.add(ops::batch_norm_relu(x, "bias", "a", "b", "weight", "y")), "mean", "z"));
+  network.add(ops::relu("a", "later"));
+  std::vector<ms::Role> roles;
+  std::ranges::transform(network.parameters(), std::back_inserter(roles), &ms::Parameter::role);
+  using enum ms::Role;
+  EXPECT_THAT(roles, ElementsAre(scale, statistic, statistic, bias, data, weight));
+}
+
+TEST(Network, EachParameterOfALayerKnowsTheLayer) {
+  ms::Network network;
+  const std::string logits = ms::build_ocr_network(network, tiny, {.filters = {2}, .hidden = 2});
+  std::vector<ms::Role> of_logits;
+  for (const ms::Parameter& parameter : network.parameters()) {
+    EXPECT_TRUE(network.forward_net().outputs().contains(parameter.layer)) << parameter.name;
+    EXPECT_NE(parameter.role, ms::Role::data) << parameter.name;
+    if (parameter.layer == logits) of_logits.push_back(parameter.role);
+  }
+  EXPECT_THAT(of_logits, ElementsAre(ms::Role::weight, ms::Role::weight, ms::Role::bias));
+}
+
+TEST(Network, AWeightWithAPartialGradientMayBeUsedOnlyOnce) {
+  ms::Network network;
+  const std::string x = network.input({.name = "x", .layout = ms::Layout::sparse, .shape = {5}});
+  const std::string once = ms::layers::dense(network, {x}, 1);
+  const std::string again = network.add(ops::sparse_mul(x, network.parameters()[0].name, "again"));
+  const std::string sum = network.add(ops::add({once, again}, "sum"));
+  EXPECT_THAT([&] { network.set_loss({sum}); },
+              testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr("used only once")));
 }
 
 TEST(Network, ChecksWhatItIsFed) {

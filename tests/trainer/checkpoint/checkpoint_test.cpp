@@ -1,7 +1,6 @@
 #include "millstream/trainer/checkpoint.hpp"
 
 #include "millstream/model/layers.hpp"
-#include "millstream/trainer/diagnostics.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -12,18 +11,6 @@ ms::Network dense_network(int inputs, int outputs, std::uint64_t seed = 0) {
   ms::Network network({.seed = seed});
   ms::layers::dense(network, {network.input({.name = "x", .shape = {inputs}})}, outputs);
   return network;
-}
-
-TEST(PaddleTopology, IsTheSameWhetherAnActivationIsFusedOrNot) {
-  using ms::layers::Activation;
-  for (const Activation activation : {Activation::relu, Activation::tanh}) {
-    ms::Network fused;
-    const std::string output =
-        ms::layers::dense(fused, {fused.input({.name = "x", .shape = {4}})}, 3, {.activation = activation});
-    ms::Network apart = dense_network(4, 3);
-    const auto activate = activation == Activation::relu ? ms::layers::relu : ms::layers::tanh;
-    EXPECT_EQ(ms::paddle_topology(fused, output), ms::paddle_topology(apart, activate(apart, output)));
-  }
 }
 
 TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {

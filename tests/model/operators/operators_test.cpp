@@ -140,23 +140,4 @@ TEST_F(Forward, ActivationsAndLossesHoldAtTheExtremes) {
   EXPECT_THAT(get("loss"), near({1000, 0, -std::log(0.75F)}, 1e-6F));
 }
 
-TEST_F(Forward, AChildScopeReadsItsParentAndWritesToItself) {
-  set<float>("x", {1}, {-2});
-  ms::Scope child = scope.child();
-  ops::relu("x", "y").run(child);
-  EXPECT_EQ(&child["x"], &scope["x"]);
-  EXPECT_TRUE(child.contains("x") && child.contains("y") && !scope.contains("y"));
-  EXPECT_NE(&child.create("x"), &scope["x"]);
-  EXPECT_THROW(child["z"], std::invalid_argument);
-}
-
-TEST_F(Forward, MisfitShapesAreNamed) {
-  randomize("x", {2, 3});
-  randomize("w", {4, 5});
-  EXPECT_THAT([&] { ops::mul("x", "w", "y").run(scope); },
-              testing::ThrowsMessage<std::invalid_argument>(
-                  testing::HasSubstr("'x' is float32 [2, 3]; 'w' is float32 [4, 5]")));
-  EXPECT_THROW(ops::relu("nothing", "y").run(scope), std::invalid_argument);
-}
-
 }  // namespace

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "json.hpp"
+#include "checkpoint/json.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/pipeline/detail/probes.hpp"

@@ -1,6 +1,6 @@
 #include "trainer_state.hpp"
 
-#include "json.hpp"
+#include "checkpoint/json.hpp"
 
 namespace millstream::detail {
 
