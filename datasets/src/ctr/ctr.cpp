@@ -12,6 +12,7 @@
 
 #include "ctr/ctr_text.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/node.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "millstream/readers/text_lines.hpp"
@@ -152,14 +153,14 @@ Reader<detail::CtrLine> short_lines(const detail::CtrFile& file) {
       if (!lines.has_line()) co_await std::suspend_always();
     }
   };
-  return source<Line>(file.source_options(detail::version_of()), body);
+  return source<Line>(file.source_options(), body);
 }
 
 }  // namespace
 
-SourceOptions detail::CtrFile::source_options(std::string version) const {
+SourceOptions detail::CtrFile::source_options() const {
   return {.name = "text_lines",
-          .version = std::move(version),
+          .version = version_of(),
           .file = path,
           .fingerprint = [path = path] { return hash_contents(path); },
           .blocking = Blocking::always};
@@ -246,13 +247,25 @@ void columns(const CtrSample& sample, Columns& out) {
 
 Reader<CtrSample> ctr_lines(const std::string& path, CtrDimensions dimensions, Clicks clicks) {
   const detail::CtrFile file{path, dimensions, clicks};
-  return detail::add_map(short_lines(file),
-                         {.name = "ctr_lines",
-                          .version = detail::version_of(dimensions.deep, dimensions.wide, clicks),
-                          .offer = file},
-                         [file](const detail::CtrLine& line, const Tag&, const detail::Context&) {
-                           return file.parse({line.data(), line.size()});
-                         });
+  const auto samples =
+      short_lines(file) |
+      map({"ctr_lines", detail::version_of(dimensions.deep, dimensions.wide, clicks)},
+          [file](const detail::CtrLine& line) { return file.parse({line.data(), line.size()}); });
+  return Reader<CtrSample>(
+      detail::with_offer(node_of(samples), std::make_shared<detail::RowOffer>(file.rows())));
+}
+
+Reader<Batch> ctr_batches(const Reader<CtrSample>& samples, const CtrBatchOptions& options) {
+  const detail::Chain batches = node_of(samples | shuffle(options.shuffle) | batch(options.batch_size));
+  // Straight after ctr_lines, release 0.1 hashed a source that shuffled and grouped the lines.
+  const detail::Node& parse = *node_of(samples);
+  const detail::Identity in_0_1 =
+      detail::Identity({"text_lines", detail::version_of(options.shuffle, options.batch_size), true}, nullptr)
+          .then({parse.name, parse.version});
+  const auto* rows = detail::offered<detail::RowOffer>(node_of(samples));
+  return Reader<Batch>(rows != nullptr && !rows->shuffle ? detail::with_alias_in_0_1(batches, in_0_1)
+                                                         : batches) |
+         prefetch(options.device);
 }
 
 std::string detail::to_line(const CtrSample& sample, Clicks clicks) {

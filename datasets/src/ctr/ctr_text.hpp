@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "millstream/datasets/ctr.hpp"
-#include "millstream/pipeline/source.hpp"
+#include "millstream/pipeline/detail/row_blocks.hpp"
 
 // What the two formats of click-through data have in common.
 namespace millstream::detail {
@@ -17,9 +17,10 @@ Reader<std::string> filled_lines(const std::string& path);
 /// Most lines of a prepared file fit in it.
 using CtrLine = ShortVector<char, 88>;
 
-/// A prepared file. `ctr_lines` leaves it in its node, so that `ctr_batches` can read it in its own way.
+/// A prepared file.
 struct CtrFile {
-  SourceOptions source_options(std::string version) const;
+  SourceOptions source_options() const;
+  RowSource rows() const;
   CtrSample parse(std::string_view line) const;
 
   std::string path;

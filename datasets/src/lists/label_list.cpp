@@ -107,13 +107,12 @@ Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) 
     }
   };
   return detail::add_source<Entry>(
-      {.probes = [path, options] { return probe_list(path, options); }},
       {.name = "label_list",
        .version = detail::version_of(options.unlabelled, options.format, options.encoding),
        .file = path,
        .fingerprint = [path, options] { return fingerprint_of_list(path, options); },
        .blocking = Blocking::always},
-      body);
+      body, {.probes = [path, options] { return probe_list(path, options); }});
 }
 
 }  // namespace millstream

@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include <any>
 #include <filesystem>
 #include <memory>
-#include <numeric>
 
-#include "group_tags.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/row_blocks.hpp"
 #include "millstream/readers/detail/byte_stream.hpp"
 #include "millstream/readers/resize.hpp"
 #include "mnist/idx.hpp"
@@ -60,11 +58,12 @@ class IdxFile {
 
   std::int64_t count() const { return array_.shape[0]; }
   std::uint64_t hash(std::uint64_t seed = 0) const { return detail::key_of(bytes_, seed).low; }
-  bool has_sides(int side) const { return array_.shape[1] == side && array_.shape[2] == side; }
+  std::int64_t height() const { return array_.shape[1]; }
+  std::int64_t width() const { return array_.shape[2]; }
   const std::uint8_t* values() const { return reinterpret_cast<const std::uint8_t*>(array_.values.data()); }
 
   Image image(std::int64_t index) const {
-    Image image = Image::blank(array_.shape[2], array_.shape[1], Color::gray);
+    Image image = Image::blank(width(), height(), Color::gray);
     array_.values.copy(reinterpret_cast<char*>(image.pixels.data()), image.bytes(), index * image.bytes());
     return image;
   }
@@ -74,31 +73,29 @@ class IdxFile {
   detail::IdxArray array_;
 };
 
-/// A pair of IDX files. `mnist` leaves it in its node, so that `mnist_batches` can go to the pixels directly.
-struct DigitFiles {
-  std::int32_t label(std::int64_t index) const {
-    const std::int32_t label = labels->values()[index];
-    if (label > 9) throw Error(fmt::format("its label in {} is {}, outside 0 to 9", labels_path, label));
-    return label;
-  }
-
-  std::shared_ptr<const IdxFile> pictures;
-  std::shared_ptr<const IdxFile> labels;
-  std::string labels_path;
-};
-
 using detail::digit_side;
 constexpr int digit_pixels = digit_side * digit_side;
 
-/// A digit that is still in its file, which the chain keeps.
+/// A digit that is still in its file, which the chain keeps. It has the columns of a Digit.
 struct StoredDigit {
-  static std::size_t bytes() { return digit_pixels; }
-
-  const std::uint8_t* pixels;
+  std::span<const std::uint8_t> pixels;
+  std::int64_t height;
+  std::int64_t width;
   std::int32_t label;
 };
 
 void columns(const StoredDigit& digit, Columns& out) {
+  out.dense("image", digit.pixels, {digit.height, digit.width, 1});
+  out.dense("label", digit.label);
+}
+
+/// A digit of 28 x 28, with the columns of `mnist_batches`.
+struct ScaledDigit {
+  const std::uint8_t* pixels;
+  std::int32_t label;
+};
+
+void columns(const ScaledDigit& digit, Columns& out) {
   out.dense<float>("pixel", {digit_pixels}, [pixels = digit.pixels](std::span<float> scaled) {
     // For every byte this rounds exactly as pixel / 255 * 2 - 1 does, without the slow division.
     for (int i = 0; i < digit_pixels; ++i) scaled[i] = static_cast<float>(3 * pixels[i]) * (2.0F / 765) - 1;
@@ -106,7 +103,50 @@ void columns(const StoredDigit& digit, Columns& out) {
   out.dense("label", digit.label);
 }
 
-/// Any other, once it is grey and 28 x 28.
+/// A pair of IDX files.
+struct DigitFiles {
+  std::size_t image_bytes() const { return pictures->height() * pictures->width(); }
+
+  std::int32_t label(std::uint64_t index) const {
+    const std::int32_t label = labels->values()[index];
+    if (label > 9) throw Error(fmt::format("its label in {} is {}, outside 0 to 9", labels_path, label));
+    return label;
+  }
+
+  /// Starts to fetch the pixels, which a shuffle takes from anywhere in the file.
+  StoredDigit stored(std::uint64_t index) const {
+    const std::span pixels(pictures->values() + index * image_bytes(), image_bytes());
+    for (std::size_t i = 0; i < std::min<std::size_t>(pixels.size(), digit_pixels); i += 64)
+      __builtin_prefetch(&pixels[i], 0, 2);
+    return {pixels, pictures->height(), pictures->width(), label(index)};
+  }
+
+  /// The digits as row blocks, each collated as `view(stored digit)`.
+  template <class View>
+  detail::RowSource rows(std::size_t row_bytes, View view) const {
+    return detail::table_rows(pictures->count(), row_bytes, {.name = "mnist", .file = path},
+                              [*this, view](detail::BatchRows& rows) {
+                                return rows.collate_table(
+                                    "mnist", [&](std::uint64_t index) { return view(stored(index)); });
+                              });
+  }
+
+  std::shared_ptr<const IdxFile> pictures;
+  std::shared_ptr<const IdxFile> labels;
+  std::string path;
+  std::string labels_path;
+};
+
+/// Lets `mnist_batches` scale the pixels straight from the file.
+struct DigitOffer : detail::RowOffer {
+  explicit DigitOffer(const DigitFiles& files)
+      : RowOffer(files.rows(files.image_bytes(), [](const StoredDigit& digit) { return digit; })),
+        files(files) {}
+
+  DigitFiles files;
+};
+
+/// Any digit, once it is grey and 28 x 28.
 struct FittedDigit {
   static std::size_t bytes() { return digit_pixels; }
 
@@ -115,7 +155,7 @@ struct FittedDigit {
 };
 
 void columns(const FittedDigit& digit, Columns& out) {
-  columns(StoredDigit{digit.image.pixels.data(), digit.label}, out);
+  columns(ScaledDigit{digit.image.pixels.data(), digit.label}, out);
 }
 
 FittedDigit fitted(Digit digit) {
@@ -124,66 +164,6 @@ FittedDigit fitted(Digit digit) {
                                                                    .interpolation = Interpolation::area,
                                                                    .antialias = false}),
           digit.label};
-}
-
-/// The indices of one batch.
-struct DigitGroup {
-  std::size_t bytes() const { return detail::bytes_of(indices); }
-
-  Share share;
-  std::vector<std::size_t> indices;
-};
-
-/// The groups that `shuffle` and `batch` would make of the indices below `count`, with the same draws.
-Reader<DigitGroup> digit_groups(const detail::Node& range, std::size_t count,
-                                const MnistBatchOptions& options) {
-  const auto body = [count, options](Source<DigitGroup> source, Random random) -> Sequence<DigitGroup> {
-    const detail::Context& context = context_of(source);
-    const std::size_t rows = std::min(options.batch_size, count);
-    std::size_t next = std::min(options.shuffle - 1, count);
-    detail::Reservation reservation = context.reserve(next + rows);
-    reservation.cover(next * sizeof next + rows * digit_pixels * sizeof(float), next + rows);
-    std::vector<std::size_t> held(next);
-    std::iota(held.begin(), held.end(), 0);
-
-    for (std::size_t done = 0; done < count; done += rows) {
-      DigitGroup group{context.share, std::vector<std::size_t>(std::min(rows, count - done))};
-      for (std::size_t& index : group.indices) {
-        if (next < count) held.push_back(next++);
-        index = std::exchange(held[random.below(held.size())], +held.back());
-        held.pop_back();
-      }
-      co_yield source.slot(group.indices[0] + 1, [&group] { return std::move(group); });
-    }
-  };
-  return detail::add_source<DigitGroup>({.divides = true},
-                                        {.name = "shuffle",
-                                         .version = detail::version_of(options.shuffle, options.batch_size),
-                                         .file = range.file,
-                                         .fingerprint = range.fingerprint},
-                                        body);
-}
-
-Batch collate_digits(const DigitFiles& files, const DigitGroup& group, Tag& tag,
-                     const detail::Context& context) {
-  detail::GroupTags tags(tag, group.indices.size(), group.share);
-  std::vector<StoredDigit> digits;
-  digits.reserve(group.indices.size());
-  for (const std::size_t index : group.indices) {
-    Tag& row = tags.add(index + 1);
-    if (row.error) continue;
-    try {
-      const StoredDigit& digit = digits.emplace_back(StoredDigit{
-          files.pictures->values() + index * digit_pixels, files.label(static_cast<std::int64_t>(index))});
-      for (int i = 0; i < digit_pixels; i += 64) __builtin_prefetch(digit.pixels + i, 0, 2);
-    } catch (...) {
-      row.error = detail::blame(row.origin, "mnist");
-    }
-  }
-  const auto list = [](const void* rows, std::size_t row, Columns& out) {
-    columns(static_cast<const StoredDigit*>(rows)[row], out);
-  };
-  return detail::collate(tags.seal(context), digits.data(), list, context);
 }
 
 std::string mnist_labels_path(const std::string& images) {
@@ -222,38 +202,39 @@ Reader<Digit> mnist(const std::string& images) {
     throw Error({path}, {},
                 fmt::format("there are {} labels for {} images", labels->count(), pictures->count()));
 
-  const DigitFiles files{pictures, labels, path};
+  const DigitFiles files{pictures, labels, images, path};
   const auto digit = [files](std::int64_t index) {
     const std::int32_t label = files.label(index);
     return Digit{files.pictures->image(index), label};
   };
-  auto node = std::make_shared<detail::Node>(
-      *node_of(indexed(pictures->count(), digit,
-                       {.name = "mnist",
-                        .version = detail::version_of(),
-                        .file = images,
-                        .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }})));
-  if (pictures->has_sides(digit_side)) node->offer = files;
-  return Reader<Digit>(node);
+  const auto digits = indexed(pictures->count(), digit,
+                              {.name = "mnist",
+                               .version = detail::version_of(),
+                               .file = images,
+                               .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }});
+  // An image of no pixels, or of too many, is each sample's error.
+  if (files.image_bytes() == 0 || files.image_bytes() > Image::most_pixels) return digits;
+  return Reader<Digit>(detail::with_offer(node_of(digits), std::make_shared<DigitOffer>(files)));
 }
 
 Reader<Batch> mnist_batches(const Reader<Digit>& digits, const MnistBatchOptions& options) {
-  const auto shuffled = shuffle(options.shuffle);  // These check the sizes.
-  const auto batched = batch(options.batch_size);
-  const detail::Node& last = *node_of(digits);
-  const auto* files = std::any_cast<DigitFiles>(&last.offer);
-  // A `shuffle()` keeps the offer, and makes the source random.
-  if (files == nullptr || last.inputs.front()->random) {
-    return digits | shuffled | map({.name = "fit_digit", .version = detail::version_of()}, fitted) | batched |
-           prefetch(options.device);
-  }
-  return detail::add_map(
-             digit_groups(*last.inputs.front(), files->pictures->count(), options),
-             {.name = last.name, .version = last.version},
-             [files = *files](const DigitGroup& group, auto& tag, const detail::Context& context) -> Batch {
-               return collate_digits(files, group, tag, context);
-             }) |
-         prefetch(options.device);
+  const Reader<Batch> plain = digits | shuffle(options.shuffle) |
+                              map({.name = "fit_digit", .version = detail::version_of()}, fitted) |
+                              batch(options.batch_size);
+  const auto* offer = detail::offered<DigitOffer>(node_of(digits));
+  if (offer == nullptr || offer->files.pictures->height() != digit_side ||
+      offer->files.pictures->width() != digit_side)
+    return plain | prefetch(options.device);
+
+  const auto scaled = [](const StoredDigit& digit) { return ScaledDigit{digit.pixels.data(), digit.label}; };
+  const detail::RowOffer rows(offer->files.rows(digit_pixels * sizeof(float), scaled), options.shuffle);
+  const detail::Chain batches = detail::with_identity(detail::row_batches(rows, options.batch_size, false),
+                                                      identity_of(node_of(plain)));
+  // Release 0.1 hashed a source that shuffled and grouped the indices.
+  const detail::Identity in_0_1 =
+      detail::Identity({"shuffle", detail::version_of(options.shuffle, options.batch_size), true}, nullptr)
+          .then({"mnist", detail::version_of()});
+  return Reader<Batch>(detail::with_alias_in_0_1(batches, in_0_1)) | prefetch(options.device);
 }
 
 Image like_mnist(Image image) {

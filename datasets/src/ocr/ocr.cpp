@@ -46,8 +46,10 @@ Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOption
   const auto images =
       detail::map_input(mix({files, blanks}, {1, options.rendered_weight}),
                         {"decode_image", detail::decode_version(ocr_decoding), Blocking::sometimes}, load);
-  return detail::formerly(detail::map_input(images, {"resize", detail::settings_of(options.image)}, scale),
-                          detail::settings_with_other_antialias(options.image, detail::settings_of)) |
+  const StageOptions resize{"resize", detail::settings_of(options.image)};
+  const std::string twin = detail::settings_with_other_antialias(options.image, detail::settings_of);
+  return Reader<Word>(detail::with_planned(node_of(images), node_of(detail::map_input(images, resize, scale)),
+                                           resize, false, twin)) |
          detail::cache_as_asked(options.cache) | map({"render", detail::version_of()}, render);
 }
 

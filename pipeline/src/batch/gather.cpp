@@ -58,11 +58,4 @@ void Bins::throw_first_error() const {
   }
 }
 
-Node gather_node(const GatherOptions& options, const std::string& version) {
-  return {.name = "gather",
-          .version = version_of(options.size, options.drop_last, options.sets_aside, version),
-          .seeks = !options.sets_aside,
-          .divides = true};
-}
-
 }  // namespace millstream::detail

@@ -6,13 +6,13 @@
 #include <stdexcept>
 
 #include "cache/store.hpp"
+#include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/rewrites.hpp"
 
 // A cache is two maps. The first looks each sample up, and empties its slot if it is found, so that the maps
 // in between pass it by. The second fills those slots, and keeps the other results.
 namespace millstream::detail {
 namespace {
-
-constexpr const char* lookup_name = "cache_lookup";
 
 [[noreturn]] void refuse_cache(const std::string& reason) { throw std::invalid_argument("cache: " + reason); }
 
@@ -28,13 +28,13 @@ const Node* find_stage(const Node& last, const Test& test) {
 
 /// Whether it makes other samples for another seed or pass, as a batch after a shuffle does.
 bool makes_random_samples(const Node& node) {
-  if (node.keeps_samples) return false;
-  return node.start ? find_stage(node, [](const Node& stage) { return stage.random; }) != nullptr
-                    : node.random;
+  if (node.keeps_samples()) return false;
+  return node.start() != nullptr ? find_stage(node, [](const Node& stage) { return stage.random; }) != nullptr
+                                 : node.random;
 }
 
 /// The stage whose results are the keys: the last sequence, or a later map that names files.
-const Chain& head_of(const Chain& chain, bool on_disk) {
+const Chain& keyed_stage(const Chain& chain, bool on_disk) {
   if (const Node* random = find_stage(*chain, makes_random_samples))
     refuse_cache(fmt::format("it follows {}, whose results change from pass to pass; put it before that",
                              random->name));
@@ -43,8 +43,8 @@ const Chain& head_of(const Chain& chain, bool on_disk) {
   bool has_work = false;
   for (; (*head)->key == nullptr; head = &(*head)->inputs.front()) {
     const Node& map = **head;
-    if (map.kept) refuse_cache("the maps before it have a cache already");
-    if (map.transparent) continue;
+    if (map.as<CacheNode>() != nullptr) refuse_cache("the maps before it have a cache already");
+    if (map.is_transparent()) continue;
     has_work = true;
     if (on_disk && map.version.empty())
       refuse_cache(fmt::format(
@@ -54,7 +54,7 @@ const Chain& head_of(const Chain& chain, bool on_disk) {
   const Node& input = **head;
   if (!has_work)
     refuse_cache(fmt::format("it keeps the work of the maps just before it, but follows {}",
-                             last_effective(chain).name));
+                             without_transparent(chain)->name));
 
   const bool hides_files = !input.makeup.refers && find_stage(input, [](const Node& stage) {
                                                      return stage.makeup.refers;
@@ -70,19 +70,28 @@ const Chain& head_of(const Chain& chain, bool on_disk) {
 std::string folder_for(const std::string& parent, const Node& last, const Node& head, const char* type) {
   std::vector<std::string> identity{MILLSTREAM_VERSION, type};
   for (const Node* map = &last; map != &head; map = map->inputs.front().get()) {
-    if (!map->transparent) identity.insert(identity.end(), {map->name, map->version});
+    if (!map->is_transparent()) identity.insert(identity.end(), {map->name, map->version});
   }
   return fmt::format("{}/{:016x}", parent, key_of(identity, 0).low);
 }
 
-Node lookup_node(const Chain& head, const std::shared_ptr<Store>& store) {
-  Node node{.name = lookup_name, .blocking = Blocking::sometimes, .inputs = {head}, .transparent = true};
-  node.prepare = [store, head] {
+Chain cache_end(NodeHead head, CacheNode end, const Chain& input) {
+  return std::make_shared<const Node>(Node{std::move(head), std::move(end), {input}, input->identity});
+}
+
+bool is_indexable(const Node& node) {
+  const auto* source = node.as<SourceNode>();
+  return source != nullptr && source->start_shuffled;
+}
+
+CacheNode look_up_in(const std::shared_ptr<Store>& store, const Chain& head) {
+  CacheNode node;
+  node.prepare = [store, head]() -> std::uint64_t {
     store->open();
     // An index says nothing of what it points at, but its source's fingerprint does.
-    const Node* indices =
-        find_stage(*head, [](const Node& stage) { return stage.start_shuffled != nullptr; });
-    return indices != nullptr && !head->makeup.refers ? hash_data(*head) : 0;
+    if (head->makeup.refers || find_stage(*head, is_indexable) == nullptr) return 0;
+    return head->identity.hash_data(
+        [](const SourceData& source) { return source.fingerprint ? source.fingerprint() : 0; });
   };
   node.apply = [store, key_at = head->key](const std::shared_ptr<Chunk>& chunk, MapCall& call) {
     chunk->tickets.resize(call.size);
@@ -122,24 +131,21 @@ auto exchange_with(const std::shared_ptr<Store>& store, const CacheFormat& forma
 
 bool is_cacheable(const Node& node) {
   const auto rules_out = [](const Node& stage) {
-    return stage.divides || makes_random_samples(stage) || (stage.transparent && stage.name == lookup_name);
+    return stage.divides() || makes_random_samples(stage) || stage.as<CacheNode>() != nullptr;
   };
-  return node.key == nullptr && !node.transparent && find_stage(node, rules_out) == nullptr;
+  return node.key == nullptr && !node.is_transparent() && find_stage(node, rules_out) == nullptr;
 }
 
 Chain cached(const Chain& chain, const CacheFormat& format, const std::optional<std::string>& folder) {
-  const Chain& head = head_of(chain, folder.has_value());
+  const Chain& head = keyed_stage(chain, folder.has_value());
   const auto kept = std::make_shared<Memory::Count>();
   const auto store =
       folder ? make_disk_store(folder_for(*folder, *chain, *head, format.type)) : make_memory_store(kept);
-  return std::make_shared<const Node>(
-      Node{.name = "cache",
-           .blocking = folder ? Blocking::sometimes : Blocking::never,
-           .inputs = {rebased(chain, *head, std::make_shared<const Node>(lookup_node(head, store)))},
-           .transparent = true,
-           .apply = exchange_with(store, format),
-           .makeup = chain->makeup,
-           .kept = kept});
+  const Chain lookup =
+      cache_end({.name = "cache_lookup", .blocking = Blocking::sometimes}, look_up_in(store, head), head);
+  return cache_end(
+      {.name = "cache", .blocking = folder ? Blocking::sometimes : Blocking::never, .makeup = chain->makeup},
+      {.apply = exchange_with(store, format), .kept = kept}, rebased(chain, *head, lookup));
 }
 
 }  // namespace millstream::detail

@@ -22,11 +22,10 @@ class GraphExecution final : public Execution {
  public:
   GraphExecution(Chain chain, const OpenOptions& options)
       : chain_(std::move(chain)),
-        state_{options, [this](std::exception_ptr failure) { stop(std::move(failure)); },
+        state_{options, &ledger_, [this](std::exception_ptr failure) { stop(std::move(failure)); },
                [this](std::string warning) { queue_warning(std::move(warning)); }},
-        ledger_(*chain_, state_.options, state_.fingerprints),
+        ledger_(chain_->identity, state_.options),
         arena_(options.threads) {
-    state_.former_stages = ledger_.former_stages();
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
     lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), options.share,

@@ -28,6 +28,11 @@ void keep_share(Chunk& chunk, std::uint64_t first, const Window& window) {
   }
 }
 
+void begin_cache(const CacheNode& end, Context& context, Memory& memory) {
+  if (end.prepare) context.prepared = end.prepare();
+  if (end.kept) memory.add_cache(end.kept);
+}
+
 /// Takes the parcel's head through one map.
 void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, Watch& watch) {
   const std::shared_ptr<Chunk> input = parcel.head.chunk;
@@ -36,7 +41,7 @@ void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, Watch&
   {
     const Watch::Entry entry(watch, stage.node->name,
                              [&] { return input->tags[std::min(+call.index, call.size - 1)].origin; });
-    output = stage.node->apply(input, call);
+    output = (*stage.node->apply())(input, call);
   }
   if (call.index < call.size) parcel.rest.push_back({input->split(call.index), parcel.head.stage});
   if (output != input) {
@@ -71,18 +76,20 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
       map_threads_(graph, most_io_threads) {
   // Buffer pools are handed up the chain, and the count of random stages down it.
   for (const Node* node = &last;; node = node->inputs.front().get()) {
-    if (node->buffers) buffers = node->buffers;
-    if (node->kept) run.memory.add_cache(node->kept);
     Stage& stage = stages_.emplace_front();
+    if (const auto* map = node->as<MapNode>(); map != nullptr && map->buffers) buffers = map->buffers;
+    if (const auto* cache = node->as<CacheNode>()) begin_cache(*cache, stage.context, run.memory);
     stage.node = node;
     stage.context.buffers = buffers;
-    if (node->start) break;
+    if (node->start() != nullptr) break;
   }
   const Node& sequence = *stages_.front().node;
-  stages_.front().context.describe_listing = [&run, &sequence](Fingerprint fingerprint) {
-    run.fingerprints.add(sequence, std::move(fingerprint));
-  };
-  if (sequence.divides) std::swap(share, stages_.front().context.share);
+  if (const auto* source = sequence.as<SourceNode>()) {
+    stages_.front().context.describe_listing = [&run, source](Fingerprint fingerprint) {
+      run.ledger->describe_listing(*source->data, std::move(fingerprint));
+    };
+  }
+  if (sequence.divides()) std::swap(share, stages_.front().context.share);
   require(share.ranks == 1 || !sequence.inputs.empty(),
           "open: ranks divide batches, so the chain needs batch, bucket or group; `shard` divides single "
           "samples");
@@ -96,12 +103,11 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     context.pass = run.options.pass;
     context.random_stages = random_stages_;
     context.skipping = run.options.on_error == OnError::skip;
-    context.as_formerly = run.former_stages.contains({stage.node->name, stage.node->former_version});
+    context.as_in_0_1 = run.ledger->resumes_0_1();
     context.memory = &run.memory;
     context.file_names = run.file_names;
     context.copies = run.copies;
     context.warn = run.warn;
-    if (stage.node->prepare) context.prepared = stage.node->prepare();
     if (stage.node->random) ++random_stages_;
   }
   run.memory.add_lane();
@@ -171,9 +177,9 @@ void Lane::restart(std::shared_ptr<Opening> opening) {
   Stage& stage = stages_.front();
   stage.context.window = pumped_->window;
   stage.context.stop = pumped_->stop.get_token();
-  next_ = stage.node->seeks ? pumped_->window.first : 0;
+  next_ = stage.node->seeks() ? pumped_->window.first : 0;
   ports_.assign(inputs_.size(), Port({.round = pumped_->window.round}));
-  machine_ = std::make_unique<Machine>(stage.node->start(stage.context, ports_));
+  machine_ = std::make_unique<Machine>((*stage.node->start())(stage.context, ports_));
   machine_->state().context = &stage.context;
 }
 
@@ -293,7 +299,7 @@ void Lane::add_stages_to(Profile& profile) const {
   for (const Stage& stage : stages_) {
     const Node& node = *stage.node;
     StageProfile& row = profile.stages.emplace_back(stage.meter.profile(node.name));
-    row.serial = node.start != nullptr;
+    row.serial = node.start() != nullptr;
     row.blocking = node.blocking != Blocking::never;
     row.cacheable = row.items > 0 && is_cacheable(node);
     row.blocked_seconds = (row.serial ? blocked_ : maps_blocked_).seconds();
@@ -301,7 +307,8 @@ void Lane::add_stages_to(Profile& profile) const {
         row.serial ? starved_.seconds() : std::max(0.0, maps_idle_.seconds() - row.blocked_seconds);
     // The lane's queue is full of the results of its last stage.
     if (&stage == &stages_.back()) row.memory = std::max<std::size_t>(row.memory, most_in_flight_);
-    row.memory += stage.context.most_reserved + (node.kept ? node.kept->load() : 0);
+    row.memory += stage.context.most_reserved;
+    if (const auto* cache = node.as<CacheNode>(); cache != nullptr && cache->kept) row.memory += *cache->kept;
   }
 }
 

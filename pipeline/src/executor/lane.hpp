@@ -14,6 +14,7 @@
 #include "executor/io_threads.hpp"
 #include "executor/stages.hpp"
 #include "executor/watch.hpp"
+#include "millstream/pipeline/detail/ledger.hpp"
 #include "millstream/pipeline/profile.hpp"
 #include "profile/copy_meter.hpp"
 
@@ -22,6 +23,7 @@ namespace millstream::detail {
 /// What the lanes of one run share.
 struct RunState {
   OpenOptions options;  ///< With the true number of threads.
+  Ledger* ledger;
   /// Ends the run when the executor itself fails, as it may for lack of memory.
   std::function<void(std::exception_ptr)> break_down;
   std::function<void(std::string)> warn;
@@ -29,8 +31,6 @@ struct RunState {
   std::shared_ptr<FileNames> file_names = make_file_names();
   std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>(options.timeline);
   std::shared_ptr<CopyMeter> copies = std::make_shared<CopyMeter>(timeline);
-  RunFingerprints fingerprints;
-  FormerStages former_stages;
   Watch watch;
 };
 

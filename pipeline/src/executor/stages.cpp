@@ -25,10 +25,13 @@ Pace::Pace(const Stages& stages, const OpenOptions& options) : slots(chunk_slots
     seconds_per_slot += stage.meter.seconds_per_slot;
     slot_bytes = std::max(slot_bytes, stage.meter.bytes_per_slot + slot_overhead);
     slots = std::min<std::size_t>(slots, stage.meter.items);  // No larger than all that has been measured.
-    most.slots += stage.node->read_ahead;
-    travels_singly = travels_singly || stage.node->travels_singly;
-    blocks = blocks || (stage.node->apply && stage.blocks());
-    always_blocks = always_blocks || (stage.node->apply && stage.node->blocking == Blocking::always);
+    if (&stage == &stages.front()) continue;
+    blocks = blocks || stage.blocks();
+    always_blocks = always_blocks || stage.node->blocking == Blocking::always;
+    if (const auto* map = stage.node->as<MapNode>()) {
+      most.slots += map->read_ahead;
+      travels_singly = travels_singly || map->travels_singly;
+    }
   }
 
   // Until a sample has been through every stage, its size is unknown, and none may wait in a queue.

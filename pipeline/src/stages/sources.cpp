@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 
 namespace millstream::detail {
@@ -28,14 +30,16 @@ Reader<std::int64_t> indices(std::int64_t count, SourceOptions options) {
                                  [](std::uint64_t index) { return static_cast<std::int64_t>(index); });
 }
 
-Chain shuffled_at_source(const Chain& chain) {
-  const Node* source = chain.get();
-  while (source->apply && !source->random) source = source->inputs.front().get();
-  if (!source->start_shuffled || source->random) return nullptr;
-  auto shuffled = std::make_shared<Node>(*source);
-  shuffled->start = source->start_shuffled;
+Chain shuffled_at_source(const Chain& chain, const NodeHead& shuffle) {
+  const Node* first = chain.get();
+  while (first->apply() != nullptr && !first->random) first = first->inputs.front().get();
+  const auto* source = first->as<SourceNode>();
+  if (source == nullptr || !source->start_shuffled || first->random) return nullptr;
+  const auto shuffled = std::make_shared<Node>(*first);
+  std::get<SourceNode>(shuffled->kind).start = source->start_shuffled;
   shuffled->random = true;
-  return rebased(chain, *source, shuffled);
+  return with_identity(rebased(chain, *first, shuffled),
+                       chain->identity.then_shuffled_at_source({shuffle.name, shuffle.version, true}));
 }
 
 }  // namespace millstream::detail

@@ -69,7 +69,7 @@ Reader<T> folder_source(const char* name, const fs::path& folder, const ListFile
     std::optional<detail::FolderWalk> files;
     return detail::probe_files([&] { return (files ? *files : files.emplace(walk())).next(); });
   };
-  return detail::add_source<T>({.probes = probes}, source, std::move(body));
+  return detail::add_source<T>(source, std::move(body), {.probes = probes});
 }
 
 std::vector<std::string> classes_among(std::vector<std::string> entries) {
@@ -131,9 +131,8 @@ Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {
       return next < paths->size() ? std::optional((*paths)[next++]) : std::nullopt;
     });
   };
-  return add_source<File>({.probes = probes},
-                          {.name = "glob_files", .fingerprint = fingerprint, .blocking = Blocking::always},
-                          body);
+  return add_source<File>({.name = "glob_files", .fingerprint = fingerprint, .blocking = Blocking::always},
+                          body, {.probes = probes});
 }
 
 Reader<File> glob_files(const std::string& pattern) { return detail::glob_all({pattern}); }

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "records/tar_reader.hpp"
@@ -87,21 +88,27 @@ Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, co
 
   std::vector<Reader<TarSample>> strands;
   for (std::size_t first = 0; first < std::min(options.at_once, paths->size()); ++first) {
-    SourceOptions strand{.name = "tar_samples",
-                         .version = detail::version_of(options.shuffle_shards),
-                         .blocking = Blocking::always};
-    Node node{.keeps_samples = true};
-    if (contents == TarContents::samples)
-      node.former_version = std::exchange(strand.version, version_of(options.shuffle_shards, "no strays"));
+    SourceOptions strand{
+        .name = "tar_samples", .version = version_of(options.shuffle_shards), .blocking = Blocking::always};
     if (first == 0) strand.fingerprint = [paths] { return hash_names_and_sizes(*paths); };
-    strands.push_back(
-        detail::add_source<TarSample>(node, strand, [=](Source<TarSample> source, Random random) {
-          const TarContents wanted =
-              context_of(source).as_formerly ? TarContents::samples_and_strays : contents;
-          return read_strand(std::move(source), paths, first, options, wanted, random);
-        }));
+    const auto body = [=](Source<TarSample> source, Random random) {
+      const bool strays = contents == TarContents::samples && context_of(source).as_in_0_1;
+      return read_strand(std::move(source), paths, first, options,
+                         strays ? TarContents::samples_and_strays : contents, random);
+    };
+    const auto read = [&] {
+      return node_of(add_source<TarSample>(strand, body, {}, {.keeps_samples = true}));
+    };
+    Chain samples = read();
+    if (contents == TarContents::samples) {
+      // Release 0.1 made samples of stray members too.
+      const Identity with_strays = identity_of(samples);
+      strand.version = version_of(options.shuffle_shards, "no strays");
+      samples = with_alias_in_0_1(read(), with_strays);
+    }
+    strands.emplace_back(samples);
   }
-  return detail::add_sequence({.name = "interleave", .keeps_samples = true}, &in_turn, strands);
+  return add_sequence({.name = "interleave"}, {.keeps_samples = true}, &in_turn, strands);
 }
 
 }  // namespace millstream

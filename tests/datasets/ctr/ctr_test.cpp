@@ -103,12 +103,14 @@ TEST(CtrBatches, AreThoseOfTheGenericStages) {
   };
   for (const auto& [size, shuffle] :
        {std::pair<std::size_t, std::size_t>{1, 1}, {7, 5}, {2, SIZE_MAX}, {99, 61}}) {
+    // The prefetch below keeps the other chain from taking its lines in blocks.
     const auto ready = ms::ctr_batches(samples, {size, shuffle});
     for (const ms::OpenOptions& options :
          {ms::OpenOptions{.seed = 1},
           {.seed = 2, .on_error = ms::OnError::skip},
           {.seed = 3, .share = {1, 3}, .on_error = ms::OnError::skip, .max_skipped = 1}}) {
-      EXPECT_EQ(outcome(ready, options), outcome(samples | ms::shuffle(shuffle) | ms::batch(size), options))
+      EXPECT_EQ(outcome(ready, options),
+                outcome(samples | ms::prefetch() | ms::shuffle(shuffle) | ms::batch(size), options))
           << size << ' ' << options.seed;
     }
   }

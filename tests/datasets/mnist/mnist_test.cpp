@@ -68,6 +68,15 @@ TEST(Mnist, BatchesStraightFromTheFileAreThoseOfItsImages) {
       seen.push_back(std::to_string(digest(batch)) + to_string(batch.origins()[0]));
     return seen;
   };
+  const auto plain = [](const ms::Reader<ms::Digit>& digits) {
+    std::vector<std::uint64_t> digests;
+    for (const ms::Batch& batch :
+         (digits | ms::shuffle() | ms::batch(7)).open({.on_error = ms::OnError::skip, .on_skip = [](auto&) {
+                                                       }}))
+      digests.push_back(digest(batch));
+    return digests;
+  };
+  EXPECT_EQ(plain(stored), plain(stored | ms::take(40)));
   for (const auto& digits : {stored, stored | ms::shuffle()}) {
     for (const std::size_t shuffle : {std::size_t{1}, std::size_t{9}, SIZE_MAX}) {
       const auto expected = outcome(digits | ms::take(40), shuffle, {});

@@ -62,10 +62,13 @@ TEST(Errors, OfASourceFollowWhatItEmitted) {
 }
 
 TEST(Errors, OfTheExecutorItselfReachTheConsumer) {
-  ms::detail::Node node{.name = "broken", .inputs = {node_of(ms::range(5))}};
-  node.apply = [](auto&, auto&) -> std::shared_ptr<ms::detail::Chunk> { throw std::bad_alloc(); };
-  EXPECT_THROW(collect(ms::Reader<int>(std::make_shared<const ms::detail::Node>(node)) | ms::shuffle(2)),
-               std::bad_alloc);
+  const auto fail = [](const void*, const std::string&, ms::detail::Chunk&,
+                       ms::detail::MapCall&) -> std::shared_ptr<ms::detail::Chunk> {
+    throw std::bad_alloc();
+  };
+  const ms::Reader<int> broken(
+      ms::detail::map_chain({.name = "broken"}, {}, node_of(ms::range(5)), {nullptr, fail}));
+  EXPECT_THROW(collect(broken | ms::shuffle(2)), std::bad_alloc);
 }
 
 TEST(Errors, OfASampleComeBeforeALaterOneOfItsSource) {

@@ -56,19 +56,35 @@ TEST(Resume, MeetsTheSampleThatEndedTheRunOnceItIsRepaired) {
   EXPECT_EQ(collect(reader, {.from = position}), (std::vector<std::vector<int64_t>>{{2, 3}, {4, 5}}));
 }
 
+TEST(Position, DoesNotTellWhoCarriesOutAShuffle) {
+  const auto indexable = ms::range(9);
+  const auto streamed = ms::source<int64_t>("range", [](ms::Source<int64_t> out) -> ms::Sequence<int64_t> {
+    for (int64_t n = 0; n < 9; ++n) co_yield out.slot(n);
+  });
+  const auto negated = [](const ms::Reader<int64_t>& numbers) {
+    return numbers | ms::map(std::negate()) | ms::shuffle();
+  };
+  EXPECT_EQ(collect(negated(indexable)), collect(negated(streamed)));
+  EXPECT_EQ(position_after(2, negated(indexable)).chain, position_after(2, negated(streamed)).chain);
+}
+
 // Stored positions must open for ever, so this text may not change.
 TEST(Position, IsPinned) {
   const auto numbers = ms::range(100) | ms::shuffle(10) | ms::skip(1) | ms::shard(0, 2) | ms::repeat(2);
   const auto batches =
       ms::mix({ms::chain(numbers, ms::range(9) | ms::shuffle()), numbers | ms::take(7)}, {1, 0.5}) |
       ms::batch(4);
-  const std::string text =
+  const std::string of_0_1 =
       "millstream-position 1 seed=7 pass=1 items=3 samples=12 skipped=0 chain=8b39dbd58ba98363 "
       "data=46dcbc5f44eb3458 check=55e8d104";
+  const std::string text =
+      "millstream-position 1 seed=7 pass=1 items=3 samples=12 skipped=0 chain=227fae71076d9e9e "
+      "data=46dcbc5f44eb3458 check=58765d60";
   EXPECT_EQ(to_string(position_after(3, batches, {.seed = 7, .pass = 1})), text);
-  EXPECT_THAT(
-      to_vector(collect(batches, {.from = ms::Position::parse(text)}).at(0)["value"].values<int64_t>()),
-      testing::ElementsAre(8, 11, 27, 1));
+  for (const std::string& stored : {of_0_1, text}) {
+    const auto rest = collect(batches, {.from = ms::Position::parse(stored)});
+    EXPECT_THAT(to_vector(rest.at(0)["value"].values<int64_t>()), testing::ElementsAre(8, 11, 27, 1));
+  }
 }
 
 TEST(Position, WithProbesIsPinned) {

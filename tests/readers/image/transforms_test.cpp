@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/readers.hpp"
 #include "support/images.hpp"
 #include "support/opencv.hpp"
@@ -215,6 +216,14 @@ TEST(Antialias, IsTheDefaultSoThatAThinLineSurvives) {
   EXPECT_THAT(ms::resized(line, {.width = 4, .height = 1}).pixels, testing::ElementsAre(11, 22, 0, 0));
   EXPECT_THAT(ms::resized(line, {.width = 4, .height = 1, .antialias = false}).pixels, testing::Each(0));
   EXPECT_TRUE(ms::RandomCropOptions().antialias);
+}
+
+TEST(ImageStages, HaveOnePositionWhetherOrNotTheDecodeIsFused) {
+  const auto decoded = ms::items<ms::File>({}) | ms::decode_image();
+  const ms::Reader<ms::Image> unfused(ms::detail::with_offer(node_of(decoded), nullptr));
+  const auto crop = ms::random_resized_crop({8, 4});
+  EXPECT_EQ((decoded | crop).open().position(), (unfused | crop).open().position());
+  EXPECT_EQ((decoded | ms::prefetch() | crop).open().position(), (unfused | crop).open().position());
 }
 
 TEST(Antialias, PositionsOfRelease01OpenWhicheverItWas) {

@@ -58,8 +58,7 @@ struct CtrBatchOptions {
   Device device;
 };
 
-/// The ready-made reader. It gives the batches of `samples | shuffle | batch | prefetch`, and does so faster
-/// if the samples come straight from `ctr_lines`.
+/// The ready-made reader: `samples | shuffle | batch | prefetch`.
 Reader<Batch> ctr_batches(const Reader<CtrSample>& samples, const CtrBatchOptions& options = {});
 
 namespace detail {

@@ -6,6 +6,7 @@
 
 #include "millstream/pipeline/columns.hpp"
 #include "millstream/pipeline/detail/gather.hpp"
+#include "millstream/pipeline/detail/row_rewrites.hpp"
 #include "millstream/pipeline/map.hpp"
 
 namespace millstream {
@@ -46,7 +47,9 @@ inline auto batch(std::size_t size, BatchOptions options = {}) {
   detail::require(size > 0 && size <= INT32_MAX, "batch: the size must be from 1 to 2^31 - 1");
   return [size, options]<class T>(const Reader<T>& reader) {
     static_assert(Batchable<T>, "batch: the sample's type needs a function columns(const T&, Columns&)");
-    return detail::collated(detail::gather_runs(reader, size, options));
+    const Reader<Batch> plain = detail::collated(detail::gather_runs(reader, size, options));
+    if (options.refill) return plain;
+    return Reader<Batch>(detail::batched_as_rows(node_of(plain), node_of(reader), size, options.drop_last));
   };
 }
 

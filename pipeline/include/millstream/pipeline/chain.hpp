@@ -20,7 +20,7 @@ Reader<T> chain(const std::vector<Reader<T>>& readers) {
       }
     }
   };
-  return detail::add_sequence({.name = "chain", .keeps_samples = true}, body, readers);
+  return detail::add_sequence({.name = "chain"}, {.keeps_samples = true}, body, readers);
 }
 
 template <class T, class... Other>

@@ -37,9 +37,7 @@ auto filter(StageOptions options, F keep) {
       }
       if (auto tag = salvage.rest()) co_yield Slot<T>(std::move(*tag));
     };
-    detail::Node node = detail::node_for(options);
-    node.keeps_samples = true;
-    return detail::add_sequence(std::move(node), body, reader);
+    return detail::add_sequence(detail::head_of(options), {.keeps_samples = true}, body, reader);
   };
 }
 

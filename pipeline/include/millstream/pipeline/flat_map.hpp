@@ -33,7 +33,7 @@ auto flatten(const Reader<List>& lists) {
     }
     if (auto tag = salvage.rest()) co_yield Slot<T>(std::move(*tag));
   };
-  return add_sequence({.name = "flatten", .keeps_samples = true}, body, lists);
+  return add_sequence({.name = "flatten"}, {.keeps_samples = true}, body, lists);
 }
 
 }  // namespace detail

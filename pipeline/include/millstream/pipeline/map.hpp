@@ -36,17 +36,17 @@ std::shared_ptr<Chunk> map_chunk(const void* body, const std::string& name, Chun
   return mapped;
 }
 
-/// Adds `node` to `reader` as a map that calls `body(T&, const Tag&, const Context&)` on each sample.
+/// Adds a map that calls `body(T&, const Tag&, const Context&)` on each sample.
 template <class T, class Body>
-auto add_map(const Reader<T>& reader, Node&& node, Body body) {
+auto add_map(const Reader<T>& reader, NodeHead&& head, Body body, MapNode&& map = {}) {
   using Result = std::decay_t<std::invoke_result_t<const Body&, T&, const Tag&, const Context&>>;
   static_assert(!std::is_void_v<Result>, "map: the function must return the new sample");
 
   constexpr Makeup makeup = makeup_of<Result>();
-  node.makeup = makeup;
-  if constexpr (makeup.refers) node.key = key_at<Result>;
-  return Reader<Result>(
-      map_chain(std::move(node), node_of(reader), boxed(std::move(body)), map_chunk<T, Result, Body>));
+  head.makeup = makeup;
+  if constexpr (makeup.refers) head.key = key_at<Result>;
+  return Reader<Result>(map_chain(std::move(head), std::move(map), node_of(reader),
+                                  {boxed(std::move(body)), map_chunk<T, Result, Body>}));
 }
 
 template <class F, class Sample>
@@ -70,9 +70,7 @@ auto map(StageOptions options, F function) {
                   "map: the function must take the reader's sample, and may not be mutable");
     constexpr bool draws = !std::invocable<const F&, Sample>;
 
-    detail::Node node = detail::node_for(options);
-    node.random = draws;
-    return detail::add_map(reader, std::move(node),
+    return detail::add_map(reader, {options.name, options.version, options.blocking, draws},
                            [box](T& sample, const Tag& tag, const detail::Context& context) {
                              const F& function = *static_cast<const F*>(box.get());
                              if constexpr (draws) {

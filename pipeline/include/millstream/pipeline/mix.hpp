@@ -44,9 +44,8 @@ Reader<T> mix(const std::vector<Reader<T>>& readers, std::vector<double> weights
       }
     }
   };
-  return detail::add_sequence(
-      {.name = "mix", .version = detail::checked_mix(readers.size(), weights, until), .keeps_samples = true},
-      body, readers);
+  return detail::add_sequence({.name = "mix", .version = detail::checked_mix(readers.size(), weights, until)},
+                              {.keeps_samples = true}, body, readers);
 }
 
 template <class T>

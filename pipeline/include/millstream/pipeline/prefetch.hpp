@@ -15,10 +15,9 @@ namespace millstream {
 inline auto prefetch(std::size_t depth = 4) {
   detail::require(depth > 0, "prefetch: the depth must be at least 1");
   return [depth]<class T>(const Reader<T>& reader) {
-    return detail::add_map(
-        reader,
-        {.name = "prefetch", .transparent = true, .read_ahead = depth, .buffers = detail::make_host_pool()},
-        [](T& item, const Tag&, const detail::Context&) { return std::move(item); });
+    return detail::add_map(reader, {.name = "prefetch"},
+                           [](T& item, const Tag&, const detail::Context&) { return std::move(item); },
+                           {.transparent = true, .read_ahead = depth, .buffers = detail::make_host_pool()});
   };
 }
 

@@ -28,9 +28,8 @@ inline auto repeat(std::optional<std::int64_t> times = std::nullopt) {
                       "is the source empty, or does a filter drop all of it?");
       }
     };
-    return detail::add_sequence(
-        {.name = "repeat", .version = detail::version_of(times.value_or(-1)), .keeps_samples = true}, body,
-        reader);
+    return detail::add_sequence({.name = "repeat", .version = detail::version_of(times.value_or(-1))},
+                                {.keeps_samples = true}, body, reader);
   };
 }
 

@@ -97,10 +97,10 @@ class Input : public detail::Ready {
 
 namespace detail {
 
-/// Makes `node` a sequence whose coroutine is `body(inputs(context, ports)...)`, with a Random at the end
-/// if it takes one.
-template <class Body, class... MakeInput>
-auto make_sequence(Node&& node, Body body, const MakeInput&... inputs) {
+/// The reader that `make(head, start)` gives for the coroutine `body(inputs(context, ports)...)`, which gets
+/// a Random at the end if it takes one.
+template <class Make, class Body, class... MakeInput>
+auto serial_stage(NodeHead&& head, const Make& make, Body body, const MakeInput&... inputs) {
   constexpr bool draws =
       !std::invocable<const Body&, std::invoke_result_t<MakeInput, Context&, std::span<Port>>...>;
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of moved closures.
@@ -111,17 +111,26 @@ auto make_sequence(Node&& node, Body body, const MakeInput&... inputs) {
       return body(inputs(context, ports)...);
     }
   };
-  using Start = decltype(start);
-  using Result = typename std::invoke_result_t<Start, Context&, std::span<Port>>::Sample;
-  node.random = draws;
-  node.makeup = makeup_of<Result>();
-  node.key = key_at<Result>;
-  return Reader<Result>(
-      sequence_chain(std::move(node), boxed(std::move(start)),
-                     [](const void* box, Context& context, std::span<Port> ports) -> Machine {
-                       return (*static_cast<const Start*>(box))(context, ports);
-                     }));
+  using Closure = decltype(start);
+  using Result = typename std::invoke_result_t<Closure, Context&, std::span<Port>>::Sample;
+  head.random = draws;
+  head.makeup = makeup_of<Result>();
+  head.key = key_at<Result>;
+  const auto call = [](const void* box, Context& context, std::span<Port> ports) -> Machine {
+    return (*static_cast<const Closure*>(box))(context, ports);
+  };
+  return Reader<Result>(make(std::move(head), BoundStart{boxed(std::move(start)), call}));
 }
+
+/// For `serial_stage`.
+struct MakeSequence {
+  Chain operator()(NodeHead&& head, BoundStart start) const {
+    return sequence_chain(std::move(head), SequenceNode(sequence), inputs, std::move(start));
+  }
+
+  const SequenceNode& sequence;
+  std::vector<Chain> inputs;
+};
 
 template <class T>
 struct InputAt {
@@ -131,18 +140,20 @@ struct InputAt {
 
 /// `body` takes an Input for each reader.
 template <class Body, class... T>
-auto add_sequence(Node&& node, Body body, const Reader<T>&... readers) {
-  (add_input(node, node_of(readers)), ...);
+auto add_sequence(NodeHead&& head, const SequenceNode& sequence, Body body, const Reader<T>&... readers) {
   return [&]<std::size_t... index>(std::index_sequence<index...>) {
-    return make_sequence(std::move(node), std::move(body), InputAt<T>{index}...);
+    return serial_stage(std::move(head), MakeSequence{sequence, {node_of(readers)...}}, std::move(body),
+                        InputAt<T>{index}...);
   }(std::index_sequence_for<T...>());
 }
 
 /// `body` takes a vector of Inputs.
 template <class Body, class T>
-auto add_sequence(Node&& node, Body body, const std::vector<Reader<T>>& readers) {
-  for (const Reader<T>& reader : readers) add_input(node, node_of(reader));
-  return make_sequence(std::move(node), std::move(body), [](Context& context, std::span<Port> ports) {
+auto add_sequence(NodeHead&& head, const SequenceNode& sequence, Body body,
+                  const std::vector<Reader<T>>& readers) {
+  MakeSequence make{sequence};
+  for (const Reader<T>& reader : readers) make.inputs.push_back(node_of(reader));
+  return serial_stage(std::move(head), make, std::move(body), [](Context& context, std::span<Port> ports) {
     std::vector<Input<T>> inputs;
     inputs.reserve(ports.size());
     for (Port& port : ports) inputs.emplace_back(port, context);
@@ -162,8 +173,8 @@ auto add_sequence(Node&& node, Body body, const std::vector<Reader<T>>& readers)
 ///       }
 ///     }, numbers);
 template <class Body, class... T>
-auto sequence(StageOptions options, Body body, const Reader<T>&... readers) {
-  return detail::add_sequence(detail::node_for(std::move(options)), std::move(body), readers...);
+auto sequence(const StageOptions& options, Body body, const Reader<T>&... readers) {
+  return detail::add_sequence(detail::head_of(options), {}, std::move(body), readers...);
 }
 
 template <detail::Name Name, class Body, class... T>

@@ -6,15 +6,16 @@
 
 #include "millstream/pipeline/buffer.hpp"
 #include "millstream/pipeline/detail/packed_slots.hpp"
+#include "millstream/pipeline/detail/row_rewrites.hpp"
 
 namespace millstream {
 namespace detail {
 
 /// `chain` with its source in random order, if that is indexable and only plain maps follow it.
-Chain shuffled_at_source(const Chain& chain);
+Chain shuffled_at_source(const Chain& chain, const NodeHead& shuffle);
 
 template <class T>
-Reader<T> shuffle_in_buffer(Node&& node, const Reader<T>& reader, std::size_t size) {
+Reader<T> shuffle_in_buffer(NodeHead&& head, const Reader<T>& reader, std::size_t size) {
   auto body = [size](Input<T> input, Random random) -> Sequence<T> {
     Buffer<T> held(input, size);
     const More more(input);
@@ -32,19 +33,29 @@ Reader<T> shuffle_in_buffer(Node&& node, const Reader<T>& reader, std::size_t si
     }
     while (!held.empty()) co_yield held.take(random.below(held.size()));
   };
-  return add_sequence(std::move(node), body, reader);
+  return add_sequence(std::move(head), {.keeps_samples = true}, body, reader);
 }
 
 /// Gives the order of a buffer that never fills, in far less memory.
 template <class T>
-Reader<T> shuffle_packed(Node&& node, const Reader<T>& reader) {
+Reader<T> shuffle_packed(NodeHead&& head, const Reader<T>& reader) {
   auto body = [](Input<T> input, Random random) -> Sequence<T> {
     PackedSlots held(context_of(input));
     const More more(input);
     while (co_await more) held.push(port_of(input).template next<T>());
     while (held.size() > 0) co_yield held.take<T>(random.below(held.size()));
   };
-  return add_sequence(std::move(node), body, reader);
+  return add_sequence(std::move(head), {.keeps_samples = true}, body, reader);
+}
+
+template <class T>
+Reader<T> shuffle_slots(const Reader<T>& reader, std::size_t size) {
+  NodeHead head{.name = "shuffle", .version = version_of(size)};
+  if (size == std::numeric_limits<std::size_t>::max()) {
+    if (auto chain = shuffled_at_source(node_of(reader), head)) return Reader<T>(std::move(chain));
+    if constexpr (packs_whole<T>) return shuffle_packed(std::move(head), reader);
+  }
+  return shuffle_in_buffer(std::move(head), reader, size);
 }
 
 }  // namespace detail
@@ -57,12 +68,8 @@ Reader<T> shuffle_packed(Node&& node, const Reader<T>& reader) {
 inline auto shuffle(std::size_t size = std::numeric_limits<std::size_t>::max()) {
   detail::require(size > 0, "shuffle: the size must be at least 1");
   return [size]<class T>(const Reader<T>& reader) {
-    detail::Node node{.name = "shuffle", .version = detail::version_of(size), .keeps_samples = true};
-    if (size == std::numeric_limits<std::size_t>::max()) {
-      if (auto chain = detail::shuffled_at_source(node_of(reader))) return Reader<T>(std::move(chain));
-      if constexpr (detail::packs_whole<T>) return detail::shuffle_packed(std::move(node), reader);
-    }
-    return detail::shuffle_in_buffer(std::move(node), reader, size);
+    return Reader<T>(
+        detail::offering_shuffled_rows(node_of(detail::shuffle_slots(reader, size)), node_of(reader), size));
   };
 }
 

@@ -17,7 +17,7 @@ auto slice(const char* name, std::uint64_t count, Select select) {
       reopen(input, select(context_of(input).window));
       while (auto slot = co_await input) co_yield std::move(*slot);
     };
-    return add_sequence({.name = name, .version = version_of(count), .seeks = true, .keeps_samples = true},
+    return add_sequence({.name = name, .version = version_of(count)}, {.seeks = true, .keeps_samples = true},
                         body, reader);
   };
 }
@@ -48,9 +48,8 @@ inline auto shard(std::int64_t index, std::int64_t count) {
         if (place % count == 0) co_yield std::move(*slot);
       }
     };
-    return detail::add_sequence(
-        {.name = "shard", .version = detail::version_of(index, count), .seeks = true, .keeps_samples = true},
-        body, reader);
+    return detail::add_sequence({.name = "shard", .version = detail::version_of(index, count)},
+                                {.seeks = true, .keeps_samples = true}, body, reader);
   };
 }
 

@@ -109,15 +109,17 @@ class Source {
 
 namespace detail {
 
+/// `data` need not repeat the file and the fingerprint of `options`.
 template <class T, class Body>
-Reader<T> add_source(Node node, const SourceOptions& options, Body body) {
-  node.name = options.name;
-  node.version = options.version;
-  node.blocking = options.blocking;
-  node.fingerprint = options.fingerprint;
-  node.file = options.file;
-  return make_sequence(std::move(node), std::move(body),
-                       [options](Context& context, std::span<Port>) { return Source<T>(context, options); });
+Reader<T> add_source(const SourceOptions& options, Body body, SourceData data = {}, SourceNode source = {}) {
+  data.file = options.file;
+  data.fingerprint = options.fingerprint;
+  source.data = std::make_shared<const SourceData>(std::move(data));
+  const auto make = [&source](NodeHead&& head, BoundStart start) {
+    return source_chain(std::move(head), std::move(source), std::move(start));
+  };
+  return serial_stage({options.name, options.version, options.blocking}, make, std::move(body),
+                      [options](Context& context, std::span<Port>) { return Source<T>(context, options); });
 }
 
 }  // namespace detail
@@ -130,7 +132,7 @@ Reader<T> add_source(Node node, const SourceOptions& options, Body body) {
 ///     });
 template <class T, class Body>
 Reader<T> source(const SourceOptions& options, Body body) {
-  return detail::add_source<T>({}, options, std::move(body));
+  return detail::add_source<T>(options, std::move(body));
 }
 
 template <class T, detail::Name Name, class Body>

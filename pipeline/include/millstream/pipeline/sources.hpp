@@ -43,11 +43,11 @@ Reader<T> indexable(std::uint64_t count, const SourceOptions& options, const At&
     Permutation order(count, context_of(source));
     while (const auto index = order.next()) co_yield slot_at(source, *index, at);
   };
-  Node node{.seeks = true, .keeps_samples = true};
+  SourceNode node{.seeks = true, .keeps_samples = true};
   node.start_shuffled = [options, shuffled](Context& context, std::span<Port>) {
     return shuffled(Source<T>(context, options));
   };
-  return add_source<T>(std::move(node), options, in_order);
+  return add_source<T>(options, in_order, {}, std::move(node));
 }
 
 Reader<std::int64_t> indices(std::int64_t count, SourceOptions options);

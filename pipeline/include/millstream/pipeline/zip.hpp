@@ -44,7 +44,7 @@ Reader<std::tuple<T...>> zipped(bool checked, const Reader<T>&... readers) {
       co_yield std::move(*slot);
     }
   };
-  return add_sequence({.name = checked ? "zip" : "zip_shortest", .seeks = true}, body, readers...);
+  return add_sequence({.name = checked ? "zip" : "zip_shortest"}, {.seeks = true}, body, readers...);
 }
 
 }  // namespace detail

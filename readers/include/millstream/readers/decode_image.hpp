@@ -40,27 +40,23 @@ Image decode_file(const FileBytes& file, const DecodeOptions& options);
 PlannedImage decode_file(const FileBytes& file, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for);
 
-/// What a decode that need not be exact leaves in its node, for the stage that may take its place.
-struct DecodeOffer {
-  DecodeOptions options;
-};
+/// Unless it must be exact, a decode lets a resize or a crop that follows it take its place.
+Chain offering_to_fuse(const Chain& decode, const DecodeOptions& options);
 
 template <class T>
 auto add_decode(const Reader<T>& files, DecodeOptions options) {
   const auto decode = [options](const FileBytes& file) { return decode_file(file, options); };
   const auto images = map_input(files, {"decode_image", decode_version(options)}, decode);
-  auto node = std::make_shared<Node>(*node_of(images));
-  if (!options.exact) node->offer = DecodeOffer{options};
-  return decltype(images)(node);
+  return decltype(images)(offering_to_fuse(node_of(images), options));
 }
+
+Chain as_read_file(const Chain& contents, const Chain& files);
 
 /// `read_file`, but its errors name the stage that the user wrote.
 template <class T>
 auto add_read_for_decode(const Reader<T>& files) {
   const auto contents = map_input(files, {"decode_image", version_of(), Blocking::sometimes}, &load_file);
-  auto node = std::make_shared<Node>(*node_of(contents));
-  node->name = "read_file";
-  return decltype(contents)(node);
+  return decltype(contents)(as_read_file(node_of(contents), node_of(files)));
 }
 
 Reader<Example<Image, std::string>> add_listed_decode(const Reader<Example<File, std::string>>& files,

@@ -4,19 +4,68 @@
 
 #include <stdexcept>
 
-namespace millstream::detail {
+#include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/rewrites.hpp"
 
-const Node* offering_decode(const Chain& chain, const std::string& stage) {
-  const Node& last = last_effective(chain);
-  if (last.offer.type() != typeid(DecodeOffer)) return nullptr;
-  for (const Node* between = chain.get(); between != &last; between = between->inputs.front().get()) {
-    if (!between->kept) continue;
+namespace millstream::detail {
+namespace {
+
+struct DecodeOffer : Offer {
+  explicit DecodeOffer(const DecodeOptions& options) : options(options) {}
+
+  DecodeOptions options;
+};
+
+std::string fused_version(const Node& decode, const Identity::Step& stage) {
+  return version_of(decode.version, stage.name, stage.version);
+}
+
+/// The identity of `images`, followed by `stage`. Release 0.1 hashed the two maps of a fused decode instead.
+Identity planned_identity(const Chain& images, const Identity::Step& stage) {
+  const Identity plain = images->identity.then(stage);
+  const Chain& decode = without_transparent(images);
+  if (offered<DecodeOffer>(decode) == nullptr) return plain;
+  const Identity& files = decode->inputs.front()->identity;
+  return plain.with_alias(Identity::release_0_1,
+                          files.then({decode->name, fused_version(*decode, stage), stage.random})
+                              .then({stage.name, stage.version}));
+}
+
+}  // namespace
+
+Chain offering_to_fuse(const Chain& decode, const DecodeOptions& options) {
+  return options.exact ? decode : with_offer(decode, std::make_shared<DecodeOffer>(options));
+}
+
+Chain as_read_file(const Chain& contents, const Chain& files) {
+  return with_identity(renamed(contents, "read_file"),
+                       files->identity.then({"read_file", contents->version}));
+}
+
+std::optional<FusibleDecode> fusible_decode(const Chain& images, const StageOptions& stage) {
+  const Chain& decode = without_transparent(images);
+  const auto* offer = offered<DecodeOffer>(decode);
+  if (offer == nullptr) return std::nullopt;
+  for (const Node* between = images.get(); between != decode.get(); between = between->inputs.front().get()) {
+    if (between->as<CacheNode>() == nullptr) continue;
     throw std::invalid_argument(
         fmt::format("{0}: a cache between decode_image and {0} would change the pixels; use "
                     "decode_image({{.exact = true}}), or move the cache",
-                    stage));
+                    stage.name));
   }
-  return &last;
+  return FusibleDecode{decode->inputs.front(),
+                       offer->options,
+                       {decode->name, fused_version(*decode, {stage.name, stage.version})}};
+}
+
+Chain with_planned(const Chain& images, const Chain& results, const StageOptions& stage, bool random,
+                   const std::string& twin) {
+  Identity identity = planned_identity(images, {stage.name, stage.version, random});
+  if (!twin.empty())
+    identity = identity.with_alias(stage.name + twin, planned_identity(images, {stage.name, twin, random}));
+  const Chain& decode = without_transparent(images);
+  const bool fused = offered<DecodeOffer>(decode) != nullptr;
+  return with_identity(fused ? rebased(images, *decode, results) : results, identity);
 }
 
 }  // namespace millstream::detail

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "millstream/pipeline/detail/buffer_pool.hpp"
-#include "millstream/pipeline/detail/fingerprints.hpp"
+#include "millstream/pipeline/detail/identity.hpp"
 #include "millstream/pipeline/detail/memory.hpp"
 #include "millstream/pipeline/detail/window.hpp"
 #include "millstream/pipeline/random.hpp"
@@ -40,13 +40,13 @@ struct Context {
   std::uint64_t pass = 0;
   std::uint64_t random_stages = 0;  ///< How many stages before this one, on its branch, draw numbers.
   bool skipping = false;
-  bool as_formerly = false;  ///< The run resumes a position of the stage's former version.
+  bool as_in_0_1 = false;  ///< The run resumes a position that stems from release 0.1.
   Memory* memory = nullptr;
   std::shared_ptr<BufferPool> buffers;
   std::shared_ptr<FileNames> file_names;
   std::shared_ptr<CopyMeter> copies;
   std::function<void(std::string)> warn;  ///< Safe on any thread.
-  std::uint64_t prepared = 0;             ///< What Node::prepare gave.
+  std::uint64_t prepared = 0;             ///< What CacheNode::prepare gave.
 
   // Only for a sequence.
   /// Takes a source's fingerprint of what this run lists, which may be called on any thread.

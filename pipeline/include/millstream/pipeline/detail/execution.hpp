@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "millstream/pipeline/detail/ledger.hpp"
-#include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/node_kinds.hpp"
 #include "millstream/pipeline/open_options.hpp"
 #include "millstream/pipeline/profile.hpp"
 

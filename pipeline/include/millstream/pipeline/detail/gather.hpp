@@ -91,8 +91,6 @@ bool add_to_bin(Bins& bins, std::size_t bin, SlotRef<T> slot, std::vector<T>& sa
   return bins.is_full(bin);
 }
 
-Node gather_node(const GatherOptions& options, const std::string& version);
-
 /// Cuts the stream into groups, each from the slots for which `bin_of(SlotRef<T>)` is the same. It only moves
 /// handles: the copying is left to a map, which is parallel.
 template <class T, class BinOf>
@@ -122,7 +120,8 @@ Reader<Rows<T>> gather(const Reader<T>& reader, const GatherOptions& options, co
     }
     if (bins.holds_aside()) co_yield sealed(bins, std::nullopt, samples);
   };
-  return add_sequence(gather_node(options, version), body, reader);
+  return add_sequence({"gather", version_of(options.size, options.drop_last, options.sets_aside, version)},
+                      {.seeks = !options.sets_aside, .divides = true}, body, reader);
 }
 
 }  // namespace millstream::detail

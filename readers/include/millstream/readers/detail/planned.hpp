@@ -1,6 +1,6 @@
 #pragma once
 
-#include <any>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -19,9 +19,21 @@ struct Undecoded<Example<Image, Label>> {
   using Type = Example<FileBytes, Label>;
 };
 
-/// The decode that `stage` would follow, if it has left an offer, and otherwise null. Throws
-/// std::invalid_argument if a cache lies between them.
-const Node* offering_decode(const Chain& chain, const std::string& stage);
+/// A decode whose place the next stage may take.
+struct FusibleDecode {
+  Chain files;
+  DecodeOptions options;
+  StageOptions fused;  ///< Of the decode that then makes the next stage's plan.
+};
+
+/// The decode that `stage` would follow, if it has left an offer. Throws std::invalid_argument if a cache
+/// lies between them.
+std::optional<FusibleDecode> fusible_decode(const Chain& images, const StageOptions& stage);
+
+/// Ends `images` with `results`, which are those of `stage`. They follow `images` itself, or the files of its
+/// fusible decode. If `twin` is not empty, positions of the stage with that version open too.
+Chain with_planned(const Chain& images, const Chain& results, const StageOptions& stage, bool random,
+                   const std::string& twin);
 
 /// The version of a stage with these options, had it been given the other value of `antialias`. That changes
 /// pixels but not their order, so a position of either serves both.
@@ -31,36 +43,29 @@ std::string settings_with_other_antialias(Options options, std::string (*setting
   return settings_of(options);
 }
 
-template <class T>
-Reader<T> formerly(const Reader<T>& reader, std::string version) {
-  return Reader<T>(with_former_version(node_of(reader), std::move(version)));
-}
-
 /// Adds the stage that carries out `plan(image's extent, random...)` on each image. If it can, it has the
-/// decode before it make the plan, and so draw the numbers. `Draws` is Random or nothing. `former` is as
-/// Node::former_version.
+/// decode before it make the plan, and so draw the numbers. `Draws` is Random or nothing. `twin` is as for
+/// `with_planned`.
 template <class... Draws, class T, class MakePlan>
 Reader<T> add_planned(const Reader<T>& images, const StageOptions& stage, MakePlan plan,
-                      const std::string& former = {}) {
-  const Node* decode = offering_decode(node_of(images), stage.name);
-  if (decode == nullptr) {
-    const auto apply = [plan](Image&& image, Draws&... random) {
+                      const std::string& twin = {}) {
+  const auto ended_by = [&](const Reader<T>& results) {
+    return Reader<T>(with_planned(node_of(images), node_of(results), stage, sizeof...(Draws) > 0, twin));
+  };
+  const std::optional<FusibleDecode> decode = fusible_decode(node_of(images), stage);
+  if (!decode) {
+    return ended_by(map_input(images, stage, [plan](Image&& image, Draws&... random) {
       const Plan made = plan(extent_of(image), random...);
       return applied(std::move(image), made);
-    };
-    return formerly(map_input(images, stage, apply), former);
+    }));
   }
-  const DecodeOptions options = std::any_cast<DecodeOffer>(decode->offer).options;
   const auto parts =
-      map_input(Reader<typename Undecoded<T>::Type>(decode->inputs.front()),
-                {.name = decode->name, .version = version_of(decode->version, stage.name, stage.version)},
-                [plan, options](const FileBytes& file, Draws&... random) {
+      map_input(Reader<typename Undecoded<T>::Type>(decode->files), decode->fused,
+                [plan, options = decode->options](const FileBytes& file, Draws&... random) {
                   return decode_file(file, options, [&](Extent extent) { return plan(extent, random...); });
                 });
-  const Reader<T> results =
-      map_input(formerly(parts, former.empty() ? "" : version_of(decode->version, stage.name, former)), stage,
-                [](PlannedImage&& part) { return applied(std::move(part.image), part.plan); });
-  return Reader<T>(rebased(node_of(images), *decode, node_of(formerly(results, former))));
+  return ended_by(
+      map_input(parts, stage, [](PlannedImage&& part) { return applied(std::move(part.image), part.plan); }));
 }
 
 }  // namespace millstream::detail

@@ -23,45 +23,67 @@ Error as_error(const std::exception_ptr& failure, Origin origin) {
 }
 
 /// Changes when a file that a source reads is written or replaced.
-std::uint64_t state_of_files(const Node& last) {
-  std::uint64_t state = file_state(last.file);
-  for (const Chain& input : last.inputs) state = derived(state, state_of_files(*input));
-  return state;
+std::uint64_t state_of_files(const Identity& chain) {
+  return chain.hash_data([](const SourceData& source) { return file_state(source.file); });
 }
 
 }  // namespace
 
-Ledger::Ledger(const Node& chain, const OpenOptions& options, const RunFingerprints& fingerprints)
-    : chain_(&chain),
+Ledger::Ledger(Identity chain, const OpenOptions& options)
+    : chain_(std::move(chain)),
       options_(&options),
-      fingerprints_(&fingerprints),
       position_{.seed = options.seed, .pass = options.pass},
-      files_at_open_(state_of_files(chain)) {
-  if (!options.from) return;
-  const std::optional<FormerStages> former = stages_as_hashed(chain, options.from->chain);
-  if (!former) throw Error("the position belongs to another chain: a stage or one of its settings differs");
-  former_stages_ = *former;
-  if (options.from->data != position().data)
+      files_at_open_(state_of_files(chain_)) {
+  if (options.from) resume(*options.from);
+}
+
+void Ledger::resume(const Position& from) {
+  const std::vector<Identity::Aliases> choices = chain_.aliases_with(from.chain);
+  if (choices.empty())
+    throw Error("the position belongs to another chain: a stage or one of its settings differs");
+  const auto lists_the_same = [&](const Identity::Aliases& aliases) {
+    aliases_ = aliases;
+    fingerprinted_ = false;
+    return position().data == from.data;
+  };
+  if (std::ranges::none_of(choices, lists_the_same))
     throw Error("the position belongs to other data: what the chain's source lists has changed");
-  if (files_were_replaced(options.from->probes, position_.probes))
+  if (files_were_replaced(from.probes, position_.probes))
     throw Error(
         "the position belongs to other data: the files that the chain's source lists have been replaced");
-  position_.items = options.from->items;
-  position_.samples = options.from->samples;
-  position_.skipped = options.from->skipped;
+  position_.items = from.items;
+  position_.samples = from.samples;
+  position_.skipped = from.skipped;
+}
+
+bool Ledger::resumes_0_1() const { return std::ranges::count(aliases_, Identity::release_0_1) > 0; }
+
+void Ledger::describe_listing(const SourceData& source, Fingerprint fingerprint) {
+  const std::scoped_lock lock(mutex_);
+  listings_.emplace(&source, std::move(fingerprint));
+}
+
+std::uint64_t Ledger::fingerprint_of(const SourceData& source) const {
+  Fingerprint fingerprint =
+      resumes_0_1() && source.fingerprint_in_0_1 ? source.fingerprint_in_0_1 : source.fingerprint;
+  std::unique_lock lock(mutex_);
+  if (const auto listing = listings_.find(&source); listing != listings_.end()) fingerprint = listing->second;
+  lock.unlock();
+  return fingerprint ? fingerprint() : 0;
 }
 
 const Position& Ledger::position() {
-  if (!fingerprinted_) {
-    position_.chain = hash_stages(*chain_, former_stages_);
-    position_.data = hash_data(*chain_, *fingerprints_);
-    position_.probes = probe_data(*chain_);
-    if (position_.probes.find_first_not_of('0') == std::string::npos)
-      position_.probes.clear();  // None was read.
-    if (state_of_files(*chain_) != files_at_open_)
-      throw Error("the run has no position, because its source's file has changed since it was opened");
-    fingerprinted_ = true;
-  }
+  if (fingerprinted_) return position_;
+  position_.chain = chain_.hash(aliases_);
+  position_.data = chain_.hash_data([this](const SourceData& source) { return fingerprint_of(source); });
+  position_.probes.clear();
+  for (const SourceData* source : chain_.sources())
+    position_.probes += source->probes ? source->probes() : "";
+  if (position_.probes.find_first_not_of('0') == std::string::npos)
+    position_.probes.clear();  // None was read.
+  if (state_of_files(chain_) != files_at_open_)
+    throw Error("the run has no position, because its source's file has changed since it was opened");
+  fingerprinted_ = true;
   return position_;
 }
 

@@ -1,0 +1,95 @@
+#include "millstream/pipeline/detail/row_blocks.hpp"
+
+#include <algorithm>
+
+#include "millstream/pipeline/detail/row_rewrites.hpp"
+#include "millstream/pipeline/map.hpp"
+#include "row_grouper.hpp"
+
+namespace millstream::detail {
+namespace {
+
+/// Also makes `tag` that of a group of the rows' slots.
+Batch collate_group(const RowSource& source, const RowGroup& group, Tag& tag, const Context& context) {
+  BatchRows rows(group.rows, tag, group.share, context, group.stop);
+  return source.collate(rows);
+}
+
+Sequence<RowGroup> row_groups(Input<RowBlock> blocks, const RowOffer* offer, std::size_t size,
+                              bool drop_last) {
+  const Context& context = context_of(blocks);
+  RowGrouper grouper(*offer, size, context);
+  Tag tag{.id = context.window.first, .round = context.window.round};
+  const auto full_group = [&] {
+    return Slot<RowGroup>({tag.id++, tag.round, tag.origin}, grouper.take_group());
+  };
+  try {
+    while (auto block = co_await blocks) {
+      tag.origin.file = block->tag.origin.file;
+      grouper.add(std::move(block->get()));
+      while (grouper.fill()) co_yield full_group();
+    }
+  } catch (...) {
+    // A row that failed before its stream did comes first.
+    if (!context.skipping && !grouper.group().rows.empty())
+      collate_group(offer->source, grouper.group(), tag, context);
+    throw;
+  }
+  grouper.end();
+  while (grouper.fill()) co_yield full_group();
+  if (!drop_last && !grouper.group().rows.empty()) co_yield full_group();
+}
+
+}  // namespace
+
+std::span<const Tag> BatchRows::seal() {
+  *group_ = group_tag(tags_, {}, {.skipping = context_->skipping, .share = share_});
+  if (group_->error) std::rethrow_exception(group_->error);
+  if (share_.ranks > 1 || !group_->notes->skipped.empty())
+    std::erase_if(tags_, [](const Tag& row) { return row.error != nullptr; });
+  return tags_;
+}
+
+RowSource table_rows(std::uint64_t count, std::size_t row_bytes, const SourceOptions& options,
+                     std::function<Batch(BatchRows&)> collate) {
+  const auto body = [count](Source<RowBlock> out) -> Sequence<RowBlock> {
+    constexpr std::uint64_t block_rows = 1U << 16U;
+    for (std::uint64_t first = 0; first < count; first += block_rows)
+      co_yield out.emplace(first, static_cast<std::uint32_t>(std::min(block_rows, count - first)));
+  };
+  return {.blocks = source<RowBlock>({.name = options.name, .file = options.file}, body),
+          .collate = std::move(collate),
+          .blocking = options.blocking,
+          .row_bytes = row_bytes,
+          .count = count};
+}
+
+Chain row_batches(const RowOffer& rows, std::size_t size, bool drop_last) {
+  const auto offer = std::make_shared<const RowOffer>(rows.source, rows.shuffle);
+  const auto add_groups = [&](const char* name, const auto& body) {
+    return add_sequence({.name = name}, {.seeks = true, .divides = true}, body, offer->source.blocks);
+  };
+  const auto in_order = [=](Input<RowBlock> blocks) {
+    return row_groups(blocks, offer.get(), size, drop_last);
+  };
+  // Taking a Random makes it count among the random stages, as the shuffle that it stands for does.
+  const auto shuffled = [in_order](Input<RowBlock> blocks, Random) { return in_order(blocks); };
+  return node_of(add_map(offer->shuffle ? add_groups("shuffle", shuffled) : add_groups("gather", in_order),
+                         {.name = "batch", .version = version_of(), .blocking = offer->source.blocking},
+                         [offer](const RowGroup& group, auto& tag, const Context& context) -> Batch {
+                           return collate_group(offer->source, group, tag, context);
+                         }));
+}
+
+Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::size_t size) {
+  const auto* rows = offered<RowOffer>(input);
+  if (rows == nullptr || rows->shuffle) return shuffled;
+  return with_offer(shuffled, std::make_shared<RowOffer>(rows->source, size));
+}
+
+Chain batched_as_rows(const Chain& batches, const Chain& input, std::size_t size, bool drop_last) {
+  const auto* rows = offered<RowOffer>(input);
+  return rows != nullptr ? with_identity(row_batches(*rows, size, drop_last), identity_of(batches)) : batches;
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,103 @@
+#include "row_grouper.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace millstream::detail {
+
+RowGrouper::RowGrouper(const RowOffer& offer, std::size_t batch_size, const Context& context)
+    : source_(&offer.source),
+      capacity_(offer.shuffle.value_or(1)),
+      batch_size_(batch_size),
+      random_(context.random()),
+      to_skip_(context.window.scaled(batch_size).first),
+      for_shuffle_(context.reserve(std::min(capacity_, source_->count.value_or(endless)))),
+      for_group_(context.reserve(batch_size)),
+      group_{.share = context.share, .stop = context.stop} {
+  const std::uint64_t most_held = std::min(capacity_ - 1, source_->count.value_or(0));
+  for_shuffle_.cover(std::min(most_held, endless / 64) * sizeof(Place), most_held);
+  held_.reserve(most_held);
+}
+
+void RowGrouper::add(RowBlock block) {
+  if (source_->copy != nullptr && rows_in_blocks_ > 2 * held_.size()) compact();
+  rows_in_blocks_ += block.count;
+  rows_seen_ += block.count;
+  bytes_seen_ += block.content_bytes;
+  // In order, rows can be passed over without a draw.
+  next_ = capacity_ == 1 ? std::min<std::uint64_t>(to_skip_, block.count) : 0;
+  to_skip_ -= next_;
+  blocks_->push_back(std::move(block));
+}
+
+bool RowGrouper::fill() {
+  if (blocks_->empty()) return false;
+  const auto last = static_cast<std::uint32_t>(blocks_->size() - 1);
+  for (const std::uint32_t count = blocks_->back().count;
+       next_ < count && group_.rows.size() < batch_size_;) {
+    const Place arrived{last, next_++};
+    if (held_.size() + 1 < capacity_) {
+      held_.push_back(arrived);
+    } else {
+      const std::size_t drawn = held_.empty() ? 0 : random_.below(capacity_);
+      gather(drawn < held_.size() ? std::exchange(held_[drawn], arrived) : arrived);
+    }
+  }
+  while (ended_ && !held_.empty() && group_.rows.size() < batch_size_ && !group_.stop.stop_requested()) {
+    gather(std::exchange(held_[random_.below(held_.size())], Place(held_.back())));
+    held_.pop_back();
+  }
+  cover();
+  return group_.rows.size() == batch_size_;
+}
+
+RowGroup RowGrouper::take_group() {
+  group_.blocks.push_back(blocks_);
+  RowGroup next{.share = group_.share, .stop = group_.stop};
+  next.rows.reserve(group_.rows.size());
+  return std::exchange(group_, std::move(next));
+}
+
+Row RowGrouper::row_at(Place place) const {
+  const RowBlock& block = (*blocks_)[place.block];
+  return {block.contents.get(), block.first + place.row};
+}
+
+void RowGrouper::gather(Place place) {
+  if (to_skip_ > 0) {
+    --to_skip_;
+  } else {
+    group_.rows.push_back(row_at(place));
+  }
+}
+
+/// One row that is still held would keep its whole block. So the held rows move to new blocks whenever they
+/// are under half of those that are kept, which costs about one copy for each row of the stream.
+void RowGrouper::compact() {
+  constexpr std::uint32_t block_rows = 4096;
+  auto copies = std::make_shared<std::vector<RowBlock>>();
+  std::vector<Row> rows;
+  for (Place& place : held_) {
+    rows.push_back(row_at(place));
+    place = {static_cast<std::uint32_t>(copies->size()), static_cast<std::uint32_t>(rows.size() - 1)};
+    if (rows.size() < block_rows && &place != &held_.back()) continue;
+    copies->push_back(source_->copy(rows));
+    rows.clear();
+  }
+  if (!group_.rows.empty()) group_.blocks.push_back(blocks_);
+  blocks_ = std::move(copies);
+  rows_in_blocks_ = held_.size();
+}
+
+void RowGrouper::cover() {
+  const std::size_t contents = bytes_seen_ / std::max<std::uint64_t>(rows_seen_, 1);
+  // Compacting holds twice the rows, and their copies. A shuffle of the whole input never comes to that.
+  const std::size_t copies = capacity_ == endless ? 1 : 3;
+  for_shuffle_.cover(held_.capacity() * sizeof(Place) + held_.size() * copies * contents, held_.size());
+  group_.row_bytes = sizeof(Row) + contents;
+  // One group is filled while another is collated into a third copy.
+  for_group_.cover(3 * group_.rows.size() * (group_.row_bytes + sizeof(Tag) + source_->row_bytes),
+                   group_.rows.size());
+}
+
+}  // namespace millstream::detail
