@@ -6,6 +6,6 @@ foreach(component IN LISTS millstream_FIND_COMPONENTS)
   elseif(millstream_FIND_REQUIRED_${component})
     set(millstream_FOUND FALSE)
     set(millstream_NOT_FOUND_MESSAGE
-        "There is no component '${component}', only pipeline, readers, datasets, model, trainer and tasks.")
+        "There is no component '${component}', only pipeline, readers, datasets, model, trainer, tasks and command.")
   endif()
 endforeach()

@@ -5,9 +5,11 @@ include(manual.cmake)
 
 add_executable(example_train_and_read train_and_read.cpp)
 target_link_libraries(example_train_and_read PRIVATE millstream::tasks)
-# tools_tests runs this one, on a model that it trains.
+# tools_tests runs these two.
 add_executable(example_predict_digit predict_digit.cpp)
 target_link_libraries(example_predict_digit PRIVATE millstream::tasks)
+add_executable(example_own_model own_model.cpp)
+target_link_libraries(example_own_model PRIVATE millstream::command)
 
 foreach(name own_stage own_sample)
   add_executable(example_${name} ${name}.cpp)

@@ -25,7 +25,7 @@ class Command : public testing::Test {
   }
 
   Outcome run(const std::string& arguments, const std::string& prefix = "") const {
-    return shell(prefix + " '" COMMAND "' " + arguments);
+    return shell(prefix + " '" + program + "' " + arguments);
   }
 
   json result(const std::string& arguments, const std::string& prefix = "") const {
@@ -61,4 +61,5 @@ class Command : public testing::Test {
   }
 
   Folder folder;
+  std::string program = COMMAND;
 };

@@ -1,6 +1,10 @@
+#include "millstream/command/common.hpp"
+
 #include <fmt/format.h>
 
-#include "commands.hpp"
+#include <filesystem>
+
+#include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 
@@ -54,6 +58,13 @@ NetworkOptions Common::network() const {
     return on_cpu;
   }
   return on_gpu;
+}
+
+void expect_rereadable(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) {
+    throw Error({path}, {}, "it is read more than once, so it must be a regular file and not a pipe");
+  }
 }
 
 }  // namespace millstream::command

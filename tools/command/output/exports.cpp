@@ -8,7 +8,7 @@
 #include <sstream>
 #include <utility>
 
-#include "flags/commands.hpp"
+#include "millstream/command/outputs.hpp"
 #include "millstream/readers/npy.hpp"
 #include "millstream/readers/sheet.hpp"
 
@@ -107,7 +107,7 @@ void SheetExport::save() {
   constexpr auto mark = "\0\0\0\x13tEXtSoftware\0Millstream\x2A\xBB\x58\x1E"sv;
   constexpr std::size_t header_bytes = 33;
   std::string png = encode_png(contact_sheet(std::exchange(samples_, {}), font_));
-  write_output(std::exchange(path_, ""), Output::sheet, png.insert(header_bytes, mark));
+  write_output(std::exchange(path_, ""), outputs::sheet, png.insert(header_bytes, mark));
 }
 
 }  // namespace millstream::command

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "millstream/command/training.hpp"
 #include "millstream/trainer/trainer.hpp"
-#include "training/training_flags.hpp"
 
 namespace millstream::command {
 
@@ -32,10 +32,8 @@ class Narrator {
   virtual void tell_test(Moment now, const Scores& scores) = 0;
 };
 
-// `flags` and `trainer` must outlive these.
+/// `flags` and `trainer` must outlive it.
 std::unique_ptr<Narrator> own_narrator(const Training& flags, const Trainer& trainer,
                                        std::uint64_t samples_per_pass);
-std::unique_ptr<Narrator> paddle_narrator(const Training& flags, const Trainer& trainer,
-                                          const std::string& model);
 
 }  // namespace millstream::command

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "charts.hpp"
 #include "markup.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "millstream/readers/resize.hpp"
+#include "millstream/tasks/json.hpp"
 
 namespace millstream::command {
 namespace {
@@ -74,9 +74,11 @@ std::string curves_section(const std::filesystem::path& metrics) {
   std::map<std::string, Curves> charts;
   std::ifstream lines(metrics);
   for (std::string text; std::getline(lines, text);) {
-    const auto line = nlohmann::json::parse(text);
-    for (const auto& [name, value] : line.items()) {
-      if (value.is_number_float()) charts[name][line.at("kind")].emplace_back(line.at("step"), value);
+    const Json line = Json::parse(text);
+    for (const auto& [name, value] : line.members()) {
+      if (value.is_real())
+        charts[name][line["kind"].as<std::string>()].emplace_back(line["step"].as<double>(),
+                                                                  value.as<double>());
     }
   }
   if (charts.empty()) return {};

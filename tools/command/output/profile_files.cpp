@@ -3,14 +3,12 @@
 #include <unistd.h>
 
 #include "millstream/pipeline/detail/files.hpp"
-#include "outputs.hpp"
-#include "page.hpp"
 
 namespace millstream::command {
 
-void ProfileFiles::expect_writable() const {
+void expect_writable(const ProfileFiles& files) {
   namespace fs = std::filesystem;
-  for (const std::string& path : {html, trace}) {
+  for (const std::string& path : {files.html, files.trace}) {
     if (path.empty()) continue;
     std::error_code failure;
     if (fs::exists(path, failure) && !fs::is_regular_file(path, failure))
@@ -22,9 +20,9 @@ void ProfileFiles::expect_writable() const {
   }
 }
 
-void ProfileFiles::save(const Subject& subject) const {
-  if (!trace.empty()) write_output(trace, Output::trace, to_trace(subject.profile));
-  if (!html.empty()) write_output(html, Output::page, page_of(subject));
+void save_profile(const ProfileFiles& files, const Subject& subject) {
+  if (!files.trace.empty()) write_output(files.trace, outputs::trace, to_trace(subject.profile));
+  if (!files.html.empty()) write_output(files.html, outputs::page, page_of(subject));
 }
 
 }  // namespace millstream::command

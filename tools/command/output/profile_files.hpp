@@ -1,20 +1,12 @@
 #pragma once
 
-#include <string>
+#include "millstream/command/outputs.hpp"
+#include "page.hpp"
 
 namespace millstream::command {
 
-struct Subject;
-
-/// Where `profile` and `train` write a run's profile, if anywhere.
-struct ProfileFiles {
-  bool wanted() const { return !html.empty() || !trace.empty(); }
-  /// Throws an Error now for a file that `save` could not write after the run.
-  void expect_writable() const;
-  void save(const Subject& subject) const;
-
-  std::string html;
-  std::string trace;
-};
+/// Throws an Error now for a file that `save_profile` could not write after the run.
+void expect_writable(const ProfileFiles& files);
+void save_profile(const ProfileFiles& files, const Subject& subject);
 
 }  // namespace millstream::command

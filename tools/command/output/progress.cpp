@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "report.hpp"
+#include "millstream/command/log.hpp"
 
 namespace millstream::command {
 namespace {

@@ -1,4 +1,4 @@
-#include "job.hpp"
+#include "millstream/command/job.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,15 +6,15 @@
 #include <cerrno>
 
 #include "interruption.hpp"
-#include "launch.hpp"
+#include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "millstream/trainer/run_folder.hpp"
-#include "models/ocr/lists.hpp"
-#include "output/page.hpp"
+#include "output/profile_files.hpp"
+#include "output/shell.hpp"
+#include "pace.hpp"
 #include "supervisor.hpp"
-#include "training.hpp"
 
 namespace millstream::command {
 namespace {
@@ -64,14 +64,16 @@ void start_from(const std::string& path, const Job& job) {
 }
 
 RunFolderOptions run_options(const Job& job, const Training& flags) {
-  RunFolderOptions options{flags.out,    flags.resume, flags.decisive,
-                           job.describe, flags.keep,   flags.preset.empty() ? "" : job.archive};
+  RunFolderOptions options{flags.out, flags.resume, flags.decisive, job.describe, flags.keep};
+  if (!flags.preset.empty())
+    options.archive =
+        job.archive.empty() ? (std::filesystem::path(flags.out) / "params_pass_").native() : job.archive;
   const auto fingerprint = [&options](const Reader<Batch>& batches) {
     const Position position = batches.open({.threads = 1}).position();
     options.probes += position.probes;
     return fmt::format("{:016x}", position.data);
   };
-  options.settings["the model"] = job.model;
+  options.settings["the model"] = flags.model;
   options.settings["the number of samples"] = std::to_string(job.samples);
   options.settings["the training data's hash"] = fingerprint(job.train);
   if (job.test) options.settings["the test data's hash"] = fingerprint(*job.test);
@@ -127,13 +129,13 @@ RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOption
                     int ranks) {
   if (!flags.init.empty() && !has_begun(flags)) start_from(flags.init, job);
 
-  flags.profile.expect_writable();
+  expect_writable(flags.profile);
   // Nothing is written until every flag has proved sound.
   RunFolder folder(trainer, run);
   save_settings(flags);
   if (job.announce) job.announce(trainer);
   if (flags.stats_period > 0) log_lines(initialization_report(job.network));
-  log(fmt::format("Training {} on {} samples, on {}{}.", job.model, job.samples,
+  log(fmt::format("Training {} on {} samples, on {}{}.", flags.model, job.samples,
                   to_string(job.network.scope().device()),
                   ranks > 1 ? fmt::format(", as the first of {} ranks", ranks) : ""));
   if (trainer.updates() > 0) log(fmt::format("Resuming after update {}.", trainer.updates()));
@@ -141,18 +143,17 @@ RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOption
 }
 
 /// On as many ranks, since batch norm and dropout depend on their number.
-std::string command_that_continues(const Job& job, const Training& flags, const Ranks& ranks,
-                                   bool skipping = false) {
+std::string command_that_continues(const Training& flags, const Ranks& ranks, bool skipping = false) {
   return fmt::format("{}{} train {} --out {} --resume{}",
                      ranks.count() > 1 ? fmt::format("mpirun -np {} ", ranks.count()) : "",
-                     for_a_shell(program_invocation_name), job.model, for_a_shell(flags.out),
+                     for_a_shell(program_invocation_name), flags.model, for_a_shell(flags.out),
                      skipping ? " --on-error skip" : "");
 }
 
 /// Saves the last finished update, and then passes on the exception that is being handled. The first rank
 /// speaks for all, and ends them.
-[[noreturn]] void save_and_rethrow(const Job& job, const Training& flags, const Common& common,
-                                   const Trainer& trainer, RunFolder* folder) {
+[[noreturn]] void save_and_rethrow(const Training& flags, const Common& common, const Trainer& trainer,
+                                   RunFolder* folder) {
   if (folder != nullptr && trainer.updates() > 0) {
     try {
       if (trainer.updates() > folder->saved_updates()) folder->save();
@@ -167,7 +168,7 @@ std::string command_that_continues(const Job& job, const Training& flags, const 
     const std::string way = skipping ? "to go on without such samples" : "to go on";
     return Error({error.file(), error.line()}, error.stage(), error.cause(),
                  fmt::format("{}{}{}: {}", error.hint(), error.hint().empty() ? "" : "; ", way,
-                             command_that_continues(job, flags, common.ranks, skipping)));
+                             command_that_continues(flags, common.ranks, skipping)));
   };
   try {
     throw;
@@ -205,7 +206,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   // The other ranks get the weights and the state from this one.
   std::optional<RunFolder> folder;
   const std::string skip_list = common.quarantine.empty() ? flags.out + "/quarantine.txt" : common.quarantine;
-  if (!has_begun(flags)) expect_replaceable(common.own_file(skip_list), Output::quarantine);
+  if (!has_begun(flags)) expect_replaceable(common.own_file(skip_list), outputs::quarantine);
   if (common.leads()) folder.emplace(begin_run(job, flags, run, trainer, common.ranks.count()));
 
   const std::uint64_t samples_before = trainer.samples();
@@ -222,28 +223,28 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   } catch (const Diverged&) {
     throw;  // Such weights must not take the place of the last good ones.
   } catch (...) {
-    save_and_rethrow(job, flags, common, trainer, folder ? &*folder : nullptr);
+    save_and_rethrow(flags, common, trainer, folder ? &*folder : nullptr);
   }
 
   input.skipped = total_of(input.skipped, common.ranks);
   Report report;
   report.add("checkpoint", RunFolder::latest(flags.out).native())
       .add_digest("weights_digest", weights_digest(trainer.checkpoint()));
-  report.add("updates", static_cast<std::uint64_t>(trainer.updates()));
+  report.add("updates", trainer.updates());
   if (scores) {
     report.add("scored_on", job.test ? "test" : "train").add_scores(*scores);
     report.add("left_out", trainer.last_pass().left_out).add("skipped", input.skipped);
     if (job.test) report.add("test_skipped", scores->skipped);
   } else {
     report.fail(Error(fmt::format("interrupted, and saved after update {}", trainer.updates()),
-                      "to go on: " + command_that_continues(job, flags, common.ranks)));
+                      "to go on: " + command_that_continues(flags, common.ranks)));
   }
   warn_of_quarantine(input.skipped + (scores ? scores->skipped : 0),
                      skip_list + (common.ranks.count() > 1 ? "*" : ""));
   if (input.seconds > 0) report_pace(input, trainer.samples() - samples_before, report);
   if (common.leads() && flags.profile.wanted()) {
-    flags.profile.save({"Training " + job.model, flags.out, input, first_pictures(job.train, open),
-                        RunFolder::metrics(flags.out)});
+    save_profile(flags.profile, {"Training " + flags.model, flags.out, input, first_pictures(job.train, open),
+                                 RunFolder::metrics(flags.out)});
   }
   return report;
 }

@@ -7,6 +7,7 @@
 
 #include "interruption.hpp"
 #include "millstream/trainer/diagnostics.hpp"
+#include "paddle/narrator.hpp"
 
 namespace millstream::command {
 
@@ -19,7 +20,7 @@ Supervisor::Supervisor(const Job& job, const Training& flags, const OpenOptions&
       ranks_(std::move(ranks)),
       folder_(folder),
       narrator_(flags.preset.empty() ? own_narrator(flags, trainer, job.samples)
-                                     : paddle_narrator(flags, trainer, job.model)) {
+                                     : paddle_narrator(flags, trainer)) {
   std::istringstream note(ranks_.broadcast(folder != nullptr ? folder->note : ""));
   if (Moment moment; note >> moment.pass >> moment.batch >> moment.ends_pass) unconcluded_ = moment;
 }
@@ -123,7 +124,8 @@ void Supervisor::save(std::optional<double> cost, const std::string& label) {
 }
 
 void Supervisor::warn_of_left_out(Moment now, const Scores& scores) {
-  if (now.pass == 0 && now.ends_pass && scores.left_out > 0) narrator_->say(job_.left_out_warning(scores));
+  if (now.pass == 0 && now.ends_pass && scores.left_out > 0 && job_.left_out_warning)
+    narrator_->say(job_.left_out_warning(scores));
 }
 
 }  // namespace millstream::command

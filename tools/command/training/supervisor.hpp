@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "job.hpp"
+#include "millstream/command/job.hpp"
 #include "millstream/trainer/run_folder.hpp"
 #include "output/narrator.hpp"
 

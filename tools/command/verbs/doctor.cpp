@@ -3,10 +3,11 @@
 
 #include <chrono>
 
-#include "flags/commands.hpp"
+#include "millstream/command/shared_flags.hpp"
 #include "millstream/model/detail/operator_checks.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
+#include "verbs.hpp"
 
 namespace millstream::command {
 namespace {
@@ -29,43 +30,48 @@ void check_gpu(Device device, Report& report) {
   report.add("pinned_copy_gb_per_s", pinned_gigabytes_per_second(*detail::open_gpu(device)));
   Scope scope({.device = device});
   report.add("libraries", detail::describe_maths(scope));
-  std::vector<Report::Comparison> operators;
-  Report::Records rows;
+  std::vector<Json> operators;
+  Report::Rows rows;
   for (const auto& check : detail::compare_operators_with_cpu(scope)) {
-    operators.push_back({check.type, check.passed(), check.error});
+    operators.push_back({{"name", check.type}, {"passed", check.passed()}, {"error", check.error}});
     rows.push_back({{"name", check.type},
                     {"result", check.passed() ? "ok" : "WRONG"},
                     {"distance from the CPU", fmt::format("{:.1e}", check.error)}});
     if (!check.passed()) report.fail(Error("some operators give other results on the GPU than on the CPU"));
   }
-  report.add("operators", std::move(operators))
+  report.add_json("operators", operators)
       .tabulate("operators", {"name", "result", "distance from the CPU"}, rows);
 }
 
-}  // namespace
-
-Report run(const Doctor& /*flags*/, const Common& common) {
+Report examine_machine(const Common& common) {
   Report report;
   report.add("version", MILLSTREAM_VERSION)
       .add("compiler", MILLSTREAM_COMPILER)
       .add("tbb", TBB_runtime_version());
-  report.add("cores", static_cast<std::uint64_t>(available_cores()));
-  if (const auto quota = detail::cpu_quota()) report.add("quota", static_cast<std::uint64_t>(*quota));
+  report.add("cores", available_cores());
+  if (const auto quota = detail::cpu_quota()) report.add("quota", *quota);
 
   int gpus = 0;
   try {
     gpus = detail::count_gpus();
-    report.add("gpus", static_cast<std::uint64_t>(gpus));
+    report.add("gpus", gpus);
     for (int index = 0; index < gpus; ++index) {
       report.add(to_string(Device::cuda(index)), detail::open_gpu(Device::cuda(index))->describe());
     }
     if (common.device != "cpu") check_gpu(Device::cuda(), report);
   } catch (const Error& error) {
     // Having no GPU is a finding, and a fault only if one was asked for.
-    if (gpus == 0) report.add("gpus", std::uint64_t{0}).add("cuda", error.what());
+    if (gpus == 0) report.add("gpus", 0).add("cuda", error.what());
     if (gpus > 0 || common.device == "cuda") report.fail(error);
   }
   return report;
+}
+
+}  // namespace
+
+Action declare_doctor(Flags& flags) {
+  add_device(flags, flags.common().device);
+  return examine_machine;
 }
 
 }  // namespace millstream::command

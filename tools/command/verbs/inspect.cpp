@@ -5,16 +5,22 @@
 #include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
-#include "models.hpp"
+#include "uses.hpp"
+#include "verbs.hpp"
 
 namespace millstream::command {
 namespace {
 
-void dump_topology(const Checkpoint& checkpoint, const Inspect& flags) {
-  const auto describe = [&flags](auto&& model) {
-    return (flags.format == "paddle" ? paddle_topology : topology_json)(model.network(), model.output());
-  };
-  write_output(flags.topology, Output::topology, std::visit(describe, load_model(checkpoint, {})));
+struct Inspect {
+  std::string checkpoint;
+  std::string topology;
+  std::string format = "json";
+  std::string matrices;
+};
+
+void dump_topology(const Predictor& model, const Inspect& flags) {
+  write_output(flags.topology, outputs::topology,
+               (flags.format == "paddle" ? paddle_topology : topology_json)(model.network, model.output));
 }
 
 void dump_matrices(const Checkpoint& checkpoint, const std::filesystem::path& folder) {
@@ -24,7 +30,7 @@ void dump_matrices(const Checkpoint& checkpoint, const std::filesystem::path& fo
   };
   detail::FolderLock lock(folder);
   for (const Parameter& parameter : checkpoint.parameters())
-    expect_replaceable(path_of(parameter.name), Output::matrix);
+    expect_replaceable(path_of(parameter.name), outputs::matrix);
   for (const Parameter& parameter : checkpoint.parameters()) {
     lock.claim();
     detail::replace_file(path_of(parameter.name), matrix_text(checkpoint.values(parameter)));
@@ -32,15 +38,20 @@ void dump_matrices(const Checkpoint& checkpoint, const std::filesystem::path& fo
 }
 
 void add_parameters(const Checkpoint& checkpoint, Report& report) {
-  std::vector<Report::Weights> parameters;
-  Report::Records rows;
+  std::vector<Json> parameters;
+  Report::Rows rows;
   std::uint64_t count = 0;
   for (const Parameter& parameter : checkpoint.parameters()) {
     const Tensor tensor = checkpoint.values(parameter);
     const auto values = tensor.values<float>();
     count += values.size();
     const auto [low, high] = std::ranges::minmax(values);
-    parameters.push_back({parameter.name, parameter.shape, values.front(), values.back(), low, high});
+    parameters.push_back({{"name", parameter.name},
+                          {"shape", parameter.shape},
+                          {"first", values.front()},
+                          {"last", values.back()},
+                          {"min", low},
+                          {"max", high}});
     rows.push_back(
         {{"name", parameter.name},
          {"shape", to_string(parameter.shape)},
@@ -48,24 +59,23 @@ void add_parameters(const Checkpoint& checkpoint, Report& report) {
                                 values.size() > 1 ? fmt::format(" ... {:.6f}", values.back()) : "")},
          {"range", fmt::format("{:.6f} to {:.6f}", low, high)}});
   }
-  report.add("values", count).add("parameters", std::move(parameters));
+  report.add("values", count).add_json("parameters", parameters);
   report.tabulate("parameters", {"name", "shape", "values", "range"}, rows);
 }
 
 void add_members(const Checkpoint& checkpoint, Report& report) {
-  std::vector<Report::Member> members;
-  Report::Records rows;
+  std::vector<Json> members;
+  Report::Rows rows;
   for (const std::string& name : checkpoint.names()) {
     if (name.ends_with(".protobuf") || checkpoint.contains(name + ".protobuf")) continue;
-    members.push_back({name, checkpoint[name].size()});
-    rows.push_back({{"name", name}, {"bytes", std::to_string(members.back().bytes)}});
+    const std::size_t bytes = checkpoint[name].size();
+    members.push_back({{"name", name}, {"bytes", bytes}});
+    rows.push_back({{"name", name}, {"bytes", std::to_string(bytes)}});
   }
-  report.add("members", std::move(members)).tabulate("members", {"name", "bytes"}, rows);
+  report.add_json("members", members).tabulate("members", {"name", "bytes"}, rows);
 }
 
-}  // namespace
-
-Report run(const Inspect& flags, const Common& /*common*/) {
+Report run(const Inspect& flags, const std::vector<Model>& models) {
   const Checkpoint checkpoint = Checkpoint::load(flags.checkpoint);
   const std::string kind = model_kind(checkpoint);
   Report report;
@@ -73,9 +83,24 @@ Report run(const Inspect& flags, const Common& /*common*/) {
       .add_digest("weights_digest", weights_digest(checkpoint));
   add_parameters(checkpoint, report);
   add_members(checkpoint, report);
-  if (!flags.topology.empty()) dump_topology(checkpoint, flags);
+  if (!flags.topology.empty()) dump_topology(model_of(checkpoint, models).predictor(checkpoint), flags);
   if (!flags.matrices.empty()) dump_matrices(checkpoint, flags.matrices);
   return report;
+}
+
+}  // namespace
+
+Action declare_inspect(Flags& flags, const std::vector<Model>& models) {
+  auto& own = flags.keep<Inspect>();
+  flags.path("checkpoint", own.checkpoint, "FILE", "Ours or PaddlePaddle's").required();
+  flags.output("--topology,--dump-config", own.topology, outputs::topology,
+               "Write the layers and operators that predict here");
+  flags
+      .choice("--format", own.format, "Of the topology; paddle is binary, and for the MLPs",
+              {"json", "paddle"})
+      .needs("--topology");
+  flags.output("--matrices", own.matrices, outputs::folder, "Write each parameter's values here, as text");
+  return [&own, &models](const Common& /*common*/) { return run(own, models); };
 }
 
 }  // namespace millstream::command

@@ -1,14 +1,16 @@
 #include "profiling.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
 #include <thread>
 
+#include "millstream/command/log.hpp"
+#include "millstream/command/shared_flags.hpp"
 #include "millstream/pipeline/verdict.hpp"
-#include "output/page.hpp"
-#include "reading.hpp"
+#include "output/profile_files.hpp"
 
 namespace millstream::command {
 namespace {
@@ -44,35 +46,60 @@ Profile measure(const Reader<Batch>& batches, const Reading& flags, const Profil
 }
 
 void add_sweep(Report& report, const std::vector<Profile>& profiles) {
-  std::vector<Report::Trial> trials;
+  std::vector<Json> trials;
   std::string table =
       fmt::format("\n{:>7}{:>12}{:>12}  {}\n", "threads", "samples/s", "expected", "bottleneck");
   for (const Profile& profile : profiles) {
-    const Report::Trial& trial = trials.emplace_back(
-        Report::Trial{profile.threads, profile.samples_per_second(),
-                      expected_rate(profiles.front(), std::min(profile.threads, profile.cores)),
-                      verdict(profile).bottleneck});
-    table += fmt::format("{:>7}{:>12.0f}{:>12.0f}  {}\n", trial.threads, trial.rate, trial.expected_rate,
-                         trial.bottleneck);
+    const double rate = profile.samples_per_second();
+    const double expected = expected_rate(profiles.front(), std::min(profile.threads, profile.cores));
+    const std::string bottleneck = verdict(profile).bottleneck;
+    trials.push_back({{"threads", profile.threads},
+                      {"samples_per_second", rate},
+                      {"expected_samples_per_second", expected},
+                      {"bottleneck", bottleneck}});
+    table += fmt::format("{:>7}{:>12.0f}{:>12.0f}  {}\n", profile.threads, rate, expected, bottleneck);
   }
-  report.add("sweep", std::move(trials)).add_text(table);
+  report.add_json("sweep", trials).add_text(table);
+}
+
+void settle_profiling(Flags& flags, Reading& reading, Profiling& profiling) {
+  if (flags["--passes"].given()) {
+    if (!flags["--seconds"].given()) profiling.seconds = 0;
+  } else if (profiling.seconds > 0) {
+    reading.passes = UINT64_MAX;
+  }
+  std::ranges::replace(profiling.threads, 0, available_cores());
+  flags.common().threads = std::ranges::max(profiling.threads);
+  const auto input = std::ranges::find_if(flags.all(), &Flag::is_positional);
+  if (input != flags.all().end()) profiling.input = fmt::to_string(fmt::join(input->values(), " "));
 }
 
 }  // namespace
 
-void add_profile(Report& report, const Profile& profile) {
-  const auto [bottleneck, sentences] = verdict(profile);
-  std::vector<StageProfile> stages = profile.stages;
-  stages.push_back(profile.consumer);
-  report.add("bottleneck", bottleneck).add("verdict", sentences).add("stages", std::move(stages));
-  if (profile.copy) report.add("copy", *profile.copy);
+void throw_no_sample() {
+  throw Error("the input holds no sample",
+              "for images, a folder is searched, but name tar shards one by one, or by a pattern");
+}
+
+void add_profiling(Flags& flags, Reading& reading, Profiling& profiling) {
+  flags["--passes"].help("Passes to read, in place of --seconds").shown_default("");
+  flags.real("--seconds", profiling.seconds, "How long to read, pass after pass; 0 is no limit")
+      .within(0, 1e6, true);
+  flags.real("--step-ms", profiling.step_ms, "Sleep this long after each batch, in place of a trainer")
+      .within(0, 1e6, true);
+  flags
+      .numbers("--threads", profiling.threads,
+               "Threads, or several numbers to try in turn; 0 is one per core", {0, 1024})
+      .in_one_word();
+  add_profile_files(flags, profiling.files);
+  flags.once_parsed([&flags, &reading, &profiling] { settle_profiling(flags, reading, profiling); });
 }
 
 Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Profiling& profiling,
                    const Common& common) {
   OpenOptions open = common.open();
   open.timeline = profiling.files.wanted();
-  profiling.files.expect_writable();
+  expect_writable(profiling.files);
   Pictures pictures;
   if (common.cache) {
     log("Reading one pass to fill the cache.");
@@ -95,11 +122,11 @@ Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Pro
   report.add_rate(last.samples, last.seconds)
       .add("batches", last.consumer.items)
       .add("skipped", last.skipped)
-      .add("device", to_string(flags.target()));
-  add_profile(report, last);
-  report.add_text('\n' + to_string(last));
+      .add("device", to_string(flags.target()))
+      .add_profile(last)
+      .add_text('\n' + to_string(last));
   if (profiles.size() > 1) add_sweep(report, profiles);
-  profiling.files.save({"A reader's profile", profiling.input, last, std::move(pictures)});
+  save_profile(profiling.files, {"A reader's profile", profiling.input, last, std::move(pictures)});
   return report;
 }
 

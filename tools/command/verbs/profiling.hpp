@@ -1,14 +1,16 @@
 #pragma once
 
-#include "flags/commands.hpp"
+#include "millstream/command/reading.hpp"
 
 namespace millstream::command {
+
+/// Adds the flags that `profile` has in place of those with which `read` writes.
+void add_profiling(Flags& flags, Reading& reading, Profiling& profiling);
 
 /// What every kind of `profile` does with its batches.
 Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Profiling& profiling,
                    const Common& common);
 
-/// Adds "bottleneck", "verdict" and "stages".
-void add_profile(Report& report, const Profile& profile);
+[[noreturn]] void throw_no_sample();
 
 }  // namespace millstream::command

@@ -1,14 +1,14 @@
-#include "reading.hpp"
+#include "millstream/command/reading.hpp"
 
 #include <algorithm>
 #include <filesystem>
 #include <optional>
 
+#include "millstream/command/log.hpp"
+#include "millstream/command/shared_flags.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "models/ocr/lists.hpp"
 #include "output/exports.hpp"
 #include "profiling.hpp"
-#include "training/training.hpp"
 
 namespace millstream::command {
 namespace {
@@ -39,9 +39,24 @@ void Reading::expect_fit(const std::string& input) const {
   if (passes > 1 || (profiling && profiling->threads.size() > 1)) expect_rereadable(input);
 }
 
-void throw_no_sample() {
-  throw Error("the input holds no sample",
-              "for images, a folder is searched, but name tar shards one by one, or by a pattern");
+void add_reading(Flags& flags, Reading& reading, bool has_images) {
+  add_batch_size(flags, reading.batch_size);
+  add_shuffle(flags, reading.shuffle);
+  add_device(flags, reading.device);
+  add_seed(flags);
+  flags.number("--pass", reading.pass, "Number of the first pass", {0});
+  flags.number("--passes", reading.passes, "Passes to read");
+  flags.number("--max-batches", reading.max_batches, "Stop after this many");
+  add_input_flags(flags);
+  if (reading.profiling) return add_profiling(flags, reading, *reading.profiling);
+  flags.output("--position", reading.position, outputs::position,
+               "Save the place here after each batch; if it exists, resume from it");
+  flags.output("--npy", reading.npy, outputs::folder,
+               "Write each column of each batch here, and sources.txt");
+  if (!has_images) return;
+  flags.output("--sheet", reading.sheet, outputs::sheet, "Draw the first 64 samples, with their labels");
+  reading.font = default_fonts().front();
+  flags.path("--font", reading.font, "FILE", "For those labels; by default DejaVu Sans");
 }
 
 Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common& common) {

@@ -1,14 +1,22 @@
 #pragma once
 
-#include "flags/commands.hpp"
+#include <string>
 
-// What `eval` and `infer` do with the question-answering model, and what its commands share.
+#include "millstream/command/model.hpp"
+
 namespace millstream::command {
 
-void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report);
-Report answer(Gnr& gnr, const Infer& flags, const Common& common);
+Model gnr_model();
+
+Action declare_prepare_squad(Flags& flags);
+Action declare_read_gnr(Flags& flags, Reading& reading);
+Action declare_train_gnr(Flags& flags);
+Use declare_eval_gnr(Flags& flags);
+Use declare_infer_gnr(Flags& flags);
 
 /// `path` itself or, if it is a whole prepared folder, its samples of that `set`.
 std::string gnr_input(const std::string& path, const char* set);
+/// The training samples that `path` names. Throws an Error unless it is a folder.
+std::string sample_folder(const std::string& path);
 
 }  // namespace millstream::command

@@ -4,17 +4,26 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "gnr.hpp"
+#include "millstream/command/log.hpp"
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/tasks/gnr.hpp"
 #include "millstream/trainer/trainer.hpp"
-#include "training/training.hpp"
-#include "verbs/models.hpp"
 
 namespace millstream::command {
 namespace {
+
+constexpr Output file_of_answers{.description = "a file of answers",
+                                 .start = R"(\{\n".*": "|[01]\.\d{4}\t.*\n|query:\t.*\ndocuments:)"};
+
+struct InferGnr {
+  std::string context;
+  std::string question;
+  std::size_t top = 5;
+  std::string glove;
+};
 
 void widen_vocabulary(Gnr& gnr, const std::string& glove, const Reader<SquadQuestion>& questions,
                       const Common& common) {
@@ -22,17 +31,16 @@ void widen_vocabulary(Gnr& gnr, const std::string& glove, const Reader<SquadQues
     gnr = gnr.with_vectors(gnr.vectors().with_glove(glove, squad_words({questions}, common.open())));
 }
 
-template <class Flags>
-Reader<Batch> asked_batches(Gnr& gnr, const Flags& flags, Answers answers, const Common& common) {
-  const std::size_t size = batch_size_for<Gnr>(flags.batch_size);
-  if (std::filesystem::is_directory(flags.input)) {
-    detail::require(flags.glove.empty(),
+Reader<Batch> asked_batches(Gnr& gnr, const Request& request, const std::string& glove, Answers answers,
+                            const Common& common) {
+  if (std::filesystem::is_directory(request.input)) {
+    detail::require(glove.empty(),
                     "--glove needs a SQuAD file: prepared samples already have their words' ids");
-    return gnr.batches(gnr.labelled(gnr_input(flags.input, "dev")), size);
+    return gnr.batches(gnr.labelled(gnr_input(request.input, "dev")), request.batch_size);
   }
-  const Reader<SquadQuestion> questions = squad_questions(flags.input, answers);
-  widen_vocabulary(gnr, flags.glove, questions, common);
-  return gnr.batches(gnr.samples(questions), size);
+  const Reader<SquadQuestion> questions = squad_questions(request.input, answers);
+  widen_vocabulary(gnr, glove, questions, common);
+  return gnr.batches(gnr.samples(questions), request.batch_size);
 }
 
 /// An answer may run over the end of a line.
@@ -45,16 +53,16 @@ std::string on_one_line(std::string_view text) {
   return detail::one_line(line);
 }
 
-Report deliver(const std::string& text, std::uint64_t samples, const Infer& flags) {
-  if (flags.out.empty()) {
+Report deliver(const std::string& text, std::uint64_t samples, const Request& request) {
+  if (request.out.empty()) {
     fmt::print("{}", text);
     return {};
   }
-  write_output(flags.out, Output::answers, text);
+  write_output(request.out, file_of_answers, text);
   return Report().add("samples", samples);
 }
 
-Report answer_one(Gnr& gnr, const Infer& flags, const Common& common) {
+Report answer_one(Gnr& gnr, const InferGnr& flags, const Request& request, const Common& common) {
   const SquadQuestion asked{
       detail::read_whole_text(flags.context, detail::Passage::most_bytes, common.list.encoding),
       flags.question};
@@ -69,14 +77,14 @@ Report answer_one(Gnr& gnr, const Infer& flags, const Common& common) {
   answers.resize(std::min(answers.size(), flags.top));
 
   std::string lines;
-  std::vector<Report::Answer> listed;
+  std::vector<Json> listed;
   listed.reserve(answers.size());
   for (const auto& [text, start, path] : answers) {
     lines += fmt::format("{:.4f}\t{}\n", path.probability, on_one_line(text));
-    listed.push_back({text, start, path.probability});
+    listed.push_back({{"text", text}, {"start", start}, {"probability", path.probability}});
   }
-  if (common.json && flags.out.empty()) return Report().add("answers", std::move(listed));
-  return deliver(lines, 1, flags);
+  if (common.json && request.out.empty()) return Report().add_json("answers", listed);
+  return deliver(lines, 1, request);
 }
 
 /// A sample and its ten best answers, as PaddlePaddle's program prints them.
@@ -114,22 +122,24 @@ std::string paddle_answers(const Batch& batch, std::size_t row, const std::vecto
   return text + '\n';
 }
 
-Report answer_as_paddle(Gnr& gnr, const Infer& flags, const Common& common) {
-  detail::require(!common.json || !flags.out.empty(), "--json with --preset paddle needs --out");
+Report answer_as_paddle(Gnr& gnr, const InferGnr& flags, const Request& request, const Common& common) {
+  detail::require(!common.json || !request.out.empty(), "--json with --preset paddle needs --out");
   std::string text;
   std::uint64_t samples = 0;
-  for (const Batch& batch : asked_batches(gnr, flags, Answers::required, common).open(common.open())) {
+  for (const Batch& batch :
+       asked_batches(gnr, request, flags.glove, Answers::required, common).open(common.open())) {
     const auto answers = gnr.predict(batch);
     for (std::size_t row = 0; row < batch.size(); ++row, ++samples)
       text += paddle_answers(batch.host(), row, answers[row], gnr.vectors());
   }
-  if (samples == 0) throw Error({flags.input}, {}, "it holds no sample");
-  return deliver(text, samples, flags);
+  if (samples == 0) throw Error({request.input}, {}, "it holds no sample");
+  return deliver(text, samples, request);
 }
 
-Report answer_all(Gnr& gnr, const Infer& flags, const Common& common) {
+Report answer_all(Gnr& gnr, const InferGnr& flags, const Request& request, const Common& common) {
   std::map<std::string, std::string> predictions;
-  for (const Batch& batch : asked_batches(gnr, flags, Answers::ignored, common).open(common.open())) {
+  for (const Batch& batch :
+       asked_batches(gnr, request, flags.glove, Answers::ignored, common).open(common.open())) {
     const Batch host = batch.host();
     const auto answers = gnr.predict(batch);
     for (std::size_t row = 0; row < batch.size(); ++row) {
@@ -142,18 +152,25 @@ Report answer_all(Gnr& gnr, const Infer& flags, const Common& common) {
     }
   }
   const std::uint64_t samples = predictions.size();
-  if (samples == 0) throw Error({flags.input}, {}, "it holds no sample");
-  if (common.json && flags.out.empty())
-    return Report().add("samples", samples).add("predictions", std::move(predictions));
-  return deliver(
-      nlohmann::json(predictions).dump(0, ' ', true, nlohmann::json::error_handler_t::replace) + '\n',
-      samples, flags);
+  if (samples == 0) throw Error({request.input}, {}, "it holds no sample");
+  std::vector<Json::Member> by_id;
+  by_id.reserve(samples);
+  for (const auto& [id, text] : predictions) by_id.push_back({id, text});
+  if (common.json && request.out.empty())
+    return Report().add("samples", samples).add_json("predictions", by_id);
+  return deliver(Json(by_id).text(0, /*ascii=*/true) + '\n', samples, request);
 }
 
-}  // namespace
+Report run(const InferGnr& flags, Request& request, const Common& common) {
+  auto gnr = request.load<Gnr>();
+  expect_replaceable(request.out, file_of_answers);
+  if (!flags.context.empty()) return answer_one(gnr, flags, request, common);
+  return (request.preset.empty() ? answer_all : answer_as_paddle)(gnr, flags, request, common);
+}
 
-void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report) {
-  const Reader<Batch> batches = asked_batches(gnr, flags, Answers::required, common);
+Report eval_gnr(const std::string& glove, Request& request, const Common& common) {
+  auto gnr = request.load<Gnr>();
+  const Reader<Batch> batches = asked_batches(gnr, request, glove, Answers::required, common);
   OpenOptions open = common.open();
   if (!open.on_skip)
     open.on_skip = [](const Error& error) {
@@ -165,13 +182,30 @@ void evaluate(Gnr& gnr, const Eval& flags, const Common& common, Report& report)
   for (const char* name : {"exact_match", "f1"})
     scores.metrics.add(name, 0, static_cast<double>(scores.skipped));
   warn_of_quarantine(scores.skipped, common.quarantine);
-  report.add_scores(scores).add("skipped", scores.skipped).add_rate(scores.samples, time.count());
+  return Report().add_scores(scores).add("skipped", scores.skipped).add_rate(scores.samples, time.count());
 }
 
-Report answer(Gnr& gnr, const Infer& flags, const Common& common) {
-  expect_replaceable(flags.out, Output::answers);
-  if (!flags.context.empty()) return answer_one(gnr, flags, common);
-  return flags.preset.empty() ? answer_all(gnr, flags, common) : answer_as_paddle(gnr, flags, common);
+void add_glove(Flags& flags, std::string& glove) {
+  flags.path("--glove", glove, "FILE", "For gnr: look here for the words that the checkpoint lacks");
+}
+
+}  // namespace
+
+Use declare_eval_gnr(Flags& flags) {
+  auto& glove = flags.keep<std::string>();
+  add_glove(flags, glove);
+  return [&glove](Request& request, const Common& common) { return eval_gnr(glove, request, common); };
+}
+
+Use declare_infer_gnr(Flags& flags) {
+  auto& own = flags.keep<InferGnr>();
+  flags.list_before("--batch-size");
+  Flag& context = flags.path("--context", own.context, "FILE", "For gnr, in place of that: a text");
+  flags.text("--question", own.question, "What to ask of that text").needs("--context");
+  context.excludes("input").needs("--question");
+  flags.number("--top", own.top, "Answers to print").needs("--context");
+  add_glove(flags, own.glove);
+  return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }
 
 }  // namespace millstream::command

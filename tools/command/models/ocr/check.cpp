@@ -4,10 +4,23 @@
 #include <array>
 
 #include "lists.hpp"
+#include "millstream/command/log.hpp"
 #include "millstream/datasets/audit.hpp"
+#include "ocr.hpp"
+#include "ocr_flags.hpp"
 
 namespace millstream::command {
 namespace {
+
+struct Check {
+  std::vector<std::string> lists;
+  std::vector<std::string> test;
+  std::string dict;
+  ResizeOptions image = OcrBatchOptions().image;
+  OcrArchitecture architecture;
+  std::uint64_t rare_below = 5;
+  std::uint64_t show = 10;
+};
 
 /// In the order of Finding::Kind.
 constexpr std::array finding_names{"bad_line",       "missing_image", "unreadable_image", "empty_label",
@@ -16,7 +29,7 @@ constexpr std::array finding_names{"bad_line",       "missing_image", "unreadabl
 
 struct FindingsOfKind {
   std::uint64_t count = 0;
-  Report::Records shown;
+  Report::Rows shown;
 };
 
 AuditOptions audit_options(const Check& flags, const Common& common) {
@@ -37,8 +50,6 @@ AuditOptions audit_options(const Check& flags, const Common& common) {
   return options;
 }
 
-}  // namespace
-
 Report run(const Check& flags, const Common& common) {
   std::array<FindingsOfKind, finding_names.size()> kinds;
   const AuditSummary summary = audit_label_lists(audit_options(flags, common), [&](const Finding& finding) {
@@ -52,16 +63,20 @@ Report run(const Check& flags, const Common& common) {
   Report report;
   report.add("samples", summary.samples)
       .add("usable", summary.usable)
-      .add("frames", static_cast<std::uint64_t>(summary.frames))
-      .add("width_needed", static_cast<std::uint64_t>(summary.width_needed));
-  Report::Records shown;
+      .add("frames", summary.frames)
+      .add("width_needed", summary.width_needed);
+  Report::Rows shown;
   std::uint64_t hidden = 0;
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     report.add(finding_names.at(kind), kinds.at(kind).count);
     shown.insert(shown.end(), kinds.at(kind).shown.begin(), kinds.at(kind).shown.end());
     hidden += kinds.at(kind).count - kinds.at(kind).shown.size();
   }
-  report.add_table("findings", {"origin", "kind", "message"}, std::move(shown));
+  std::vector<Json> findings;
+  for (const auto& row : shown)
+    findings.push_back(
+        {{"kind", row.at("kind")}, {"message", row.at("message")}, {"origin", row.at("origin")}});
+  report.add_json("findings", findings).tabulate("findings", {"origin", "kind", "message"}, shown);
   if (hidden > 0) log(fmt::format("{} findings are not shown; --show 0 shows all", hidden));
 
   const auto count = [&kinds](Finding::Kind kind) { return kinds.at(static_cast<std::size_t>(kind)).count; };
@@ -78,6 +93,23 @@ Report run(const Check& flags, const Common& common) {
     report.fail(Error("training would fail: no sample has a label that can be learnt"));
   }
   return report;
+}
+
+}  // namespace
+
+Action declare_check(Flags& flags) {
+  auto& own = flags.keep<Check>();
+  flags.texts("lists", own.lists, "The label lists to train on").placeholder("FILE").required();
+  flags.texts("--test", own.test, "The label lists to test on").placeholder("FILE");
+  flags.path("--dict", own.dict, "FILE", "The dictionary; by default that of the training lists");
+  add_image_shape(flags, own.image);
+  flags.numbers("--filters", own.architecture.filters, "As for train; their number sets the default pooling",
+                {1, 4096});
+  add_pooling(flags, own.architecture.pooling, "As for train");
+  flags.number("--rare-below", own.rare_below, "Report symbols that training has fewer of", {0});
+  flags.number("--show", own.show, "Findings to show of each kind; 0 is all", {0});
+  add_list_flags(flags);
+  return [&own](const Common& common) { return run(own, common); };
 }
 
 }  // namespace millstream::command

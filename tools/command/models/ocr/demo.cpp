@@ -3,22 +3,29 @@
 #include <filesystem>
 #include <unordered_set>
 
-#include "flags/commands.hpp"
+#include "millstream/command/log.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/trainer/run_folder.hpp"
+#include "ocr.hpp"
+#include "ocr_flags.hpp"
 #include "output/progress.hpp"
-#include "training/training.hpp"
+#include "training/pace.hpp"
 
 namespace millstream::command {
 namespace {
+
+struct Demo {
+  std::string out;
+  std::vector<std::filesystem::path> fonts = default_fonts();
+};
 
 using Word = Example<Image, std::string>;
 
 constexpr std::int64_t test_words = 1000;
 constexpr std::int64_t words_per_pass = 8000;
-constexpr std::int64_t passes = 4;
-constexpr std::int64_t batch_size = 16;
+constexpr std::int64_t demo_passes = 4;
+constexpr std::int64_t demo_batch_size = 16;
 // The passes take a fraction of this on two cores. Only a much slower machine is cut short.
 constexpr double most_seconds = 115;
 
@@ -28,7 +35,7 @@ OcrSettings small_model() {
 }
 
 std::vector<Word> hold_out(const Demo& flags, OpenOptions open) {
-  open.pass = passes;  // One that training never reaches.
+  open.pass = demo_passes;  // One that training never reaches.
   std::vector<Word> words;
   for (Word& word : rendered_words({.fonts = flags.fonts, .count = test_words}).open(open))
     words.push_back(std::move(word));
@@ -43,26 +50,24 @@ Reader<Word> all_but(const std::vector<Word>& held_out, const Demo& flags) {
          filter([labels](const Word& word) { return !labels.contains(word.label); });
 }
 
-void train(Ocr& ocr, const Reader<Word>& words, const Common& common, Report& report) {
+void train_demo(Ocr& ocr, const Reader<Word>& words, const Common& common, Report& report) {
   Trainer trainer(ocr.network(), {.optimizer = Adam{.rate = 3e-3},
-                                  .schedule = cosine_schedule(passes * words_per_pass / batch_size),
+                                  .schedule = cosine_schedule(demo_passes * words_per_pass / demo_batch_size),
                                   .evaluator = ocr.evaluator()});
-  Progress progress(passes, words_per_pass, 250);
+  Progress progress(demo_passes, words_per_pass, 250);
   const Profile input =
-      trainer.train(ocr.batches(words, batch_size), passes, common.open(), [&](const Event& event) {
+      trainer.train(ocr.batches(words, demo_batch_size), demo_passes, common.open(), [&](const Event& event) {
         if (const auto* batch = std::get_if<EndIteration>(&event)) {
           progress.update(*batch);
           if (progress.seconds() < most_seconds) return;
           progress.say("The demo's time is up, so training stops early.");
           trainer.stop();
         } else if (const auto* end = std::get_if<EndPass>(&event)) {
-          progress.say(fmt::format("pass {}/{}: {}", end->pass + 1, passes, describe(end->scores)));
+          progress.say(fmt::format("pass {}/{}: {}", end->pass + 1, demo_passes, describe(end->scores)));
         }
       });
   report_pace(common.advisable(input), progress.samples(), report);
 }
-
-}  // namespace
 
 Report run(const Demo& flags, const Common& common) {
   const std::vector<Word> unseen = hold_out(flags, common.open());
@@ -78,7 +83,7 @@ Report run(const Demo& flags, const Common& common) {
                   to_string(ocr.network().scope().device()), ocr.dictionary().size()));
 
   Report report;
-  train(ocr, words, common, report);
+  train_demo(ocr, words, common, report);
   if (lock) {
     lock->claim();
     ocr.save(checkpoint);
@@ -92,7 +97,18 @@ Report run(const Demo& flags, const Common& common) {
   }
   log("");
   return report.add_scores(
-      test(ocr.network(), ocr.batches(items(unseen), batch_size), ocr.evaluator(), common.open()));
+      test(ocr.network(), ocr.batches(items(unseen), demo_batch_size), ocr.evaluator(), common.open()));
+}
+
+}  // namespace
+
+Action declare_demo(Flags& flags) {
+  auto& own = flags.keep<Demo>();
+  add_device(flags, flags.common().device);
+  flags.output("--out", own.out, outputs::folder, "Keep the checkpoint here");
+  add_fonts(flags, own.fonts);
+  add_seed(flags);
+  return [&own](const Common& common) { return run(own, common); };
 }
 
 }  // namespace millstream::command

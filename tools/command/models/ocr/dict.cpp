@@ -3,9 +3,20 @@
 #include <optional>
 
 #include "lists.hpp"
+#include "millstream/command/log.hpp"
+#include "millstream/command/shared_flags.hpp"
+#include "ocr.hpp"
 
 namespace millstream::command {
 namespace {
+
+struct Dict {
+  std::vector<std::string> lists;
+  std::string out;
+  std::string from;
+  std::string format;  ///< By default, that of `out`.
+  DictionaryOptions options;
+};
 
 /// An empty file, such as mktemp makes, has no ids to keep.
 std::optional<LabelDictionary> dictionary_at(const std::string& path) {
@@ -30,8 +41,6 @@ DictionaryFormat format_to_write(const Dict& flags, const std::optional<LabelDic
   if (flags.format.empty()) return existing ? existing->format() : DictionaryFormat::counted;
   return flags.format == "plain" ? DictionaryFormat::plain : DictionaryFormat::counted;
 }
-
-}  // namespace
 
 Report run(const Dict& flags, const Common& common) {
   detail::require(!flags.lists.empty() || !flags.from.empty() || !flags.options.alphabet.empty(),
@@ -67,6 +76,30 @@ Report run(const Dict& flags, const Common& common) {
       .add("entries", dictionary.entries().size())
       .add("added", dictionary.entries().size() - (start ? start->entries().size() : 1))
       .add("unknown", unknown);
+}
+
+}  // namespace
+
+Action declare_dict(Flags& flags) {
+  // Any file passes as this kind. One that exists is read and extended, so its reader is the judge.
+  constexpr Output dictionary{.placeholder = "DICTIONARY"};
+  auto& own = flags.keep<Dict>();
+  flags.texts("lists", own.lists, "Label lists").placeholder("FILE");
+  flags.output("--out", own.out, dictionary, "The dictionary; if it exists, its ids are kept").required();
+  flags.path("--from", own.from, "FILE", "Start from this dictionary, and keep its ids").replaceable();
+  flags.choice("--format", own.format, "plain is one symbol a line; by default that of --out, or counted",
+               {"counted", "plain"});
+  flags.toggle("--graphemes", own.options.rules.graphemes, "A symbol is a grapheme cluster, not a code point")
+      .shown_default("");
+  flags.toggle("--fold-case", own.options.rules.fold_case, "Capitals are the same symbols as small letters")
+      .shown_default("");
+  flags.number("--min-count", own.options.min_count, "Add only symbols that occur this often");
+  flags.text("--alphabet", own.options.alphabet, "Add these symbols, in this order, and no others")
+      .excludes("--min-count");
+  flags.toggle("--space", own.options.space, "Add a space, if there is none").shown_default("");
+  add_list_flags(flags);
+  flags.choice("--on-error", flags.common().on_error, "What a bad line does", {"fail", "skip"});
+  return [&own](const Common& common) { return run(own, common); };
 }
 
 }  // namespace millstream::command

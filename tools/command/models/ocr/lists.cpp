@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "millstream/command/log.hpp"
 #include "millstream/datasets/detail/label_doubts.hpp"
-#include "output/report.hpp"
 
 namespace millstream::command {
 
@@ -84,13 +83,6 @@ void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictio
   }
   if (idle.size() > most_shown)
     log(fmt::format("{}: warning: more such lines: {}", path, idle.size() - most_shown));
-}
-
-void expect_rereadable(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_other(path, ignored)) {
-    throw Error({path}, {}, "it is read more than once, so it must be a regular file and not a pipe");
-  }
 }
 
 }  // namespace millstream::command

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "flags/commands.hpp"
+#include "millstream/command/common.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/readers/label_dictionary.hpp"
 
@@ -34,8 +34,5 @@ void warn_of_unknown_symbols(const std::string& path, const LabelDictionary& dic
 /// The lines that keep their ids, but that no label can be encoded to.
 std::vector<std::int32_t> idle_entries(const LabelDictionary& dictionary);
 void warn_of_idle_entries(const std::string& path, const LabelDictionary& dictionary);
-
-/// Throws an Error for a pipe, which would seem empty the second time it was read.
-void expect_rereadable(const std::string& path);
 
 }  // namespace millstream::command

@@ -1,19 +1,42 @@
-#include "ocr_readings.hpp"
-
 #include <fmt/format.h>
 
-#include "millstream/readers/detail/text.hpp"
+#include <optional>
 
+#include "lists.hpp"
+#include "millstream/command/log.hpp"
+#include "millstream/command/predictions.hpp"
+#include "millstream/command/shared_flags.hpp"
+#include "millstream/datasets.hpp"
+#include "millstream/pipeline.hpp"
+#include "mistakes.hpp"
+#include "ocr.hpp"
+#include "verbs/pictures.hpp"
+
+// What `eval` and `infer` do with a recogniser.
 namespace millstream::command {
+namespace {
 
-void set_decoding(AnyModel& model, const Decoding& flags, const Common& common) {
-  if (!flags.beam && flags.lexicon.empty()) return;
-  auto* ocr = std::get_if<Ocr>(&model);
-  if (ocr == nullptr) throw std::invalid_argument("--beam and --lexicon are for ocr models");
-  ocr->set_beam(flags.beam.value_or(1));
+constexpr Output file_of_readings{.description = "a file of a recogniser's predictions",
+                                  .start = "\n?.+\n",
+                                  .line = R"([^\t]+\t.*\t[01]\.\d{4}|(Output|Target) Transcription: .*|)"};
+
+/// How the model's output becomes text.
+struct Decoding {
+  int beam = 1;
+  std::string lexicon;
+};
+
+void add_decoding(Flags& flags, Decoding& decoding) {
+  flags.number("--beam", decoding.beam, "For ocr: texts to keep in the search; 1 is greedy", {1, 1000});
+  flags.path("--lexicon", decoding.lexicon, "FILE", "For ocr: read only these words, one a line")
+      .excludes("--beam");
+}
+
+void set_decoding(Ocr& ocr, const Decoding& flags, const Common& common) {
+  ocr.set_beam(flags.beam);
   if (flags.lexicon.empty()) return;
   const std::vector<std::size_t> left_out =
-      ocr->set_lexicon(WordList::load(flags.lexicon, common.list.encoding));
+      ocr.set_lexicon(WordList::load(flags.lexicon, common.list.encoding));
   if (!left_out.empty()) {
     log(fmt::format(
         "{}:{}: warning: the model's dictionary cannot spell the word; words left out for that: {}",
@@ -21,32 +44,106 @@ void set_decoding(AnyModel& model, const Decoding& flags, const Common& common) 
   }
 }
 
-void WorstMistakes::consider(const Ocr::Prediction& prediction, std::string_view label, Origin origin) {
-  const auto& [text, confidence] = prediction;
-  if (count_ == 0 || detail::symbols_of(text) == detail::symbols_of(label)) return;
-  const auto folded = [](std::string_view word) { return detail::to_utf8(detail::case_folded(word)); };
-  const double error = edit_scores(folded(text), folded(label)).values().at("error");
-  worst_.emplace(std::pair(error, confidence),
-                 Report::Reading{{}, text, confidence, std::string(label), to_string(origin)});
-  if (worst_.size() > count_) worst_.erase(std::prev(worst_.end()));
+struct EvalOcr {
+  Decoding decoding;
+  std::size_t mistakes = 0;
+};
+
+void add_mistakes(const std::vector<WordReading>& mistakes, Report& report) {
+  std::vector<Json> listed;
+  Report::Rows rows;
+  for (const WordReading& mistake : mistakes) {
+    listed.push_back(mistake.json());
+    rows.push_back({{"origin", mistake.origin},
+                    {"image", mistake.image},
+                    {"label", mistake.label},
+                    {"text", mistake.text},
+                    {"confidence", fmt::format("{:.4f}", mistake.confidence)}});
+  }
+  report.add_json("mistakes", listed)
+      .tabulate("mistakes", {"origin", "image", "confidence", "label", "text"}, rows);
 }
 
-std::vector<Report::Reading> WorstMistakes::in(const Reader<Example<File, std::string>>& list) const {
-  std::vector<Report::Reading> readings;
-  std::map<std::pair<std::string, std::u32string>, std::vector<std::size_t>> places;
-  for (const auto& [badness, reading] : worst_) {
-    places[{reading.origin, detail::case_folded(reading.label)}].push_back(readings.size());
-    readings.push_back(reading);
+Report run(const EvalOcr& flags, Request& request, const Common& common) {
+  auto ocr = request.load<Ocr>();
+  set_decoding(ocr, flags.decoding, common);
+  const SurveyedList list(request.input, common);
+  list.warn_of_unknown_symbols(ocr.dictionary());
+  WorstMistakes mistakes(flags.mistakes);
+  const auto judge = [&mistakes](const Ocr::Prediction& prediction, std::string_view label, Origin origin) {
+    mistakes.consider(prediction, label, origin);
+    return word_scores(prediction.text, label) += edit_scores(prediction.text, label);
+  };
+  auto [scores, report] =
+      evaluate(ocr.network(), ocr.batches(list.words, request.batch_size), ocr.evaluator(judge), common);
+  if (scores.left_out > 0) log_lines(left_out_warning(scores, ocr));
+  if (flags.mistakes > 0) add_mistakes(mistakes.in(list.words), report);
+  return report;
+}
+
+struct InferOcr {
+  Decoding decoding;
+  std::optional<ops::Window> image_shape;
+  std::string dict;
+};
+
+void check_against(const Ocr& ocr, const InferOcr& flags, const Request& request) {
+  const ResizeOptions& image = ocr.settings().image;
+  if (const auto shape = flags.image_shape)
+    request.expect_agreement(shape->width == image.width && shape->height == image.height, "--image-shape");
+  if (!flags.dict.empty())
+    request.expect_agreement(LabelDictionary::load(flags.dict).text() == ocr.dictionary().text(), "--dict");
+}
+
+Report run(const InferOcr& flags, Request& request, const Common& common) {
+  auto ocr = request.load<Ocr>();
+  check_against(ocr, flags, request);
+  set_decoding(ocr, flags.decoding, common);
+  Predictions output(request, common, file_of_readings);
+
+  // A batch holds no paths, so each picture brings its whole entry as its label.
+  const auto with_entry = [](ListedPicture entry) {
+    return Example<File, ListedPicture>{entry.input, std::move(entry)};
+  };
+  const auto groups = pictures_in(request.input, common.list) | map("infer", with_entry) |
+                      decode_image(ocr_decoding) | resize(ocr.settings().image) | group(request.batch_size);
+  std::vector<Json> readings;
+  for (auto& pictures : groups.open(common.open())) {
+    std::vector<Image> images(pictures.size());
+    for (std::size_t row = 0; row < images.size(); ++row) images[row] = std::move(pictures[row].input);
+    for (std::size_t row = 0; const auto& [text, confidence] : ocr.predict(std::move(images))) {
+      const auto& [file, label] = pictures[row++].label;
+      output.add_line(
+          request.preset.empty()
+              ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), detail::one_line(text), confidence)
+              : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", detail::one_line(text),
+                            detail::one_line(label)));
+      if (output.in_report()) readings.push_back(WordReading{file.path, text, confidence, label}.json());
+    }
   }
-  // Batches hold no paths.
-  auto entries =
-      list.open({.threads = 1, .on_error = OnError::skip, .max_skipped = 1, .on_skip = [](const Error&) {}});
-  for (const auto& [file, label] : entries) {
-    const auto found = places.find({to_string(entries.origin()), detail::case_folded(label)});
-    if (found == places.end()) continue;
-    for (const std::size_t place : found->second) readings[place].image = file.path;
-  }
-  return readings;
+  return output.finish(readings);
+}
+
+}  // namespace
+
+Use declare_eval_ocr(Flags& flags) {
+  auto& own = flags.keep<EvalOcr>();
+  flags.list_before("--list-format");
+  add_decoding(flags, own.decoding);
+  flags.number("--mistakes", own.mistakes, "For ocr: list this many of the worst", {0});
+  return [&own](Request& request, const Common& common) { return run(own, request, common); };
+}
+
+Use declare_infer_ocr(Flags& flags) {
+  auto& own = flags.keep<InferOcr>();
+  add_decoding(flags, own.decoding);
+  flags.list_under(checked_flags);
+  const auto set_shape = [&own](const std::string& text) {
+    own.image_shape = parse_size("--image-shape", text);
+  };
+  flags.parsed("--image-shape,--image_shape", set_shape, "").placeholder("WxH");
+  flags.path("--dict,--label_dict_path", own.dict, "FILE", "");
+  return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }
 
 }  // namespace millstream::command

@@ -4,24 +4,20 @@
 #include <iomanip>
 #include <sstream>
 
-#include "flags/commands.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "ocr.hpp"
+#include "ocr_flags.hpp"
 #include "training/interruption.hpp"
 
 namespace millstream::command {
+namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> default_fonts() {
-  const fs::path folder = "/usr/share/fonts/truetype/dejavu";
-  return {folder / "DejaVuSans.ttf", folder / "DejaVuSerif.ttf", folder / "DejaVuSansMono.ttf"};
-}
-
-RenderOptions Rendering::options(const Common& common) const {
-  RenderOptions options = look;
-  if (!words.empty()) options.words = WordList::load(words, common.list.encoding);
-  return options;
-}
+struct Synth {
+  std::string out;
+  Rendering rendering;
+};
 
 Report run(const Synth& flags, const Common& common) {
   const fs::path list = fs::path(flags.out) / "labels.txt";
@@ -51,6 +47,23 @@ Report run(const Synth& flags, const Common& common) {
     throw;
   }
   return Report().add("list", list.native()).add_rate(count, words.profile().seconds);
+}
+
+}  // namespace
+
+Action declare_synth(Flags& flags) {
+  auto& own = flags.keep<Synth>();
+  RenderOptions& look = own.rendering.look;
+  flags.output("--out", own.out, outputs::folder, "Where labels.txt and the images go").required();
+  flags.number("--count", look.count, "Words to render");
+  add_rendering(flags, own.rendering, "Words to pick from, one a line; by default they are random strings");
+  flags.path("--encoding", flags.common().list.encoding, "NAME", "Of the words; by default UTF-8")
+      .needs("--words");
+  flags.text("--alphabet", look.alphabet, "Symbols of the random strings").excludes("--words");
+  flags.number("--min-length", look.min_length, "Symbols in the shortest").excludes("--words");
+  flags.number("--max-length", look.max_length, "Symbols in the longest").excludes("--words");
+  add_seed(flags);
+  return [&own](const Common& common) { return run(own, common); };
 }
 
 }  // namespace millstream::command

@@ -5,11 +5,22 @@
 #include <utility>
 
 #include "millstream/pipeline.hpp"
-#include "stored/stored.hpp"
+#include "stored/table.hpp"
 
 namespace millstream {
 
 namespace {
+
+constexpr const char* encoder_member = "millstream.encoders.txt";
+
+Json json_of(const CtrSettings& settings) {
+  return {{"model", "ctr"},
+          {"network",
+           {{"deep", settings.dimensions.deep},
+            {"wide", settings.dimensions.wide},
+            {"regression", settings.architecture.regression},
+            {"as_published", settings.architecture.as_published}}}};
+}
 
 /// Lines that another encoder wrote give other meanings to the same indices.
 void expect_prepared_alike(const std::string& lines, const CtrSettings& settings) {
@@ -26,27 +37,37 @@ void expect_prepared_alike(const std::string& lines, const CtrSettings& settings
 }  // namespace
 
 Ctr::Ctr(CtrSettings settings, const NetworkOptions& options)
-    : settings_(std::move(settings)), network_(options) {
+    : Task(options), settings_(std::move(settings)) {
   const auto [deep, wide] = settings_.dimensions;
   detail::require(!settings_.encoder || settings_.encoder->dimensions() == settings_.dimensions,
                   "ctr: the encoder gives other dimensions than the model's");
-  outputs_ = build_ctr_network(network_, deep, wide, settings_.architecture);
+  const CtrOutputs outputs = build_ctr_network(network_, deep, wide, settings_.architecture);
+  output_ = outputs.probability;
+  logit_ = outputs.logit;
 }
 
-Ctr Ctr::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
-  return load(Checkpoint::load(checkpoint), options);
+void Ctr::describe(Checkpoint& checkpoint) const {
+  store_settings(checkpoint, json_of(settings_));
+  if (settings_.encoder) checkpoint.set(encoder_member, settings_.encoder->text());
 }
 
-Ctr Ctr::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
-  return detail::restored(checkpoint,
-                          [&] { return Ctr(detail::stored_ctr(checkpoint), {.scope = options}); });
+Ctr Ctr::rebuild(const Checkpoint& checkpoint, const NetworkOptions& options) {
+  const Json network = stored_settings(checkpoint, "ctr")["network"];
+  CtrSettings settings{{network["deep"].as<std::int32_t>(), network["wide"].as<std::int32_t>()},
+                       {network["regression"].as<bool>(), network["as_published"].as<bool>()}};
+  if (checkpoint.contains(encoder_member))
+    settings.encoder =
+        AvazuEncoder::parse(checkpoint[encoder_member], checkpoint.file() + ": " + encoder_member);
+  return Ctr(std::move(settings), options);
 }
 
-void Ctr::save(const std::filesystem::path& checkpoint) const {
-  detail::save_model(*this, network_, checkpoint);
+std::optional<Json> detail::paddle_ctr_settings(ParameterShapes shapes) {
+  const Shape deep = shapes["___fc_layer_0__.w0"];
+  const Shape wide = shapes["___fc_layer_1__.w0"];
+  if (!shapes.contains("_dnn-fc-0.w0") || deep.empty() || wide.empty()) return std::nullopt;
+  return json_of(CtrSettings{{static_cast<std::int32_t>(deep[0]), static_cast<std::int32_t>(wide[0])},
+                             {.as_published = true}});
 }
-
-void Ctr::describe(Checkpoint& checkpoint) const { detail::store(settings_, checkpoint); }
 
 Reader<CtrSample> Ctr::labelled(const std::string& path) const {
   return samples(path, settings_.architecture.regression ? Clicks::real : Clicks::binary);
@@ -76,7 +97,7 @@ std::vector<float> Ctr::predict(const Batch& batch) {
 }
 
 Evaluator Ctr::evaluator() const {
-  return [name = outputs_.logit](const Network& network, const Batch& /*batch*/) {
+  return [name = logit_](const Network& network, const Batch& /*batch*/) {
     const Tensor logits = network.scope()[name].read();
     const Tensor clicks = network.scope()["click"].read();
     auto click = clicks.values<float>().begin();

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "millstream/pipeline.hpp"
-#include "stored/stored.hpp"
 
 namespace millstream {
 namespace {
@@ -67,36 +66,36 @@ std::vector<std::string> right_answers(const Batch& batch, std::size_t row) {
 }  // namespace
 
 Gnr::Gnr(WordVectors vectors, const GnrArchitecture& architecture, const NetworkOptions& options)
-    : vectors_(std::move(vectors)),
-      architecture_(architecture),
-      options_(options),
-      network_(options),
-      output_(build_gnr_network(network_, vectors_.table(), architecture_)) {}
-
-Gnr Gnr::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
-  return load(Checkpoint::load(checkpoint), options);
-}
-
-Gnr Gnr::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
-  return detail::restored(checkpoint, [&] {
-    const GnrArchitecture architecture = detail::stored_gnr(checkpoint);
-    const std::vector<Parameter> parameters = checkpoint.parameters();
-    const auto table = std::ranges::find(parameters, gnr_vectors, &Parameter::name);
-    detail::require(table != parameters.end(), "the checkpoint has no word vectors");
-    return Gnr({detail::parse_word_lines(checkpoint[vocabulary_member]),
-                detail::parse_word_lines(checkpoint[spare_member]), checkpoint.values(*table)},
-               architecture, {.scope = options});
-  });
-}
-
-void Gnr::save(const std::filesystem::path& checkpoint) const {
-  detail::save_model(*this, network_, checkpoint);
+    : Task(options), vectors_(std::move(vectors)), architecture_(architecture), options_(options) {
+  output_ = build_gnr_network(network_, vectors_.table(), architecture_);
 }
 
 void Gnr::describe(Checkpoint& checkpoint) const {
-  detail::store(architecture_, checkpoint);
+  store_settings(checkpoint, {{"model", "gnr"},
+                              {"network",
+                               {{"hidden", architecture_.hidden},
+                                {"layers", architecture_.layers},
+                                {"end_layers", architecture_.end_layers},
+                                {"beam", architecture_.beam},
+                                {"dropout", architecture_.dropout},
+                                {"score_dropout", architecture_.score_dropout},
+                                {"capitals", architecture_.capitals}}}});
   checkpoint.set(vocabulary_member, detail::word_lines(vectors_.vocabulary()));
   checkpoint.set(spare_member, detail::word_lines(vectors_.spare()));
+}
+
+Gnr Gnr::rebuild(const Checkpoint& checkpoint, const NetworkOptions& options) {
+  const Json network = stored_settings(checkpoint, "gnr")["network"];
+  const GnrArchitecture architecture{network["hidden"].as<int>(),     network["layers"].as<int>(),
+                                     network["end_layers"].as<int>(), network["beam"].as<int>(),
+                                     network["dropout"].as<double>(), network["score_dropout"].as<double>(),
+                                     network["capitals"].as<bool>()};
+  const std::vector<Parameter> parameters = checkpoint.parameters();
+  const auto table = std::ranges::find(parameters, gnr_vectors, &Parameter::name);
+  detail::require(table != parameters.end(), "the checkpoint has no word vectors");
+  return Gnr({detail::parse_word_lines(checkpoint[vocabulary_member]),
+              detail::parse_word_lines(checkpoint[spare_member]), checkpoint.values(*table)},
+             architecture, options);
 }
 
 Gnr Gnr::with_vectors(WordVectors vectors) const {

@@ -5,10 +5,17 @@
 
 #include "millstream/model/mlp_network.hpp"
 #include "millstream/pipeline/sources.hpp"
-#include "stored/stored.hpp"
+#include "stored/table.hpp"
 
 namespace millstream {
 namespace {
+
+Json json_of(const MlpSettings& settings) {
+  return {{"model", settings.graph ? "mlp-graph" : "mlp"},
+          {"image",
+           {{"width", detail::digit_side}, {"height", detail::digit_side}, {"range", std::vector{-1, 1}}}},
+          {"network", {{"hidden", settings.hidden}}}};
+}
 
 std::vector<Mlp::Prediction> predictions(const Tensor& probabilities) {
   std::vector<Mlp::Prediction> all(probabilities.shape()[0]);
@@ -23,25 +30,24 @@ std::vector<Mlp::Prediction> predictions(const Tensor& probabilities) {
 }  // namespace
 
 Mlp::Mlp(MlpSettings settings, const NetworkOptions& options)
-    : settings_(std::move(settings)),
-      network_(options),
-      output_(
-          (settings_.graph ? build_mlp_graph : build_mlp_network)(network_, {.hidden = settings_.hidden})) {}
-
-Mlp Mlp::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
-  return load(Checkpoint::load(checkpoint), options);
+    : Task(options), settings_(std::move(settings)) {
+  output_ = (settings_.graph ? build_mlp_graph : build_mlp_network)(network_, {.hidden = settings_.hidden});
 }
 
-Mlp Mlp::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
-  return detail::restored(checkpoint,
-                          [&] { return Mlp(detail::stored_mlp(checkpoint), {.scope = options}); });
+void Mlp::describe(Checkpoint& checkpoint) const { store_settings(checkpoint, json_of(settings_)); }
+
+Mlp Mlp::rebuild(const Checkpoint& checkpoint, const NetworkOptions& options) {
+  const Json stored = stored_settings(checkpoint, "mlp");
+  return Mlp(
+      {stored["model"].as<std::string>() == "mlp-graph", stored["network"]["hidden"].as<std::vector<int>>()},
+      options);
 }
 
-void Mlp::save(const std::filesystem::path& checkpoint) const {
-  detail::save_model(*this, network_, checkpoint);
+std::optional<Json> detail::paddle_mlp_settings(ParameterShapes shapes) {
+  if (shapes["___fc_layer_0__.w0"] != Shape{784, 128} || shapes["___fc_layer_1__.w0"] != Shape{128, 64})
+    return std::nullopt;
+  return json_of(MlpSettings());
 }
-
-void Mlp::describe(Checkpoint& checkpoint) const { detail::store(settings_, checkpoint); }
 
 Reader<Batch> Mlp::batches(const Reader<Digit>& digits, std::size_t batch_size, std::size_t shuffle) const {
   return mnist_batches(digits, {batch_size, shuffle, network_.scope().device()});

@@ -8,12 +8,9 @@
 #include "millstream/model/ctc_decode.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/text.hpp"
-#include "stored/stored.hpp"
 
 namespace millstream {
 namespace {
-
-constexpr const char* dictionary_member = "millstream.dictionary.txt";
 
 /// A matrix with a column for each class of `from`, as one with a column for each of `to`. New symbols were
 /// <unk> before, so they and <unk> divide its probability, and that of no other reading changes.
@@ -41,42 +38,17 @@ Tensor with_classes(const Tensor& matrix, bool is_bias, const LabelDictionary& f
 }  // namespace
 
 Ocr::Ocr(LabelDictionary dictionary, OcrSettings settings, const NetworkOptions& options)
-    : dictionary_(std::move(dictionary)),
-      settings_(std::move(settings)),
-      options_(options),
-      network_(options) {
+    : Task(options), dictionary_(std::move(dictionary)), settings_(std::move(settings)), options_(options) {
   settings_.image.check();
-  logits_ = build_ocr_network(network_, {settings_.image.width, settings_.image.height, dictionary_.size()},
+  output_ = build_ocr_network(network_, {settings_.image.width, settings_.image.height, dictionary_.size()},
                               settings_.architecture);
-}
-
-Ocr Ocr::load(const std::filesystem::path& checkpoint, const ScopeOptions& options) {
-  return load(Checkpoint::load(checkpoint), options);
-}
-
-Ocr Ocr::load(const Checkpoint& checkpoint, const ScopeOptions& options) {
-  return detail::restored(checkpoint, [&] {
-    OcrSettings settings = detail::stored_ocr(checkpoint);
-    return Ocr(
-        LabelDictionary::parse(checkpoint[dictionary_member], checkpoint.file() + ": " + dictionary_member),
-        std::move(settings), {.scope = options});
-  });
-}
-
-void Ocr::save(const std::filesystem::path& checkpoint) const {
-  detail::save_model(*this, network_, checkpoint);
-}
-
-void Ocr::describe(Checkpoint& checkpoint) const {
-  detail::store(settings_, checkpoint);
-  checkpoint.set(dictionary_member, dictionary_.text());
 }
 
 Ocr Ocr::with_dictionary(LabelDictionary dictionary) const {
   Ocr other(std::move(dictionary), settings_, options_);
   for (const Parameter& parameter : network_.parameters()) {
     const Tensor values = network_.scope()[parameter.name].read();
-    const bool per_class = parameter.layer == logits_;
+    const bool per_class = parameter.layer == output_;
     other.network_.scope()[parameter.name].assign(
         per_class ? with_classes(values, parameter.role == Role::bias, dictionary_, other.dictionary_)
                   : values);
@@ -114,7 +86,7 @@ std::vector<Ocr::Prediction> Ocr::predict(std::vector<Image> images) {
 }
 
 std::vector<Ocr::Prediction> Ocr::predict(const Batch& batch) {
-  return decoder_.read(network_.predict(batch, logits_), dictionary_);
+  return decoder_.read(network_.predict(batch, output_), dictionary_);
 }
 
 std::vector<Ocr::Prediction> Ocr::Decoder::read(const Tensor& logits,
@@ -126,7 +98,7 @@ std::vector<Ocr::Prediction> Ocr::Decoder::read(const Tensor& logits,
 }
 
 Evaluator Ocr::evaluator(Judge judge) const {
-  return [decoder = decoder_, dictionary = dictionary_, logits = logits_, judge = std::move(judge)](
+  return [decoder = decoder_, dictionary = dictionary_, logits = output_, judge = std::move(judge)](
              const Network& network, const Batch& batch) {
     Metrics metrics;
     for (std::size_t row = 0;
@@ -147,6 +119,6 @@ Evaluator Ocr::evaluator() const {
   });
 }
 
-std::int64_t Ocr::frames() const { return network_.scope()[logits_].shape()[1]; }
+std::int64_t Ocr::frames() const { return network_.scope()[output_].shape()[1]; }
 
 }  // namespace millstream

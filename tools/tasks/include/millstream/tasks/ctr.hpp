@@ -1,15 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "millstream/datasets/avazu.hpp"
 #include "millstream/model/ctr_network.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "millstream/trainer/scores.hpp"
+#include "millstream/tasks/task.hpp"
 
 namespace millstream {
 
@@ -24,13 +22,10 @@ struct CtrSettings {
 ///     Ctr ctr = Ctr::load("run/latest.tar.gz");
 ///     for (const Batch& batch : ctr.batches(ctr.unlabelled("test.csv"), 1000).open())
 ///     use(ctr.predict(batch));
-class Ctr {
+class Ctr : public Task<Ctr> {
  public:
   /// With random weights.
   explicit Ctr(CtrSettings settings, const NetworkOptions& options = {});
-  static Ctr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
-  static Ctr load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
-  void save(const std::filesystem::path& checkpoint) const;
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
 
@@ -46,16 +41,15 @@ class Ctr {
   /// Gives "auc" and "log_loss". Both take a click of over a half for 1, and any other for 0.
   Evaluator evaluator() const;
   const CtrSettings& settings() const { return settings_; }
-  Network& network() { return network_; }
-  /// The variable that holds the probabilities.
-  const std::string& output() const { return outputs_.probability; }
 
  private:
+  friend Task;
+  static Ctr rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
+
   Reader<CtrSample> samples(const std::string& path, Clicks clicks) const;
 
   CtrSettings settings_;
-  Network network_;
-  CtrOutputs outputs_;
+  std::string logit_;
 };
 
 }  // namespace millstream

@@ -7,8 +7,7 @@
 
 #include "millstream/datasets/gnr.hpp"
 #include "millstream/model/gnr_network.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "millstream/trainer/scores.hpp"
+#include "millstream/tasks/task.hpp"
 
 namespace millstream {
 
@@ -16,7 +15,7 @@ namespace millstream {
 /// a time.
 ///
 ///     std::cout << Gnr::load("run/latest.tar.gz").predict(article, "When did the mill burn?").front().text;
-class Gnr {
+class Gnr : public Task<Gnr> {
  public:
   struct Answer {
     std::string text;       ///< Cut from the context,
@@ -27,9 +26,6 @@ class Gnr {
   /// With random weights.
   explicit Gnr(WordVectors vectors, const GnrArchitecture& architecture = {},
                const NetworkOptions& options = {});
-  static Gnr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
-  static Gnr load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
-  void save(const std::filesystem::path& checkpoint) const;
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
   /// The same model on other vectors of as many dimensions, such as those of WordVectors::with_glove.
@@ -51,16 +47,14 @@ class Gnr {
   Evaluator evaluator() const;
   const WordVectors& vectors() const { return vectors_; }
   const GnrArchitecture& architecture() const { return architecture_; }
-  Network& network() { return network_; }
-  /// The variable that holds the kept paths.
-  const std::string& output() const { return output_; }
 
  private:
+  friend Task;
+  static Gnr rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
+
   WordVectors vectors_;
   GnrArchitecture architecture_;
   NetworkOptions options_;
-  Network network_;
-  std::string output_;
 };
 
 namespace detail {

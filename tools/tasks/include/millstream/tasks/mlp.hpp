@@ -2,13 +2,11 @@
 
 #include <array>
 #include <cstddef>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "millstream/datasets/mnist.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "millstream/trainer/scores.hpp"
+#include "millstream/tasks/task.hpp"
 
 namespace millstream {
 
@@ -20,7 +18,7 @@ struct MlpSettings {
 /// A classifier of MNIST's images. Use it from one thread at a time.
 ///
 ///     std::cout << Mlp::load("run/latest.tar.gz").predict(load_image({"seven.png"})).label;
-class Mlp {
+class Mlp : public Task<Mlp> {
  public:
   struct Prediction {
     int label = 0;  ///< The likeliest; the lowest on ties.
@@ -29,9 +27,6 @@ class Mlp {
 
   /// With random weights.
   explicit Mlp(MlpSettings settings = {}, const NetworkOptions& options = {});
-  static Mlp load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
-  static Mlp load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
-  void save(const std::filesystem::path& checkpoint) const;
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
 
@@ -44,14 +39,12 @@ class Mlp {
 
   /// Gives "accuracy".
   Evaluator evaluator() const;
-  Network& network() { return network_; }
-  /// The variable that holds the probabilities.
-  const std::string& output() const { return output_; }
 
  private:
+  friend Task;
+  static Mlp rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
+
   MlpSettings settings_;
-  Network network_;
-  std::string output_;
 };
 
 }  // namespace millstream

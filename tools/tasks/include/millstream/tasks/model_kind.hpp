@@ -6,8 +6,8 @@
 
 namespace millstream {
 
-/// "ocr", "mlp", "mlp-graph", "ctr" or "gnr"; or empty, for weights of no known model. PaddlePaddle's own
-/// MLP and click-through files are known by their parameters.
+/// The name of the checkpoint's model, as `train` takes it; or empty, for weights of no known model. Some of
+/// PaddlePaddle's own files are known by their parameters.
 std::string model_kind(const Checkpoint& checkpoint);
 
 }  // namespace millstream

@@ -2,16 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "millstream/datasets/ocr.hpp"
 #include "millstream/model/ocr_network.hpp"
 #include "millstream/readers/word_list.hpp"
+#include "millstream/tasks/task.hpp"
 #include "millstream/tasks/text_scores.hpp"
-#include "millstream/trainer/checkpoint.hpp"
-#include "millstream/trainer/scores.hpp"
 
 namespace millstream {
 
@@ -24,7 +22,7 @@ struct OcrSettings {
 /// A word recogniser: its network, dictionary and preprocessing. Use it from one thread at a time.
 ///
 ///     std::cout << Ocr::load("run/latest.tar.gz").predict(load_image({"sign.jpg"})).text;
-class Ocr {
+class Ocr : public Task<Ocr> {
  public:
   struct Prediction {
     std::string text;
@@ -34,9 +32,6 @@ class Ocr {
 
   /// With random weights.
   explicit Ocr(LabelDictionary dictionary, OcrSettings settings = {}, const NetworkOptions& options = {});
-  static Ocr load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {});
-  static Ocr load(const Checkpoint& checkpoint, const ScopeOptions& options = {});
-  void save(const std::filesystem::path& checkpoint) const;
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
 
@@ -71,11 +66,11 @@ class Ocr {
   std::int64_t frames() const;
   const LabelDictionary& dictionary() const { return dictionary_; }
   const OcrSettings& settings() const { return settings_; }
-  Network& network() { return network_; }
-  /// The variable that holds the logits.
-  const std::string& output() const { return logits_; }
 
  private:
+  friend Task;
+  static Ocr rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
+
   using Lexicon = std::vector<std::vector<std::int32_t>>;
   struct Decoder {
     std::vector<Prediction> read(const Tensor& logits, const LabelDictionary& dictionary) const;
@@ -87,8 +82,6 @@ class Ocr {
   LabelDictionary dictionary_;
   OcrSettings settings_;
   NetworkOptions options_;
-  Network network_;
-  std::string logits_;
   Decoder decoder_;
 };
 

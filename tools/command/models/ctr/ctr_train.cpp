@@ -1,0 +1,115 @@
+#include <filesystem>
+#include <optional>
+
+#include "ctr.hpp"
+#include "millstream/command/job.hpp"
+#include "millstream/tasks/ctr.hpp"
+#include "millstream/tasks/model_kind.hpp"
+
+namespace millstream::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* paddle_ctr = R"(
+  batch-size = 10000
+  learning-rate = 0.001
+  test-period = 1000
+  save-every = 1000
+  as-published = true
+)";
+
+constexpr PaddleWording paddle_ctr_wording{.batch = "Pass {p}, Samples {samples}, Cost {cost:.6f}, {metrics}",
+                                           .test = "Test {p}-{b}, Cost {cost:.6f}, {metrics}",
+                                           .label = "{p}-batch-{b}{test}",
+                                           .end_label = "{p}-batch-{b}{test}"};
+
+/// That program has no folder, so the prefix of its checkpoints names one.
+std::vector<Setting> folder_from_prefix(Flags& flags) {
+  const Flag& prefix = flags["--checkpoint-prefix"];
+  const std::string name = prefix.given() ? prefix.value() : "ctr_models";
+  return {{"out", {name}, "the preset"}, {"checkpoint-prefix", {name}, "the preset"}};
+}
+
+struct TrainCtr {
+  Training training{.batch_size = 256,
+                    .shuffle = 100'000,
+                    .optimizer = "adagrad",
+                    .learning_rate = 0.05,
+                    .paddle = {paddle_ctr, paddle_ctr_wording, folder_from_prefix}};
+  std::string meta;
+  std::string prefix;
+  std::string model_type = "classification";
+  bool as_published = false;
+};
+
+/// Weights are by index, and another encoder gives the indices other meanings.
+void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines) {
+  if (!settings.encoder || model_kind(start) != "ctr") return;
+  const std::optional<AvazuEncoder> theirs = Ctr::load(start).settings().encoder;
+  if (theirs && theirs->text() != settings.encoder->text())
+    throw Error({lines}, {}, "it was prepared with another encoder than that of " + start.file(),
+                "give --train the lines that the checkpoint was trained on, or start without --init");
+}
+
+Report run(const TrainCtr& flags, const Common& common) {
+  const Training& training = flags.training;
+  detail::require(flags.prefix.empty() || !training.preset.empty(),
+                  "--checkpoint-prefix needs --preset paddle");
+  expect_data_and_folder(training);
+
+  const fs::path meta = meta_file_for(training.train, flags.meta);
+  CtrSettings settings{CtrDimensions::load(meta), {flags.model_type == "regression", flags.as_published}};
+  if (const fs::path encoder = meta.parent_path() / AvazuEncoder::file_name; fs::exists(encoder)) {
+    settings.encoder = AvazuEncoder::load(encoder);
+    if (settings.encoder->dimensions() != settings.dimensions)
+      throw Error({encoder.native()}, {}, "it gives other dimensions than " + meta.native(),
+                  "prepare the data again");
+  }
+  const std::optional<Checkpoint> start = starting_checkpoint(training);
+  if (start) expect_same_encoder(*start, settings, training.train);
+  Ctr ctr(settings, common.network());
+
+  Job job = job_for(ctr, ctr.batches(ctr.labelled(training.train), training.batch_size, training.shuffle));
+  if (!training.test.empty())
+    survey(job.test.emplace(ctr.batches(ctr.labelled(training.test), training.batch_size)), training.test,
+           common);
+  job.samples = survey(ctr.batches(ctr.labelled(training.train), 1024), training.train, common);
+  job.depends_on = {{"the meta file", settings.dimensions.text()}};
+  if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
+  job.start = start;
+  job.starts_at_chance = !settings.architecture.regression;
+  job.archive =
+      (flags.prefix.empty() ? (fs::path(training.out) / "ctr_models").native() : flags.prefix) + "-pass-";
+  return train(job, training, common);
+}
+
+}  // namespace
+
+void add_model_type(Flags& flags, std::string& type) {
+  const auto spell_out = [](const std::string& text) -> std::string {
+    if (text == "0") return "classification";
+    return text == "1" ? "regression" : text;
+  };
+  flags
+      .choice("--model-type,--model_type", type, "Whether a click is 0 or 1, or any number",
+              {"classification", "regression"})
+      .spelling(spell_out);
+}
+
+Action declare_train_ctr(Flags& flags) {
+  auto& own = flags.keep<TrainCtr>();
+  flags.path(train_flag, own.training.train, "FILE",
+             "The lines to learn from, as 'prepare avazu' writes them");
+  add_training(flags, own.training);
+  flags.path("--meta,--data_meta_file", own.meta, "FILE",
+             "The dimensions; by default data.meta.txt beside those lines");
+  add_model_type(flags, own.model_type);
+  flags.toggle("--as-published", own.as_published,
+               "Put both scores through a ReLU, and start the wide weights at random");
+  flags.output("--checkpoint-prefix,--model_output_prefix", own.prefix, outputs::folder,
+               "For --preset paddle: how the checkpoints' names start");
+  return [&own](const Common& common) { return run(own, common); };
+}
+
+}  // namespace millstream::command

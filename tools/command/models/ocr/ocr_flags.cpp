@@ -1,0 +1,33 @@
+#include "ocr_flags.hpp"
+
+namespace millstream::command {
+
+RenderOptions Rendering::options(const Common& common) const {
+  RenderOptions options = look;
+  if (!words.empty()) options.words = WordList::load(words, common.list.encoding);
+  return options;
+}
+
+void add_rendering(Flags& flags, Rendering& rendering, const char* words) {
+  flags.path("--words", rendering.words, "FILE", words);
+  add_fonts(flags, rendering.look.fonts);
+  flags.toggle("--scene", rendering.look.scene, "Render them like words cut from photographs");
+}
+
+void add_fonts(Flags& flags, std::vector<std::filesystem::path>& fonts) {
+  const auto set = [&fonts](const Words& paths) { fonts.assign(paths.begin(), paths.end()); };
+  flags.paths("--font", set, "Fonts, or folders of them; by default DejaVu Sans, Serif and Sans Mono");
+}
+
+void add_pooling(Flags& flags, std::vector<ops::Window>& pooling, const char* help) {
+  const auto set = [&pooling](const Words& windows) {
+    for (const std::string& window : windows) pooling.push_back(parse_size("--pooling", window));
+  };
+  flags.parsed_list("--pooling", set, help).placeholder("WxH").with_commas();
+}
+
+void add_augment(Flags& flags, bool& augment) {
+  flags.toggle("--augment", augment, "Warp, blur, add noise, change the contrast and invert, at random");
+}
+
+}  // namespace millstream::command
