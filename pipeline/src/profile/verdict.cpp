@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "millstream/pipeline/error.hpp"
 #include "profile/demand.hpp"
@@ -26,9 +27,7 @@ double rate_under(const Demand& changed, const Profile& profile) {
 /// To three digits, as in "26,400".
 std::string rate_text(double rate) {
   if (rate < 1000) return fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0);
-  std::string digits = fmt::format("{:.0f}", std::stod(fmt::format("{:.3g}", rate)));
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, 1, ',');
-  return digits;
+  return fmt::format("{}", fmt::group_digits(std::llround(std::stod(fmt::format("{:.3g}", rate)))));
 }
 
 std::string percent_of(double part, double whole) {
