@@ -28,6 +28,7 @@ function(millstream_find name)
   endif()
 endfunction()
 
+millstream_find(csv HEADER csv.h LIBRARY csv)
 millstream_find(deflate HEADER libdeflate.h LIBRARY deflate)
 millstream_find(lmdb HEADER lmdb.h LIBRARY lmdb)
 millstream_find(netpbm HEADER netpbm/pam.h LIBRARY netpbm)

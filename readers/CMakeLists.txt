@@ -2,7 +2,7 @@ millstream_library(readers
   FOLDERS text files records image image/geometry image/colour image/codecs render
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
-          external::opencv_core external::opencv_imgproc
+          external::opencv_core external::opencv_imgproc external::csv
           external::lmdb external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
 
 millstream_sources(codecs image/codecs/module)

@@ -4,12 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
-#include "ctr/csv.hpp"
 #include "ctr/ctr_text.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/readers/detail/csv.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 
@@ -46,10 +47,16 @@ std::int32_t hour_of(std::string_view text) {
   return hour;
 }
 
-std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
+std::vector<detail::CsvCell> fields_of(std::string_view line, char separator) {
+  using enum detail::CsvCell::Flaw;
+  std::vector<detail::CsvCell> fields = detail::split_csv(line, separator);
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].flaw == none) continue;
+    throw Error(fmt::format("field {}: {}", i + 1,
+                            fields[i].flaw == open_quote ? "its quote is not closed on this line"
+                                                         : "text follows its closing quote"));
+  }
+  return fields;
 }
 
 /// Empty if the file is blank.
@@ -63,7 +70,9 @@ std::string first_filled_line(detail::LineReader& lines) {
 }  // namespace
 
 /// In the order of `avazu_columns`.
-struct AvazuEncoder::Row : std::array<std::string_view, avazu_columns.size()> {};
+struct AvazuEncoder::Row : std::array<std::string_view, avazu_columns.size()> {
+  std::vector<detail::CsvCell> fields;  // The views point into these.
+};
 
 class AvazuEncoder::Header {
  public:
@@ -72,12 +81,14 @@ class AvazuEncoder::Header {
     if (std::filesystem::is_other(path, ignored))
       throw Error({path}, {}, "the CSV is read more than once, so it must be a regular file");
     detail::LineReader lines(path);
-    std::string line = first_filled_line(lines);
+    const std::string line = first_filled_line(lines);
     if (line.empty()) throw Error({path}, {}, "the file is empty");
     try {
       detail::check_text(line);
       separator_ = detail::csv_separator(line);
-      find_columns(detail::split_csv(line, separator_), needs_id, needs_click);
+      for (const detail::CsvCell& name : fields_of(line, separator_))
+        names_.emplace_back(detail::trim(name.text));
+      find_columns(needs_id, needs_click);
     } catch (const Error& error) {
       throw Error(lines.origin(), {}, error.cause(), error.hint());
     }
@@ -85,9 +96,9 @@ class AvazuEncoder::Header {
 
   Reader<std::string> lines() const { return detail::filled_lines(path_) | skip(1); }
 
-  /// It points into `line`.
-  Row row(std::string& line) const {
-    const std::vector<std::string_view> fields = detail::split_csv(line, separator_);
+  Row row(std::string_view line) const {
+    Row row{{}, fields_of(line, separator_)};
+    const std::vector<detail::CsvCell>& fields = row.fields;
     if (fields.size() != names_.size()) {
       const std::string fault = fields.size() < names_.size()
                                     ? fmt::format("field '{}': it is missing", names_[fields.size()])
@@ -95,24 +106,25 @@ class AvazuEncoder::Header {
       throw Error(
           fmt::format("{}; the row has {} fields, and the header {}", fault, fields.size(), names_.size()));
     }
-    Row row;
-    std::ranges::transform(places_, row.begin(),
-                           [&](std::size_t place) { return place < fields.size() ? fields[place] : ""; });
+    std::ranges::transform(places_, row.begin(), [&](std::size_t place) {
+      return place < fields.size() ? detail::trim(fields[place].text) : "";
+    });
     return row;
   }
 
  private:
-  void find_columns(const std::vector<std::string_view>& names, bool needs_id, bool needs_click) {
-    names_.assign(names.begin(), names.end());
+  void find_columns(bool needs_id, bool needs_click) {
     std::vector<std::string_view> missing;
     for (std::size_t i = 0; i < places_.size(); ++i) {
       const std::string_view name = avazu_columns[i];
-      const auto is_it = [name](std::string_view other) { return lower_case(other) == lower_case(name); };
-      if (std::ranges::count_if(names, is_it) > 1)
+      const auto is_it = [name](std::string_view other) {
+        return detail::case_folded(other) == detail::case_folded(name);
+      };
+      if (std::ranges::count_if(names_, is_it) > 1)
         throw Error(fmt::format("the header has two columns '{}'", name));
-      places_[i] = std::ranges::find_if(names, is_it) - names.begin();
+      places_[i] = std::ranges::find_if(names_, is_it) - names_.begin();
       const bool needed = (needs_id || i != AvazuColumn::id) && (needs_click || i != AvazuColumn::click);
-      if (needed && places_[i] == names.size()) missing.push_back(name);
+      if (needed && places_[i] == names_.size()) missing.push_back(name);
     }
     if (!missing.empty())
       throw Error(fmt::format("the header has no column '{}'", fmt::join(missing, "', '")));
@@ -126,8 +138,8 @@ class AvazuEncoder::Header {
 
 bool detail::starts_like_a_csv(const std::string& path) {
   detail::LineReader lines(path);
-  const std::string line = lower_case(first_filled_line(lines));
-  return line.find("site_id") != std::string::npos ||
+  const std::string line = first_filled_line(lines);
+  return strcasestr(line.c_str(), "site_id") != nullptr ||
          (line.find(',') != std::string::npos && line.find('\t') == std::string::npos);
 }
 
@@ -143,7 +155,7 @@ AvazuEncoder AvazuEncoder::build(const std::string& csv, const AvazuEncoderOptio
   const Header header(csv, options.as_published, false);
   AvazuEncoder encoder;
   encoder.as_published_ = options.as_published;
-  const auto categories_in = [&header](std::string line) {
+  const auto categories_in = [&header](const std::string& line) {
     const Row row = header.row(line);
     return Categories(row.begin(), row.begin() + AvazuColumn::hour);
   };
@@ -219,7 +231,7 @@ CtrSample AvazuEncoder::encode(const Row& row) const {
 Reader<CtrSample> AvazuEncoder::samples(const std::string& csv, Clicks clicks) const {
   const Header header(csv, as_published_, clicks != Clicks::ignored);
   return header.lines() | map({.name = "avazu", .version = detail::version_of(clicks, text())},
-                              [encoder = *this, header, clicks](std::string line) {
+                              [encoder = *this, header, clicks](const std::string& line) {
                                 const Row row = header.row(line);
                                 CtrSample sample = encoder.encode(row);
                                 sample.click =

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "millstream/datasets/images.hpp"
+#include "millstream/readers/detail/csv.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -20,30 +21,21 @@ std::string_view after_last(std::string_view text, char c) {
   return last == nullptr ? text : text.substr(last + 1 - text.data());
 }
 
-bool is_in_quotes(std::string_view text) {
-  return text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
-}
+/// `text` is one cell, whatever separators are in it. It must not hold a NUL.
+CsvCell unquoted(std::string_view text) { return std::move(split_csv(text, '\0').front()); }
 
-/// The place of the quote that closes the one at the start of `text`, or npos.
-std::size_t closing_quote(std::string_view text) {
-  std::size_t at = text.find('"', 1);
-  while (at != nowhere && text.substr(at).starts_with(R"("")")) at = text.find('"', at + 2);
-  return at;
-}
-
-/// Moves the inside of the quotes at the start of `text` to `field`. Nothing if they are never closed, and
-/// otherwise what follows them. A backslash that escapes nothing is itself.
-std::optional<std::string_view> take_quoted(std::string_view text, bool escapes, std::string& field) {
-  field.clear();
-  for (text.remove_prefix(1); !text.empty(); text.remove_prefix(1)) {
-    if (text.starts_with(R"("")") || (escapes && (text.starts_with(R"(\")") || text.starts_with(R"(\\)")))) {
+/// Rewrites ICDAR's \" and \\ as a CSV has them. A backslash that escapes nothing is itself.
+std::string without_escapes(std::string_view text) {
+  std::string plain;
+  for (bool inside = false; !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with('"')) inside = !inside;
+    if (inside && (text.starts_with(R"(\")") || text.starts_with(R"(\\)"))) {
       text.remove_prefix(1);
-    } else if (text.front() == '"') {
-      return text.substr(1);
+      if (text.starts_with('"')) plain += '"';
     }
-    field += text.front();
+    plain += text.front();
   }
-  return std::nullopt;
+  return plain;
 }
 
 /// Paths and labels may both hold the separator, so the one that follows an image's name wins over the first.
@@ -61,7 +53,7 @@ ListEntry raw_pair(std::string_view line, const LineLayout& layout) {
   if (separator != '\t') line = trim(line);
   std::size_t at = nowhere;
   if (layout.quoting != Quoting::literal && line.starts_with('"')) {
-    at = line.find(separator, closing_quote(line));
+    at = line.find(separator, raw_cells(line, separator).front().size());
   } else {
     at = separator == '\t' ? line.find(separator) : find_separator(line, separator);
   }
@@ -113,11 +105,16 @@ std::size_t image_name_end(std::string_view line, std::size_t from) {
 std::vector<std::string_view> raw_cells(std::string_view line, char separator, bool quotes_enclose) {
   std::vector<std::string_view> cells;
   if (separator == ' ') line = trim(line);
-  while (true) {
-    while (line.starts_with(' ')) line.remove_prefix(1);
-    const std::size_t end =
-        line.find(separator, quotes_enclose && line.starts_with('"') ? closing_quote(line) : 0);
-    cells.push_back(trim(line.substr(0, end)));
+  const auto parsed =
+      quotes_enclose && holds_char(line, '"') ? split_csv(line, separator) : std::vector<CsvCell>();
+  for (std::size_t i = 0;; ++i) {
+    // A cell ends at the first separator that is not part of its text.
+    std::size_t end = line.find(separator);
+    for (auto inner = i < parsed.size() ? std::ranges::count(parsed[i].text, separator) : 0; inner > 0;
+         --inner)
+      end = line.find(separator, end + 1);
+    const bool between_spaces = separator == ' ' && end == 0;
+    if (!between_spaces) cells.push_back(trim(line.substr(0, end)));
     if (end == nowhere) return cells;
     line.remove_prefix(end + 1);
   }
@@ -146,9 +143,10 @@ ListEntry LineParser::parse(std::string_view line) {
   ListEntry entry = raw_entry(line, layout_);
   const bool path_is_quoted = layout_.quoting != Quoting::literal && entry.path.starts_with('"');
   if (path_is_quoted) {
-    const auto rest = take_quoted(entry.path, false, path_);
-    if (!rest) throw Error("the path's quote is never closed");
-    if (!rest->empty()) throw Error("there is text after the path's closing quote");
+    CsvCell path = unquoted(entry.path);
+    if (path.flaw == CsvCell::Flaw::open_quote) throw Error("the path's quote is never closed");
+    if (path.flaw != CsvCell::Flaw::none) throw Error("there is text after the path's closing quote");
+    path_ = std::move(path.text);
     entry.path = trim(path_);
   } else if (entry.label && (holds_char(entry.path, '\t') || holds_char(entry.path, '"'))) {
     throw Error("the path holds a tab or a quote", "write every line of a list in the same form");
@@ -171,10 +169,9 @@ std::string_view LineParser::parse_label(std::string_view text, bool path_is_quo
     if (!needs_quotes(label) && label.size() == label_.size() && !label.empty()) throw_unclear_quotes();
     return label;
   }
-  if (is_in_quotes(text) && closing_quote(text) == text.size() - 1 &&
-      (layout_.quoting == Quoting::unclear || needs_quotes(text.substr(1, text.size() - 2)))) {
+  const CsvCell cell = unquoted(text);
+  if (cell.flaw == CsvCell::Flaw::none && (layout_.quoting == Quoting::unclear || needs_quotes(cell.text)))
     throw_unclear_quotes();
-  }
   return bare_label(text);
 }
 
@@ -215,9 +212,12 @@ std::string_view LineParser::bare_label(std::string_view text) const {
 
 std::string_view LineParser::enclosed_label(std::string_view text) {
   const bool escapes = layout_.quoting == Quoting::escaped;
-  const auto rest = take_quoted(text, escapes, label_);
-  if (rest && is_blank_row(*rest) && !holds_char(*rest, '"')) return trim(label_);
-  throw Error(rest ? "there is text after the label's closing quote" : "a quote is never closed",
+  text = text.substr(0, text.find_last_not_of(" \t,;|") + 1);  // Spreadsheets pad a row with separators.
+  CsvCell label = escapes && holds_char(text, '\\') ? unquoted(without_escapes(text)) : unquoted(text);
+  label_ = std::move(label.text);
+  if (label.flaw == CsvCell::Flaw::none) return trim(label_);
+  throw Error(label.flaw == CsvCell::Flaw::open_quote ? "a quote is never closed"
+                                                      : "there is text after the label's closing quote",
               escapes ? R"(inside quotes, write \" for a quote and \\ for a backslash)"
                       : R"(keep a label on one line, and write "" for a quote inside quotes; --list-format )"
                         R"(icdar takes \" instead, and easyocr, tab and space take labels as they are)");

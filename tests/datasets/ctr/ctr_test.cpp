@@ -229,6 +229,7 @@ TEST(Avazu, ReportsFileLineAndFieldAndWritesNothing) {
             "a.csv:4: avazu: field 'click': 'x' is not a finite number"},
            {avazu_header + "1,0,14102100", "a.csv:2: avazu: field 'C1': it is missing"},
            {avazu_header + "1,\"0", "a.csv:2: avazu: field 2: its quote is not closed"},
+           {avazu_header + "1,\"0\"1,2", "a.csv:2: avazu: field 2: text follows its closing quote"},
            {avazu_rows, "a.csv:1: the header has no column 'C1', "},
            {"C1," + avazu_header, "a.csv:1: the header has two columns 'C1'"},
            {avazu_header + avazu_rows, "a.csv: the test set takes all 2 rows"},

@@ -129,6 +129,7 @@ TEST(LabelList, RefusesQuotesThatCouldBeReadInTwoWays) {
 TEST(LabelList, TakesBackslashesAsEscapesOnlyInTheIcdarForm) {
   EXPECT_EQ(entries_of(R"(a.png, "x,\\y")").at(0).second, R"(x,\y)");
   EXPECT_EQ(entries_of(R"(a.png,"x,\\y\")").at(0).second, R"(x,\\y\)");
+  EXPECT_THAT(list_error(R"(a.png, "x"\")"), testing::EndsWith("text after the label's closing quote"));
 }
 
 TEST(LabelList, RefusesATableThatItWouldHaveToGuessAt) {
@@ -150,6 +151,12 @@ TEST(LabelList, RefusesATableThatItWouldHaveToGuessAt) {
        }) {
     EXPECT_THAT(list_error(text), testing::StartsWith(message));
   }
+}
+
+TEST(LabelList, MindsNoStrayQuoteInAColumnThatItIgnores) {
+  EXPECT_EQ(entries_of("note,file,text\n\"No, 7\" it says,a.png,x\n5\" disk,b.png,y\n"),
+            (Entries{{"a.png", "x"}, {"b.png", "y"}}));
+  EXPECT_EQ(entries_of("note  file  text\n\"a  b\"   a.png  x\n"), (Entries{{"a.png", "x"}}));
 }
 
 TEST(LabelList, StartsPathsFromTheImageRoot) {
@@ -190,6 +197,8 @@ TEST(LabelList, NamesTheLineAndWhatIsWrongWithIt) {
   EXPECT_EQ(list_error("a.png\tx\nb.png, \"y\"\n"), ":2: label_list: the line has no label");
   EXPECT_EQ(list_error("a.png, \"x\n"), ":1: label_list: a quote is never closed");
   EXPECT_EQ(list_error("a.png, \"x\" y\n"), ":1: label_list: there is text after the label's closing quote");
+  EXPECT_EQ(list_error("\"a.png,x\n"), ":1: label_list: the path's quote is never closed");
+  EXPECT_EQ(list_error("\"a\".png,x\n"), ":1: label_list: there is text after the path's closing quote");
   EXPECT_EQ(list_error("a.png, “x”\n"), ":1: label_list: the label is in curly quotes");
   EXPECT_THAT(list_error("a.png,x,y\n"),
               testing::StartsWith(":1: label_list: the line has more than one ','"));

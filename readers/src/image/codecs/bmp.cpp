@@ -1,3 +1,7 @@
+// Why this is not a library's work: stb_image, gdk-pixbuf and Imlib2 accept a file that is cut short, and
+// each misreads or refuses some common layouts, as FreeImage and libgd do. SDL refuses unusual bit masks, and
+// it and GraphicsMagick need many megabytes of further libraries.
+
 #include <fmt/format.h>
 
 #include <algorithm>
