@@ -42,6 +42,11 @@ void copy_bytes(std::span<std::byte> place, std::span<const std::byte> bytes) {
   if (!place.empty()) std::memcpy(place.data(), bytes.data(), bytes.size());
 }
 
+std::span<const std::byte> bytes_in(const Tensor& tensor) {
+  require(tensor.device() == Device::cpu(), "a sample's tensor must be on the CPU");
+  return {static_cast<const std::byte*>(tensor.data()), tensor.bytes()};
+}
+
 std::shared_ptr<std::byte> slab_for(std::size_t rows, std::size_t bytes, const Context& context) {
   std::shared_ptr<std::byte> slab;
   with_batch_size(rows, [&] { slab = context.buffers->acquire(bytes, context.memory->lane_share()); });
@@ -202,9 +207,11 @@ std::span<std::byte> Columns::reserve_dense(std::string_view name, DType dtype,
 }
 
 void Columns::dense(std::string_view name, const Tensor& tensor) {
-  detail::require(tensor.device() == Device::cpu(), "a sample's tensor must be on the CPU");
-  add_dense(name, tensor.dtype(), {static_cast<const std::byte*>(tensor.data()), tensor.bytes()},
-            tensor.shape());
+  add_dense(name, tensor.dtype(), detail::bytes_in(tensor), tensor.shape());
+}
+
+void Columns::ragged(std::string_view name, const Tensor& tensor) {
+  add_ragged(name, tensor.dtype(), detail::bytes_in(tensor));
 }
 
 void Columns::add_ragged(std::string_view name, DType dtype, Bytes values) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -12,18 +13,33 @@
 namespace millstream::detail {
 namespace {
 
+/// Whether `value` is one of an integer type's, or is within the range of a half.
+template <Element E>
+bool can_hold(double value) {
+  if constexpr (std::integral<E>) {
+    return value == std::trunc(value) && value >= static_cast<double>(std::numeric_limits<E>::min()) &&
+           value < std::exp2(std::numeric_limits<E>::digits);
+  } else {
+    return sizeof(E) > 2 || !std::isfinite(value) || std::isfinite(static_cast<float>(static_cast<E>(value)));
+  }
+}
+
 template <Element E>
 Tensor padded_rows(const Column& column, std::int64_t rows, std::int64_t length, double value) {
-  if constexpr (std::integral<E>) {
-    if (value != std::trunc(value) || value < static_cast<double>(std::numeric_limits<E>::min()) ||
-        value >= std::exp2(std::numeric_limits<E>::digits))
-      throw Error(fmt::format("column '{}' is {}, which cannot hold {}", column.name,
-                              to_string(column.dtype()), value));
-  }
+  if (!can_hold<E>(value))
+    throw Error(fmt::format("column '{}' is {}, which cannot hold {}", column.name, to_string(column.dtype()),
+                            value));
   std::vector<E> values(rows * length, static_cast<E>(value));
-  for (std::int64_t row = 0; row < rows; ++row)
-    std::ranges::copy(column.row<E>(row), values.begin() + row * length);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const std::span<const E> given = column.row<E>(row);
+    std::copy_n(given.data(), given.size(), values.begin() + row * length);
+  }
   return Tensor::from(std::move(values), {rows, length});
+}
+
+template <class... E>
+constexpr auto padders_of(ElementList<E...>) {
+  return std::array{padded_rows<E>...};
 }
 
 Batch pad_column(const Batch& batch, const std::string& name, const PadOptions& options) {
@@ -46,8 +62,7 @@ Batch pad_column(const Batch& batch, const std::string& name, const PadOptions& 
     }
   }
 
-  constexpr std::array by_dtype{padded_rows<std::uint8_t>, padded_rows<std::int32_t>,
-                                padded_rows<std::int64_t>, padded_rows<float>, padded_rows<double>};
+  constexpr std::array by_dtype = padders_of(Elements());
   std::vector<Column> columns(batch.columns().begin(), batch.columns().end());
   columns[&column - batch.columns().data()] = {
       by_dtype.at(static_cast<std::size_t>(column.dtype()))(column, rows, length, options.value), name};

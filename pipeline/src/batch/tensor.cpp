@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <numeric>
 #include <stdexcept>
@@ -13,16 +12,6 @@
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream {
-
-std::size_t size_of(DType dtype) {
-  constexpr std::array<std::size_t, 5> sizes{1, 4, 8, 4, 8};
-  return sizes.at(static_cast<std::size_t>(dtype));
-}
-
-std::string to_string(DType dtype) {
-  constexpr std::array names{"uint8", "int32", "int64", "float32", "float64"};
-  return names.at(static_cast<std::size_t>(dtype));
-}
 
 std::int64_t size_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());

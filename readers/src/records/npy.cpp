@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <memory>
 #include <utility>
@@ -26,14 +24,14 @@ namespace {
 class NpyFile {
  public:
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  explicit NpyFile(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
+  NpyFile(const std::string& path, const NpyOptions& options) : file_(path, O_RDONLY | O_NONBLOCK) {
     if (opened_ == 0) fail("not a regular file");
     const auto size = static_cast<std::size_t>(lseek(file_.get(), 0, SEEK_END));
     std::string start(std::min(size, detail::NpyHeader::largest), '\0');
     read_at(0, std::as_writable_bytes(std::span(start)));
     expect_unchanged();
     try {
-      header_ = detail::parse_npy_header(start);
+      header_ = detail::parse_npy_header(start, options.widen);
     } catch (const Error& error) {
       fail(error.cause(), error.hint());
     }
@@ -134,39 +132,31 @@ std::uint64_t state_of(const NpyRow& row) { return row.state; }
 }  // namespace
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
-  constexpr std::array types{"|u1", "<i4", "<i8", "<f4", "<f8"};
-  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   types.at(static_cast<std::size_t>(tensor.dtype())),
-                                   fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
-  // Ten bytes precede the header, which is padded so that the values start at a multiple of 64.
-  header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
-
-  std::string file = "\x93NUMPY";
-  file += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-  file += header;
+  std::string file = detail::npy_header_for(tensor);
   file.append(static_cast<const char*>(tensor.data()), tensor.bytes());
   detail::replace_file(path, file, detail::Sync::no);
 }
 
-Tensor load_npy(const std::filesystem::path& path) {
-  const NpyFile file(path);
+Tensor load_npy(const std::filesystem::path& path, const NpyOptions& options) {
+  const NpyFile file(path, options);
   return file.read(0, file.shape());
 }
 
-Reader<Tensor> npy_rows(const std::filesystem::path& path) {
+Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& options) {
   const NpyRow first{detail::key_of(path.native(), 0).low, 0, state_of(File{path})};
-  const auto file = std::make_shared<const NpyFile>(path);
+  const auto file = std::make_shared<const NpyFile>(path, options);
   const Shape& shape = file->shape();
   if (shape.empty()) file->fail("the array is a single number, and has no rows");
 
-  const SourceOptions options{
+  const SourceOptions source{
       .name = "npy_index", .file = path, .fingerprint = [path] { return detail::hash_contents(path); }};
   const auto row_at = [first](std::uint64_t index) { return NpyRow{first.file, index, first.state}; };
   const auto read_row = [file, part = Shape(shape.begin() + 1, shape.end())](const NpyRow& row) {
     return file->read(row.index, part);
   };
-  return detail::indexable<NpyRow>(shape[0], options, row_at) |
-         map({"npy_rows", detail::version_of(), Blocking::sometimes}, read_row);
+  const std::string version = options.widen ? detail::version_of() : detail::version_of("as stored");
+  return detail::indexable<NpyRow>(shape[0], source, row_at) |
+         map({"npy_rows", version, Blocking::sometimes}, read_row);
 }
 
 }  // namespace millstream

@@ -1,11 +1,11 @@
 #include "records/npy_header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <optional>
 
@@ -14,52 +14,49 @@
 namespace millstream::detail {
 namespace {
 
-/// An IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
-struct Half {
-  explicit operator float() const {
-    const int exponent = bits >> 10 & 31;
-    const auto fraction = static_cast<float>(bits & 1023);
-    float size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-    return bits >> 15 == 0 ? size : -size;
-  }
-
-  std::uint16_t bits;
-};
-
-template <class From, Element To = From>
-constexpr NpyType npy_type(std::string_view code) {
-  NpyType type{code, sizeof(From), dtype_of<To>(), nullptr};
-  if constexpr (!std::same_as<From, To>) {
-    type.widen = [](const std::byte* from, std::size_t count, std::byte* to) {
-      std::transform(reinterpret_cast<const From*>(from), reinterpret_cast<const From*>(from) + count,
-                     reinterpret_cast<To*>(to), [](From value) { return static_cast<To>(value); });
-    };
-  }
-  return type;
+template <class From, Element To>
+void convert_values(const std::byte* from, std::size_t count, std::byte* to) {
+  std::transform(reinterpret_cast<const From*>(from), reinterpret_cast<const From*>(from) + count,
+                 reinterpret_cast<To*>(to), [](From value) { return static_cast<To>(value); });
 }
 
-constexpr std::array npy_types{npy_type<std::uint8_t>("b1"),
-                               npy_type<std::uint8_t>("u1"),
-                               npy_type<std::int8_t, std::int32_t>("i1"),
-                               npy_type<std::uint16_t, std::int32_t>("u2"),
-                               npy_type<std::int16_t, std::int32_t>("i2"),
-                               npy_type<std::uint32_t, std::int64_t>("u4"),
-                               npy_type<std::int32_t>("i4"),
-                               npy_type<std::int64_t>("i8"),
-                               npy_type<Half, float>("f2"),
-                               npy_type<float>("f4"),
-                               npy_type<double>("f8")};
+/// One of NumPy's types, as it is read without and with NpyOptions::widen.
+struct NpyCode {
+  std::string_view code;
+  NpyType kept;
+  NpyType widened;
+};
+
+template <Element E, Element Wide = E>
+constexpr NpyCode npy_code(std::string_view code) {
+  const NpyType kept{sizeof(E), dtype_of<E>(), nullptr};
+  if constexpr (std::same_as<E, Wide>) return {code, kept, kept};
+  return {code, kept, {sizeof(E), dtype_of<Wide>(), convert_values<E, Wide>}};
+}
+
+constexpr std::array npy_codes{
+    // NumPy takes any byte but 0 for true, and C++ only 1.
+    NpyCode{"b1", {1, DType::boolean, convert_values<std::uint8_t, bool>}, {1, DType::uint8, nullptr}},
+    npy_code<std::uint8_t>("u1"),
+    npy_code<std::int8_t, std::int32_t>("i1"),
+    npy_code<std::uint16_t, std::int32_t>("u2"),
+    npy_code<std::int16_t, std::int32_t>("i2"),
+    npy_code<std::uint32_t, std::int64_t>("u4"),
+    npy_code<std::int32_t>("i4"),
+    npy_code<std::int64_t>("i8"),
+    npy_code<Float16, float>("f2"),
+    npy_code<float>("f4"),
+    npy_code<double>("f8")};
 
 [[noreturn]] void refuse_type(std::string_view name) {
   throw Error(fmt::format("arrays of {} are not supported", name),
               "convert it with astype, to booleans, floats of up to 64 bits, or integers other than uint64");
 }
 
-NpyType type_named(std::string_view descr) {
+NpyType type_named(std::string_view descr, bool widen) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  const auto* type = std::ranges::find(npy_types, code, &NpyType::code);
-  if (type != npy_types.end()) return *type;
+  const auto* type = std::ranges::find(npy_codes, code, &NpyCode::code);
+  if (type != npy_codes.end()) return widen ? type->widened : type->kept;
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> names{{{"u8", "uint64"},
                                                                                 {"c", "complex numbers"},
                                                                                 {"O", "Python objects"},
@@ -164,7 +161,7 @@ void check_npy_shape(const Shape& shape) {
 
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view start) {
+NpyHeader parse_npy_header(std::string_view start, bool widen) {
   const std::string_view dictionary = dictionary_of(start);
   std::optional<std::string_view> descr;
   std::optional<bool> fortran_order;
@@ -187,11 +184,26 @@ NpyHeader parse_npy_header(std::string_view start) {
   if (!descr || !fortran_order.has_value() || !shape) Literal::fail();
   check_npy_shape(*shape);
   const auto long_axes = std::ranges::count_if(*shape, [](std::int64_t extent) { return extent > 1; });
-  return {.type = type_named(*descr),
+  return {.type = type_named(*descr, widen),
           .big_endian = descr->starts_with('>'),
           .fortran_order = *fortran_order && long_axes > 1,
           .shape = *shape,
           .size = static_cast<std::size_t>(dictionary.end() - start.begin())};
+}
+
+std::string npy_header_for(const Tensor& tensor) {
+  const auto* type =
+      std::ranges::find(npy_codes, tensor.dtype(), [](const NpyCode& code) { return code.kept.dtype; });
+  require(type != npy_codes.end(), "save_npy: NumPy has no bfloat16; convert the values to float32 first");
+  std::string dictionary = fmt::format(
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", type->kept.size == 1 ? '|' : '<',
+      type->code, fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
+  // Ten bytes precede the dictionary, which is padded so that the values start at a multiple of 64.
+  dictionary.append(63 - (10 + dictionary.size()) % 64, ' ').push_back('\n');
+
+  std::string header = "\x93NUMPY";
+  header += {1, 0, static_cast<char>(dictionary.size() % 256), static_cast<char>(dictionary.size() / 256)};
+  return header + dictionary;
 }
 
 }  // namespace millstream::detail

@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "millstream/pipeline/tensor.hpp"
 
 namespace millstream::detail {
 
-/// One of NumPy's element types, and the least of ours that holds all of its values.
+/// How the elements of a file become those of a tensor.
 struct NpyType {
-  std::string_view code;
-  std::size_t size;
+  std::size_t size;  ///< In the file.
   DType dtype;
-  /// Null if the two are the same.
+  /// Null if the bytes need no conversion.
   void (*widen)(const std::byte* from, std::size_t count, std::byte* to);
 };
 
@@ -29,6 +29,9 @@ struct NpyHeader {
 
 /// `start` is the file's first `largest` bytes, or all that it has. The array's size in bytes, widened or
 /// not, is sure to fit an int64.
-NpyHeader parse_npy_header(std::string_view start);
+NpyHeader parse_npy_header(std::string_view start, bool widen);
+
+/// All that precedes the tensor's bytes in its file.
+std::string npy_header_for(const Tensor& tensor);
 
 }  // namespace millstream::detail

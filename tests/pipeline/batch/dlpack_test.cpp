@@ -1,5 +1,7 @@
 #include <dlpack/dlpack.h>
 
+#include <cstring>
+
 #include "pipeline/gpu/test_gpu.hpp"
 #include "support/records.hpp"
 #include "support/support.hpp"
@@ -17,11 +19,18 @@ std::string_view bytes_in(const DLTensor& tensor) {
 }
 
 TEST(Dlpack, DescribesEveryTypeAndShape) {
-  for (const auto& [dtype, code, bits] : {std::tuple{ms::DType::uint8, kDLUInt, 8},
+  for (const auto& [dtype, code, bits] : {std::tuple<ms::DType, int, int>{ms::DType::uint8, kDLUInt, 8},
                                           {ms::DType::int32, kDLInt, 32},
                                           {ms::DType::int64, kDLInt, 64},
                                           {ms::DType::float32, kDLFloat, 32},
-                                          {ms::DType::float64, kDLFloat, 64}}) {
+                                          {ms::DType::float64, kDLFloat, 64},
+                                          {ms::DType::boolean, 6, 8},
+                                          {ms::DType::int8, kDLInt, 8},
+                                          {ms::DType::int16, kDLInt, 16},
+                                          {ms::DType::uint16, kDLUInt, 16},
+                                          {ms::DType::uint32, kDLUInt, 32},
+                                          {ms::DType::float16, kDLFloat, 16},
+                                          {ms::DType::bfloat16, kDLBfloat, 16}}) {
     const ms::Tensor tensor(std::make_shared<std::array<double, 24>>(), dtype, {2, 3, 4});
     const Loan loan(ms::to_dlpack(tensor));
     const DLTensor& lent = loan->dl_tensor;
@@ -43,6 +52,35 @@ TEST(Dlpack, OwnsTheMemoryUntilItsDeleterRuns) {
   EXPECT_FALSE(watch.expired());
   loan.reset();
   EXPECT_TRUE(watch.expired());
+}
+
+/// A member of a DLManagedTensorVersioned, by the offset that DLPack 1.0 gives it on a 64-bit machine.
+template <class T>
+T member_at(const DLManagedTensorVersioned* managed, std::size_t offset) {
+  T member;
+  std::memcpy(static_cast<void*>(&member), reinterpret_cast<const char*>(managed) + offset, sizeof member);
+  return member;
+}
+
+TEST(Dlpack, VersionedHasTheSpecifiedLayoutAndOwnsTheMemory) {
+  for (const bool read_only : {true, false}) {
+    auto memory = std::make_shared<std::array<std::int16_t, 6>>();
+    const std::weak_ptr<void> watch = memory;
+    const void* address = memory.get();
+    DLManagedTensorVersioned* managed =
+        ms::to_dlpack_versioned({std::move(memory), ms::DType::int16, {2, 3}}, {.read_only = read_only});
+    EXPECT_EQ(member_at<std::uint32_t>(managed, 0), 1);
+    EXPECT_EQ(member_at<std::uint32_t>(managed, 4), 0);
+    EXPECT_EQ(member_at<std::uint64_t>(managed, 24), read_only ? 1 : 0);
+    const auto lent = member_at<DLTensor>(managed, 32);
+    EXPECT_EQ(lent.data, address);
+    EXPECT_THAT(lent.dtype, testing::FieldsAre(kDLInt, 16, 1));
+    EXPECT_EQ(ms::Shape(lent.shape, lent.shape + lent.ndim), ms::Shape({2, 3}));
+    EXPECT_EQ(ms::Shape(lent.strides, lent.strides + lent.ndim), ms::Shape({3, 1}));
+    EXPECT_FALSE(watch.expired());
+    member_at<void (*)(DLManagedTensorVersioned*)>(managed, 16)(managed);
+    EXPECT_TRUE(watch.expired());
+  }
 }
 
 TEST(Dlpack, EveryArrayOfEveryLayoutOutlivesBatchAndRun) {

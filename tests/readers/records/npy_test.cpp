@@ -37,6 +37,40 @@ TEST(LoadNpy, WidensWithoutLossInEitherByteOrder) {
               ElementsAre(-1.5, 65504, 0x1p-24, -INFINITY, testing::IsNan()));
 }
 
+TEST(LoadNpy, CanKeepEachTypeAndSaveItAgain) {
+  const Folder folder;
+  const std::string bytes = "\1\0\1\1\0\0\1\0"s;
+  for (const auto& [descr, name] : {std::pair{"'|b1'", "bool"},
+                                    {"'|u1'", "uint8"},
+                                    {"'|i1'", "int8"},
+                                    {"'<u2'", "uint16"},
+                                    {"'<i2'", "int16"},
+                                    {"'<u4'", "uint32"},
+                                    {"'<i4'", "int32"},
+                                    {"'<i8'", "int64"},
+                                    {"'<f2'", "float16"},
+                                    {"'<f4'", "float32"},
+                                    {"'<f8'", "float64"}}) {
+    const std::string shape = "(1, " + std::to_string(8 / (descr[3] - '0')) + ")";
+    const std::string path = folder.write("a.npy", npy_of(descr, shape, bytes));
+    const ms::Tensor tensor = ms::load_npy(path, {.widen = false});
+    EXPECT_EQ(to_string(tensor.dtype()), name);
+    EXPECT_EQ(collect(ms::npy_rows(path, {.widen = false}) | ms::batch(1)).at(0)["value"].dtype(),
+              tensor.dtype());
+    ms::save_npy(path, tensor);
+    EXPECT_THAT(folder.read("a.npy"),
+                testing::AllOf(HasSubstr(descr), HasSubstr(shape), testing::EndsWith(bytes)));
+  }
+  const auto kept = [&](const std::string& file) {
+    return ms::load_npy(folder.write("b.npy", file), {.widen = false});
+  };
+  const ms::Tensor flags = kept(npy_of("'|b1'", "(2,)", "\0\7"s));
+  EXPECT_EQ(std::string_view(static_cast<const char*>(flags.data()), 2), "\0\1"s);
+  EXPECT_THAT(to_vector(kept(npy_of("'>u2'", "(1,)", "\1\2")).values<std::uint16_t>()), ElementsAre(258));
+  EXPECT_THROW(ms::save_npy(folder / "c.npy", ms::Tensor::from<ms::BFloat16>({}, {0})),
+               std::invalid_argument);
+}
+
 TEST(LoadNpy, ReadsEveryVersionAndSpelling) {
   for (const char version : {'\1', '\2', '\3'}) {
     const std::string dictionary = R"({"shape":( 1L,2L ),"fortran_order":True,"descr":"u1"})";

@@ -69,6 +69,9 @@ class Columns {
     add_ragged(name, dtype_of<E>(), bytes(values));
   }
 
+  /// A list of all the values of a tensor, whatever its shape.
+  void ragged(std::string_view name, const Tensor& tensor);
+
   /// A list of lists.
   template <class Lists, Element E = detail::ElementOf<typename Lists::value_type>>
   void nested(std::string_view name, const Lists& lists) {
@@ -120,6 +123,7 @@ void columns(E value, Columns& out) {
 }
 
 template <Element E>
+  requires(!std::same_as<E, bool>)
 void columns(const std::vector<E>& values, Columns& out) {
   out.ragged("value", values);
 }

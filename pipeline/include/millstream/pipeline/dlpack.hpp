@@ -3,6 +3,7 @@
 #include "millstream/pipeline/tensor.hpp"
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 namespace millstream {
 
@@ -14,5 +15,14 @@ namespace millstream {
 ///     torch::Tensor images = at::fromDLPack(to_dlpack(batch["image"]));
 ///     torch::Tensor starts = at::fromDLPack(to_dlpack(batch["label"].offsets));
 [[nodiscard]] DLManagedTensor* to_dlpack(const Tensor& tensor);
+
+struct DlpackOptions {
+  /// Tells the importer not to write. Without it, a write shows in every copy of the tensor or its batch.
+  bool read_only = true;
+};
+
+/// Lends a tensor as `to_dlpack` does, but in the form of DLPack 1.x, which can mark it as read-only.
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor,
+                                                            const DlpackOptions& options = {});
 
 }  // namespace millstream

@@ -9,25 +9,9 @@
 #include <vector>
 
 #include "millstream/pipeline/device.hpp"
+#include "millstream/pipeline/dtype.hpp"
 
 namespace millstream {
-
-enum class DType : std::uint8_t { uint8, int32, int64, float32, float64 };
-
-std::size_t size_of(DType dtype);
-std::string to_string(DType dtype);
-
-/// A type that tensors can hold. A char counts as a uint8, so that text can be a column.
-template <class E>
-concept Element = std::same_as<E, std::uint8_t> || std::same_as<E, char> || std::same_as<E, std::int32_t> ||
-                  std::same_as<E, std::int64_t> || std::same_as<E, float> || std::same_as<E, double>;
-
-template <Element E>
-constexpr DType dtype_of() {
-  if constexpr (sizeof(E) == 1) return DType::uint8;
-  if constexpr (std::integral<E>) return sizeof(E) == 4 ? DType::int32 : DType::int64;
-  return sizeof(E) == 4 ? DType::float32 : DType::float64;
-}
 
 using Shape = std::vector<std::int64_t>;
 
@@ -48,10 +32,16 @@ class Tensor {
   /// Takes over `values`, which must fill `shape`.
   template <Element E>
   static Tensor from(std::vector<E> values, Shape shape) {
-    const auto owner = std::make_shared<const std::vector<E>>(std::move(values));
-    Tensor tensor({owner, owner->data()}, dtype_of<E>(), std::move(shape));
-    tensor.expect_size(owner->size());
-    return tensor;
+    if constexpr (std::same_as<E, bool>) {  // Its vector holds bits.
+      Tensor tensor = from(std::vector<std::uint8_t>(values.begin(), values.end()), std::move(shape));
+      tensor.dtype_ = DType::boolean;
+      return tensor;
+    } else {
+      const auto owner = std::make_shared<const std::vector<E>>(std::move(values));
+      Tensor tensor({owner, owner->data()}, dtype_of<E>(), std::move(shape));
+      tensor.expect_size(owner->size());
+      return tensor;
+    }
   }
 
   const void* data() const { return data_.get(); }

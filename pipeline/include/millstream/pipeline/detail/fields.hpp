@@ -8,13 +8,14 @@
 #include <tuple>
 #include <type_traits>
 
+#include "millstream/pipeline/dtype.hpp"
 #include "millstream/pipeline/error.hpp"
 
 // Samples taken apart, for caches to compare and store them.
 namespace millstream::detail {
 
 template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || Element<T>;
 /// A string or a vector.
 template <class T>
 concept List = requires(T& list) {
