@@ -15,6 +15,7 @@
 #include "millstream/pipeline/prefetch.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 #include "millstream/pipeline/reader.hpp"
+#include "millstream/pipeline/record.hpp"
 #include "millstream/pipeline/repeat.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/pipeline/slices.hpp"

@@ -29,6 +29,12 @@ template <class... Argument>
 
 [[noreturn]] void throw_unstable() { throw_column_error("", "columns() gave two answers for one sample"); }
 
+/// "int32", or "ragged int32"
+std::string column_type(Layout layout, DType dtype) {
+  constexpr std::array layouts{"", "ragged ", "nested ", "sparse "};
+  return layouts.at(static_cast<std::size_t>(layout)) + to_string(dtype);
+}
+
 /// Shapes are too short to repay a call of memcmp.
 bool same_shape(std::span<const std::int64_t> a, std::span<const std::int64_t> b) {
   if (a.size() != b.size()) return false;
@@ -138,6 +144,7 @@ struct Columns::Draft {
   }
 
   std::string name;
+  std::size_t place;  // Among the columns of the first sample.
   Layout layout;
   DType dtype;
   Shape shape;  // Of one sample, if it is dense or sparse.
@@ -161,27 +168,34 @@ struct Columns::Draft {
   return next_with_care(name, layout, dtype, shape);
 }
 
-/// For a column that is new, or at fault.
+/// For a column that is new, out of order, or at fault.
 Columns::Draft& Columns::next_with_care(std::string_view name, Layout layout, DType dtype,
                                         std::span<const std::int64_t> shape) {
-  if (phase_ == Phase::defining) {
-    if (std::ranges::count(*drafts_, name, &Draft::name) > 0) {
-      throw Error(fmt::format("two columns are named '{}'", name));
-    }
+  const std::size_t found = std::ranges::find(*drafts_, name, &Draft::name) - drafts_->begin();
+  if (found < listed_) throw Error(fmt::format("two columns are named '{}'", name));
+  if (found == drafts_->size()) {
+    if (phase_ != Phase::defining)
+      throw Error(fmt::format("column '{}' is here, but not in the batch's first sample", name));
     const std::size_t dense_bytes =
         std::accumulate(shape.begin(), shape.end(), size_of(dtype), std::multiplies());
     drafts_->push_back(
-        {std::string(name), layout, dtype, {shape.begin(), shape.end()}, size_of(dtype), dense_bytes});
+        {std::string(name), found, layout, dtype, {shape.begin(), shape.end()}, size_of(dtype), dense_bytes});
     drafts_->back().begin_offsets();
   }
-  Draft* draft = listed_ < drafts_->size() ? &(*drafts_)[listed_++] : nullptr;
-  if (draft == nullptr || draft->name != name || draft->layout != layout || draft->dtype != dtype) {
-    throw Error(fmt::format("column '{}' is not listed as in the batch's first sample", name));
+  Draft* draft = &(*drafts_)[listed_];
+  if (found != listed_++) {
+    std::swap(*draft, (*drafts_)[found]);
+    reordered_ = true;
+  }
+  if (draft->layout != layout || draft->dtype != dtype) {
+    throw Error(fmt::format("column '{}' is {} here, but {} in the batch's first sample", name,
+                            detail::column_type(layout, dtype),
+                            detail::column_type(draft->layout, draft->dtype)));
   }
   if (!std::ranges::equal(shape, draft->shape)) {
     throw Error(fmt::format("column '{}' is {} here, but {} in the batch's first sample", name,
                             to_string(Shape(shape.begin(), shape.end())), to_string(draft->shape)),
-                "bring the samples to one size first, as resize does for images");
+                "bring the samples to one size first, as resize does for images, or make the column ragged");
   }
   return *draft;
 }
@@ -262,11 +276,13 @@ Batch detail::collate(std::span<const Tag> rows, const void* samples, ListRow li
   if (rows.empty()) return {{}, {}};  // A rank's share may be.
   using Phase = Columns::Phase;
   std::vector<Columns::Draft> drafts;
+  bool reordered = false;
   const auto list_rows = [&](Phase phase, std::size_t first, std::size_t end) {
     for (std::size_t row = first; row < end; ++row) {
       try {
         Columns columns(drafts, phase);
         list(samples, row, columns);
+        reordered = reordered || columns.reordered_;
         if (columns.listed_ < drafts.size()) {
           throw Error(fmt::format("column '{}' is missing", drafts[columns.listed_].name));
         }
@@ -274,6 +290,7 @@ Batch detail::collate(std::span<const Tag> rows, const void* samples, ListRow li
         std::rethrow_exception(blame(rows[row].origin, "batch"));
       }
     }
+    if (reordered) std::ranges::sort(drafts, {}, &Columns::Draft::place);
   };
 
   list_rows(Phase::defining, 0, 1);
@@ -289,7 +306,8 @@ Batch detail::collate(std::span<const Tag> rows, const void* samples, ListRow li
       array->place({slab, std::exchange(free, free + array->padded_size())});
     draft.begin_offsets();
   }
-  list_rows(Phase::copying, 0, rows.size());
+  // With their places given, the arrays copy in any phase. Only that of copying skips the names.
+  list_rows(reordered ? Phase::measuring : Phase::copying, 0, rows.size());
 
   std::vector<Column> columns;
   columns.reserve(drafts.size());

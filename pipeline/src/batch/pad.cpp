@@ -45,7 +45,9 @@ constexpr auto padders_of(ElementList<E...>) {
 Batch pad_column(const Batch& batch, const std::string& name, const PadOptions& options) {
   if (batch.size() == 0) return batch;
   const Column& column = batch[name];
-  if (column.layout != Layout::ragged) throw Error(fmt::format("column '{}' is not ragged", name));
+  if (column.layout != Layout::ragged)
+    throw Error(fmt::format("column '{}' is not ragged", name),
+                "a vector or a Ragged tensor makes one that is");
 
   const auto offsets = column.offsets.values<std::int32_t>();
   const auto rows = static_cast<std::int64_t>(batch.size());

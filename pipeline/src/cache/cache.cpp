@@ -33,6 +33,12 @@ bool makes_random_samples(const Node& node) {
                                  : node.random;
 }
 
+/// Whether its samples stem from files that their type does not show.
+bool hides_files(const Node& node) {
+  return !node.makeup.refers &&
+         find_stage(node, [](const Node& stage) { return stage.makeup.refers; }) != nullptr;
+}
+
 /// The stage whose results are the keys: the last sequence, or a later map that names files.
 const Chain& keyed_stage(const Chain& chain, bool on_disk) {
   if (const Node* random = find_stage(*chain, makes_random_samples))
@@ -56,10 +62,7 @@ const Chain& keyed_stage(const Chain& chain, bool on_disk) {
     refuse_cache(fmt::format("it keeps the work of the maps just before it, but follows {}",
                              without_transparent(chain)->name));
 
-  const bool hides_files = !input.makeup.refers && find_stage(input, [](const Node& stage) {
-                                                     return stage.makeup.refers;
-                                                   }) != nullptr;
-  if (!input.makeup.storable && (on_disk || hides_files))
+  if (!input.makeup.storable && (on_disk || hides_files(input)))
     refuse_cache(fmt::format(
         "it cannot tell when the samples of {} change, since their type has no function fields(T&)",
         input.name));
@@ -84,7 +87,17 @@ bool is_indexable(const Node& node) {
   return source != nullptr && source->start_shuffled;
 }
 
-CacheNode look_up_in(const std::shared_ptr<Store>& store, const Chain& head) {
+/// The check of `keyed_stage`, for what shows only at run time. Such a fault is the chain's, so it ends the
+/// run.
+[[noreturn]] void refuse_partial_key(const Tag& tag, const std::string& stage) {
+  throw Error(tag.origin, "cache",
+              fmt::format("it cannot tell when the samples of {} change, since they hold a foreign object or "
+                          "a tensor on a GPU",
+                          stage),
+              "set that field after the cache");
+}
+
+CacheNode look_up_in(const std::shared_ptr<Store>& store, const Chain& head, bool on_disk) {
   CacheNode node;
   node.prepare = [store, head]() -> std::uint64_t {
     store->open();
@@ -93,13 +106,16 @@ CacheNode look_up_in(const std::shared_ptr<Store>& store, const Chain& head) {
     return head->identity.hash_data(
         [](const SourceData& source) { return source.fingerprint ? source.fingerprint() : 0; });
   };
-  node.apply = [store, key_at = head->key](const std::shared_ptr<Chunk>& chunk, MapCall& call) {
+  node.apply = [store, head, on_disk, hides = hides_files(*head)](const std::shared_ptr<Chunk>& chunk,
+                                                                  MapCall& call) {
     chunk->tickets.resize(call.size);
     chunk->bytes = 0;
     for (std::size_t i = 0; call.goes_on(i, chunk->bytes); ++i) {
       if (chunk->tags[i].error) continue;
       Ticket& ticket = chunk->tickets[i];
-      ticket.key = key_at(*chunk, i);
+      ticket.key = head->key(*chunk, i);
+      if (ticket.key.partial && (on_disk || (hides && ticket.key.state == 0)))
+        refuse_partial_key(chunk->tags[i], head->name);
       ticket.key.low ^= call.context.prepared;
       ticket.found = store->find(ticket.key, call.context);
       if (ticket.found.data) chunk->drop(i);
@@ -108,6 +124,14 @@ CacheNode look_up_in(const std::shared_ptr<Store>& store, const Chain& head) {
     return chunk;
   };
   return node;
+}
+
+Cached packed_at(const CacheFormat& format, const Chunk& chunk, std::size_t index) {
+  try {
+    return format.pack(chunk, index);
+  } catch (...) {
+    std::rethrow_exception(blame(chunk.tags[index].origin, "cache"));
+  }
 }
 
 /// It takes a whole chunk at once, since the maps before have cut that to size.
@@ -119,7 +143,7 @@ auto exchange_with(const std::shared_ptr<Store>& store, const CacheFormat& forma
         format.unpack(ticket.found, *chunk, i);
         chunk->bytes += chunk->bytes_at(i);
       } else if (!chunk->tags[i].error && !store->is_full()) {
-        store->keep(ticket.key, format.pack(*chunk, i), call.context);
+        store->keep(ticket.key, packed_at(format, *chunk, i), call.context);
       }
     }
     chunk->tickets.clear();
@@ -141,8 +165,8 @@ Chain cached(const Chain& chain, const CacheFormat& format, const std::optional<
   const auto kept = std::make_shared<Memory::Count>();
   const auto store =
       folder ? make_disk_store(folder_for(*folder, *chain, *head, format.type)) : make_memory_store(kept);
-  const Chain lookup =
-      cache_end({.name = "cache_lookup", .blocking = Blocking::sometimes}, look_up_in(store, head), head);
+  const Chain lookup = cache_end({.name = "cache_lookup", .blocking = Blocking::sometimes},
+                                 look_up_in(store, head, folder.has_value()), head);
   return cache_end(
       {.name = "cache", .blocking = folder ? Blocking::sometimes : Blocking::never, .makeup = chain->makeup},
       {.apply = exchange_with(store, format), .kept = kept}, rebased(chain, *head, lookup));

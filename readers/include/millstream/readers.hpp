@@ -18,4 +18,5 @@
 #include "millstream/readers/sheet.hpp"
 #include "millstream/readers/tar_samples.hpp"
 #include "millstream/readers/text_lines.hpp"
+#include "millstream/readers/to_record.hpp"
 #include "millstream/readers/word_list.hpp"

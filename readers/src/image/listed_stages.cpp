@@ -9,12 +9,13 @@ template void millstream::SymbolCounter::add(const Reader<Example<File, std::str
 namespace millstream::detail {
 
 Reader<Example<Image, std::string>> add_listed_decode(const Reader<Example<File, std::string>>& files,
+                                                      const std::string& field,
                                                       const DecodeOptions& options) {
-  return add_decode(add_read_for_decode(files), options);
+  return add_decode(add_read_for_decode(files, field), field, options);
 }
 
 template Reader<Example<Image, std::string>> add_resize(const Reader<Example<Image, std::string>>&,
-                                                        const ResizeOptions&);
+                                                        const std::string&, const ResizeOptions&);
 template Reader<Encoded<Image>> add_encode(const Reader<Example<Image, std::string>>&,
                                            const LabelDictionary&);
 

@@ -51,7 +51,8 @@ inline auto cache() {
 }
 
 /// The same on disk, for later programs too. Each of those maps needs a version. What goes into and comes out
-/// of them must be made of numbers, strings, vectors, tuples and types that list their members:
+/// of them must be made of numbers, strings, vectors, tuples, tensors, records and types that list their
+/// members:
 ///
 ///     auto fields(Review& review) { return std::tie(review.words, review.stars); }
 inline auto cache(std::string folder) {

@@ -29,7 +29,7 @@ Batch collate(std::span<const Tag> rows, const void* samples, ListRow list, cons
 }  // namespace detail
 
 /// Receives the columns of one sample. A type is batchable if a free function `columns`, in the type's
-/// namespace, lists them. Every sample must list the same names in the same order.
+/// namespace, lists them. Every sample must list the same names; the columns have the first one's order.
 ///
 ///     void columns(const Review& review, Columns& out) {
 ///       out.ragged("words", review.word_ids);
@@ -114,22 +114,35 @@ class Columns {
   std::vector<Draft>* drafts_;
   Phase phase_;
   std::size_t listed_ = 0;
+  bool reordered_ = false;  ///< The drafts have been brought into the order of this sample.
 };
 
-/// Numbers, vectors of them, text and tensors make a column named "value".
+/// Numbers, vectors of them, text and tensors make a column named "value", or as their field in a Record is.
 template <Element E>
-void columns(E value, Columns& out) {
-  out.dense("value", value);
+void columns(E value, Columns& out, std::string_view name = "value") {
+  out.dense(name, value);
 }
 
 template <Element E>
   requires(!std::same_as<E, bool>)
-void columns(const std::vector<E>& values, Columns& out) {
-  out.ragged("value", values);
+void columns(const std::vector<E>& values, Columns& out, std::string_view name = "value") {
+  out.ragged(name, values);
 }
 
-inline void columns(const std::string& text, Columns& out) { out.ragged("value", text); }
-inline void columns(const Tensor& tensor, Columns& out) { out.dense("value", tensor); }
+inline void columns(const std::string& text, Columns& out, std::string_view name = "value") {
+  out.ragged(name, text);
+}
+
+inline void columns(const Tensor& tensor, Columns& out, std::string_view name = "value") {
+  out.dense(name, tensor);
+}
+
+/// In a Record, a vector of vectors or of strings makes a nested column.
+template <class List>
+  requires Element<detail::ElementOf<List>>
+void columns(const std::vector<List>& lists, Columns& out, std::string_view name) {
+  out.nested(name, lists);
+}
 
 template <class T>
 concept Batchable = requires(const T& sample, Columns& out) { columns(sample, out); };

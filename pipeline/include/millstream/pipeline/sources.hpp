@@ -73,7 +73,7 @@ auto indexed(std::int64_t count, F function, SourceOptions options = {}) {
 template <class T>
 Reader<T> items(std::vector<T> samples) {
   auto shared = std::make_shared<const std::vector<T>>(std::move(samples));
-  const auto fingerprint = [shared] { return detail::key_of(*shared, 0).low; };
+  const auto fingerprint = [shared] { return detail::fingerprint_of(*shared); };
   return detail::indexable<T>(shared->size(), {.name = "items", .fingerprint = fingerprint},
                               [shared](std::uint64_t index) -> T { return (*shared)[index]; });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "millstream/pipeline/random.hpp"
 #include "millstream/readers/detail/planned.hpp"
@@ -44,14 +45,16 @@ std::string settings_of(const CenterCropOptions& options);
 std::string settings_of(const RandomCropOptions& options);
 }  // namespace detail
 
-/// Cuts out the middle of each Image, alone or as the input of an Example.
+/// Cuts out the middle of each Image, alone, as the input of an Example or as a field of a Record.
 ///
 ///     images | resize({.shorter_side = 256}) | center_crop({.width = 224, .height = 224})
-inline auto center_crop(CenterCropOptions options) {
+inline auto center_crop(CenterCropOptions options, std::string field = detail::image_field) {
   options.check();
-  return [options]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>, "center_crop: the samples must be Image or Example<Image, Label>");
-    return detail::add_planned(reader, {.name = "center_crop", .version = detail::settings_of(options)},
+  return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
+    static_assert(detail::holds<T, Image>,
+                  "center_crop: the samples must be Image, Example<Image, Label> or Record");
+    return detail::add_planned(reader, field,
+                               {.name = "center_crop", .version = detail::settings_of(options)},
                                [options](detail::Extent stored) { return detail::plan(options, stored); });
   };
 }
@@ -60,13 +63,13 @@ inline auto center_crop(CenterCropOptions options) {
 /// draws that fits, or else the largest central one with an allowed aspect.
 ///
 ///     photos | decode_image() | random_resized_crop({.width = 224, .height = 224})
-inline auto random_resized_crop(RandomCropOptions options) {
+inline auto random_resized_crop(RandomCropOptions options, std::string field = detail::image_field) {
   options.check();
-  return [options]<class T>(const Reader<T>& reader) {
+  return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "random_resized_crop: the samples must be Image or Example<Image, Label>");
+                  "random_resized_crop: the samples must be Image, Example<Image, Label> or Record");
     return detail::add_planned<Random>(
-        reader, {.name = "random_resized_crop", .version = detail::settings_of(options)},
+        reader, field, {.name = "random_resized_crop", .version = detail::settings_of(options)},
         [options](detail::Extent stored, Random& random) { return detail::plan(options, stored, random); },
         detail::settings_with_other_antialias(options, detail::settings_of));
   };

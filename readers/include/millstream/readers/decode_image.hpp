@@ -5,11 +5,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "millstream/readers/detail/plan.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/file.hpp"
 #include "millstream/readers/image.hpp"
+#include "millstream/readers/read_file.hpp"
 
 namespace millstream {
 
@@ -35,49 +37,64 @@ bool starts_like_an_image(const File& file);
 
 std::string decode_version(const DecodeOptions& options);
 
-Image decode_file(const FileBytes& file, const DecodeOptions& options);
+/// The bytes of an image file, and what errors call it.
+struct FileView {
+  FileView(std::string_view name, std::string_view contents) : name(name), contents(contents) {}
+  FileView(const FileBytes& file) : name(file.path), contents(file.contents) {}
+
+  std::string_view name;
+  std::string_view contents;
+};
+
+/// It points into `value`, which holds FileBytes or SharedBytes. The latter go by the name of their field.
+template <>
+FileView input_in<FileView>(FieldValue& value, std::string_view field);
+
+Image decode_file(FileView file, const DecodeOptions& options);
 /// Asks for the plan for the upright size, and decodes no more of a JPEG than that needs.
-PlannedImage decode_file(const FileBytes& file, const DecodeOptions& options,
+PlannedImage decode_file(FileView file, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for);
 
-/// Unless it must be exact, a decode lets a resize or a crop that follows it take its place.
-Chain offering_to_fuse(const Chain& decode, const DecodeOptions& options);
+/// Unless it must be exact, a decode lets a resize or a crop of the same field that follows it take its
+/// place.
+Chain offering_to_fuse(const Chain& decode, const std::string& field, const DecodeOptions& options);
 
 template <class T>
-auto add_decode(const Reader<T>& files, DecodeOptions options) {
-  const auto decode = [options](const FileBytes& file) { return decode_file(file, options); };
-  const auto images = map_input(files, {"decode_image", decode_version(options)}, decode);
-  return decltype(images)(offering_to_fuse(node_of(images), options));
+auto add_decode(const Reader<T>& files, const std::string& field, DecodeOptions options) {
+  const auto decode = [options](FileView file) { return decode_file(file, options); };
+  const auto images = map_part<FileView>(files, field, {"decode_image", decode_version(options)}, decode);
+  return decltype(images)(offering_to_fuse(node_of(images), field, options));
 }
 
 Chain as_read_file(const Chain& contents, const Chain& files);
 
 /// `read_file`, but its errors name the stage that the user wrote.
 template <class T>
-auto add_read_for_decode(const Reader<T>& files) {
-  const auto contents = map_input(files, {"decode_image", version_of(), Blocking::sometimes}, &load_file);
+auto add_read_for_decode(const Reader<T>& files, const std::string& field) {
+  const auto contents = add_read(files, field, "decode_image");
   return decltype(contents)(as_read_file(node_of(contents), node_of(files)));
 }
 
 Reader<Example<Image, std::string>> add_listed_decode(const Reader<Example<File, std::string>>& files,
-                                                      const DecodeOptions& options);
+                                                      const std::string& field, const DecodeOptions& options);
 
 }  // namespace detail
 
-/// Turns File or FileBytes into Image, alone or as the input of an Example. If a resize or a crop comes next,
-/// only the region and the scale of a JPEG that it needs are decoded, unless `exact` is set.
+/// Turns File or FileBytes into Image, alone, as the input of an Example or as a field of a Record. If a
+/// resize or a crop comes next, only the region and the scale of a JPEG that it needs are decoded, unless
+/// `exact` is set.
 ///
 ///     list_files("photos") | decode_image({.color = Color::gray})
-inline auto decode_image(DecodeOptions options = {}) {
-  return [options]<class T>(const Reader<T>& reader) {
+inline auto decode_image(DecodeOptions options = {}, std::string field = detail::image_field) {
+  return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, File> || detail::holds<T, FileBytes>,
-                  "decode_image: the samples must be File or FileBytes, or Examples of them");
+                  "decode_image: the samples must be File or FileBytes, Examples of them, or Record");
     if constexpr (std::same_as<T, Example<File, std::string>>) {
-      return detail::add_listed_decode(reader, options);
+      return detail::add_listed_decode(reader, field, options);
     } else if constexpr (detail::holds<T, File>) {
-      return detail::add_decode(detail::add_read_for_decode(reader), options);
+      return detail::add_decode(detail::add_read_for_decode(reader, field), field, options);
     } else {
-      return detail::add_decode(reader, options);
+      return detail::add_decode(reader, field, options);
     }
   };
 }

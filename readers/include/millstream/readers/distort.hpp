@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
 
@@ -31,17 +32,17 @@ namespace detail {
 std::string settings_of(const DistortOptions& options);
 }  // namespace detail
 
-/// Augments images of text, alone or as the input of an Example. It mirrors nothing and crops little, so the
-/// label stays true.
+/// Augments images of text, alone, as the input of an Example or as a field of a Record. It mirrors nothing
+/// and crops little, so the label stays true.
 ///
 ///     words | decode_image() | resize({.width = 100, .height = 32}) | random_distort({.inversion = 0})
-inline auto random_distort(DistortOptions options = {}) {
+inline auto random_distort(DistortOptions options = {}, std::string field = detail::image_field) {
   options.check();
-  return [options]<class T>(const Reader<T>& reader) {
+  return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "random_distort: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(
-        reader, {.name = "random_distort", .version = detail::settings_of(options)},
+                  "random_distort: the samples must be Image, Example<Image, Label> or Record");
+    return detail::map_part<Image>(
+        reader, field, {.name = "random_distort", .version = detail::settings_of(options)},
         [options](Image&& image, Random& random) { return distorted(std::move(image), options, random); });
   };
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
 #include "millstream/readers/label_dictionary.hpp"
@@ -33,13 +35,21 @@ extern template Reader<Encoded<Image>> add_encode(const Reader<Example<Image, st
 
 }  // namespace detail
 
-/// Turns the text label of each Example into a vector of int32 ids.
+/// Turns the text label of each Example, or that field of each Record, into a vector of int32 ids.
 ///
 ///     words | encode_label(LabelDictionary::build(words))
-inline auto encode_label(LabelDictionary dictionary) {
-  return [dictionary = std::move(dictionary)]<class T>(const Reader<T>& reader) {
-    static_assert(detail::has_text_label<T>, "encode_label: the samples must be Example<Input, std::string>");
-    return detail::add_encode(reader, dictionary);
+inline auto encode_label(LabelDictionary dictionary, std::string field = "label") {
+  return [dictionary = std::move(dictionary), field = std::move(field)]<class T>(const Reader<T>& reader) {
+    if constexpr (std::same_as<T, Record>) {
+      return detail::map_part<std::string>(
+          reader, field, {"encode_label", detail::version_of(dictionary.text())},
+          [dictionary](const std::string& text) { return dictionary.encode(text); });
+    } else {
+      static_assert(detail::has_text_label<T>,
+                    "encode_label: the samples must be Example<Input, std::string> or Record");
+      detail::expect_no_field("encode_label", field, "label");
+      return detail::add_encode(reader, dictionary);
+    }
   };
 }
 

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -36,6 +37,10 @@ struct FileBytes {
 
 inline auto fields(File& file) { return std::tie(file.path); }
 inline auto fields(FileBytes& file) { return std::tie(file.path, file.contents); }
+
+class Columns;
+/// As the field of a Record, the contents make a ragged uint8 column.
+void columns(const FileBytes& file, Columns& out, std::string_view name);
 
 /// A hash of the file's inode, size and times, by which caches notice that it has changed.
 std::uint64_t state_of(const File& file);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string>
 #include <utility>
 
+#include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
 
@@ -10,17 +12,19 @@ namespace millstream {
 /// With left and right exchanged.
 Image flipped(Image image);
 
-/// Mirrors each Image, alone or as the input of an Example, with the given probability.
-inline auto random_flip(double probability = 0.5) {
+/// Mirrors each Image, alone, as the input of an Example or as a field of a Record, with the given
+/// probability.
+inline auto random_flip(double probability = 0.5, std::string field = detail::image_field) {
   detail::require(probability >= 0 && probability <= 1,
                   "random_flip: the probability must lie between 0 and 1");
-  return [probability]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>, "random_flip: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(reader, {.name = "random_flip", .version = detail::version_of(probability)},
-                             [probability](Image&& image, Random& random) {
-                               return random.uniform() < probability ? flipped(std::move(image))
-                                                                     : std::move(image);
-                             });
+  return [probability, field = std::move(field)]<class T>(const Reader<T>& reader) {
+    static_assert(detail::holds<T, Image>,
+                  "random_flip: the samples must be Image, Example<Image, Label> or Record");
+    return detail::map_part<Image>(
+        reader, field, {.name = "random_flip", .version = detail::version_of(probability)},
+        [probability](Image&& image, Random& random) {
+          return random.uniform() < probability ? flipped(std::move(image)) : std::move(image);
+        });
   };
 }
 

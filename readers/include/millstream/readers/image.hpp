@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "millstream/pipeline/columns.hpp"
@@ -36,8 +37,8 @@ struct Image {
 inline auto fields(Image& image) { return std::tie(image.width, image.height, image.color, image.pixels); }
 
 /// In a batch, images are the uint8 column "image", [rows, height, width, channels].
-inline void columns(const Image& image, Columns& out) {
-  out.dense("image", image.pixels, {image.height, image.width, image.channels()});
+inline void columns(const Image& image, Columns& out, std::string_view name = "image") {
+  out.dense(name, image.pixels, {image.height, image.width, image.channels()});
 }
 
 /// Grey is 0.299 R + 0.587 G + 0.114 B, rounded.

@@ -3,10 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/image.hpp"
 
@@ -38,8 +40,8 @@ struct PlanarImage {
   Image image;
 };
 
-void columns(const NormalizedImage& sample, Columns& out);
-void columns(const PlanarImage& sample, Columns& out);
+void columns(const NormalizedImage& sample, Columns& out, std::string_view name = "image");
+void columns(const PlanarImage& sample, Columns& out, std::string_view name = "image");
 
 inline auto fields(NormalizedImage& sample) {
   return std::tie(sample.image, sample.mean, sample.deviation, sample.layout);
@@ -53,25 +55,27 @@ namespace detail {
 std::string settings_of(const NormalizeOptions& options);
 }
 
-/// Turns Image into NormalizedImage, alone or as the input of an Example.
+/// Turns Image into NormalizedImage, alone, as the input of an Example or as a field of a Record.
 ///
 ///     images | normalize({.mean = {0.5}, .deviation = {0.25}, .layout = ImageLayout::chw}) | batch(64)
-inline auto normalize(NormalizeOptions options = {}) {
+inline auto normalize(NormalizeOptions options = {}, std::string field = detail::image_field) {
   options.check();
-  return [options = std::move(options)]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>, "normalize: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(reader, {.name = "normalize", .version = detail::settings_of(options)},
-                             [options](Image&& image) { return normalized(std::move(image), options); });
+  return [options = std::move(options), field = std::move(field)]<class T>(const Reader<T>& reader) {
+    static_assert(detail::holds<T, Image>,
+                  "normalize: the samples must be Image, Example<Image, Label> or Record");
+    return detail::map_part<Image>(
+        reader, field, {.name = "normalize", .version = detail::settings_of(options)},
+        [options](Image&& image) { return normalized(std::move(image), options); });
   };
 }
 
 /// Turns Image into PlanarImage, for a model that wants CHW and converts to float on its device.
-inline auto channels_first() {
-  return []<class T>(const Reader<T>& reader) {
+inline auto channels_first(std::string field = detail::image_field) {
+  return [field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "channels_first: the samples must be Image or Example<Image, Label>");
-    return detail::map_input(reader, {.name = "channels_first", .version = detail::version_of()},
-                             [](Image&& image) { return PlanarImage{std::move(image)}; });
+                  "channels_first: the samples must be Image, Example<Image, Label> or Record");
+    return detail::map_part<Image>(reader, field, {.name = "channels_first", .version = detail::version_of()},
+                                   [](Image&& image) { return PlanarImage{std::move(image)}; });
   };
 }
 

@@ -1,18 +1,35 @@
 #pragma once
 
+#include <string>
+#include <utility>
+
+#include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
 #include "millstream/readers/file.hpp"
 
 namespace millstream {
+namespace detail {
 
-/// Turns File into FileBytes, alone or as the input of an Example. While the storage is seen to be slow, it
-/// has up to 64 reads under way.
+/// Errors name `stage`.
+template <class T>
+auto add_read(const Reader<T>& files, const std::string& field, const char* stage) {
+  expect_no_field(stage, field);
+  return map_input(files, {stage, version_of(), Blocking::sometimes}, &load_file);
+}
+
+Reader<Record> add_read(const Reader<Record>& records, const std::string& field, const char* stage);
+
+}  // namespace detail
+
+/// Turns File into FileBytes, alone, as the input of an Example or as a field of a Record. A field that holds
+/// bytes already stays as it is. While the storage is seen to be slow, it has up to 64 reads under way.
 ///
 ///     list_files("clips") | read_file() | map(parse_wav)
-inline auto read_file() {
-  return []<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, File>, "read_file: the samples must be File or Example<File, Label>");
-    return detail::map_input(reader, {"read_file", detail::version_of(), Blocking::sometimes}, &load_file);
+inline auto read_file(std::string field = detail::image_field) {
+  return [field = std::move(field)]<class T>(const Reader<T>& reader) {
+    static_assert(detail::holds<T, File>,
+                  "read_file: the samples must be File, Example<File, Label> or Record");
+    return detail::add_read(reader, field, "read_file");
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "millstream/readers/detail/planned.hpp"
 #include "millstream/readers/example.hpp"
@@ -39,25 +40,26 @@ Plan plan(const ResizeOptions& options, Extent stored);
 std::string settings_of(const ResizeOptions& options);
 
 template <class T>
-Reader<T> add_resize(const Reader<T>& images, const ResizeOptions& options) {
+Reader<T> add_resize(const Reader<T>& images, const std::string& field, const ResizeOptions& options) {
   return add_planned(
-      images, {.name = "resize", .version = settings_of(options)},
+      images, field, {.name = "resize", .version = settings_of(options)},
       [options](Extent stored) { return plan(options, stored); },
       settings_with_other_antialias(options, settings_of));
 }
 extern template Reader<Example<Image, std::string>> add_resize(const Reader<Example<Image, std::string>>&,
-                                                               const ResizeOptions&);
+                                                               const std::string&, const ResizeOptions&);
 
 }  // namespace detail
 
-/// Scales each Image, alone or as the input of an Example.
+/// Scales each Image, alone, as the input of an Example or as a field of a Record.
 ///
 ///     images | resize({.width = 173, .height = 46, .fit = Fit::start, .fill = 255})
-inline auto resize(ResizeOptions options) {
+inline auto resize(ResizeOptions options, std::string field = detail::image_field) {
   options.check();
-  return [options]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>, "resize: the samples must be Image or Example<Image, Label>");
-    return detail::add_resize(reader, options);
+  return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
+    static_assert(detail::holds<T, Image>,
+                  "resize: the samples must be Image, Example<Image, Label> or Record");
+    return detail::add_resize(reader, field, options);
   };
 }
 

@@ -45,12 +45,12 @@ Image upright_png(std::string_view bytes, const DecodeOptions& options) {
 }
 
 template <class Decode>
-auto naming(const FileBytes& file, const Decode& decode) {
+auto naming(FileView file, const Decode& decode) {
   try {
     return decode();
   } catch (const Error& error) {
     rethrow_if_run_fault();
-    throw Error(file.path + ": " + error.cause(), error.hint());
+    throw Error(fmt::format("{}: {}", file.name, error.cause()), error.hint());
   }
 }
 
@@ -67,11 +67,18 @@ std::string decode_version(const DecodeOptions& options) {
                     options.background ? fmt::format("{}", fmt::join(*options.background, ",")) : "contrast");
 }
 
-Image decode_file(const FileBytes& file, const DecodeOptions& options) {
+template <>
+FileView input_in<FileView>(FieldValue& value, std::string_view field) {
+  if (const auto* file = value.get_if<FileBytes>()) return *file;
+  if (const auto* bytes = value.get_if<SharedBytes>()) return {field, bytes->view()};
+  refuse_field(field, value, "bytes");
+}
+
+Image decode_file(FileView file, const DecodeOptions& options) {
   return naming(file, [&] { return decoded(file.contents, options); });
 }
 
-PlannedImage decode_file(const FileBytes& file, const DecodeOptions& options,
+PlannedImage decode_file(FileView file, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for) {
   return naming(file, [&] {
     if (recognize_image(file.contents).format == ImageFormat::jpeg)

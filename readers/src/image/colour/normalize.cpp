@@ -21,7 +21,8 @@ float over_255(std::uint8_t value) {
 
 /// Writes `convert(value, channel)` for each value of the image, straight into the batch.
 template <Element E, class Convert>
-void add_image_column(const Image& image, ImageLayout layout, Columns& out, const Convert& convert) {
+void add_image_column(std::string_view name, const Image& image, ImageLayout layout, Columns& out,
+                      const Convert& convert) {
   detail::check_image(image);
   const std::span<const std::uint8_t> pixels = image.pixels;
   const auto fill = [&](std::span<E> values) {
@@ -39,8 +40,8 @@ void add_image_column(const Image& image, ImageLayout layout, Columns& out, cons
     }
   };
   if (layout == ImageLayout::chw)
-    return out.dense<E>("image", {image.channels(), image.height, image.width}, fill);
-  out.dense<E>("image", {image.height, image.width, image.channels()}, fill);
+    return out.dense<E>(name, {image.channels(), image.height, image.width}, fill);
+  out.dense<E>(name, {image.height, image.width, image.channels()}, fill);
 }
 
 }  // namespace
@@ -70,16 +71,16 @@ NormalizedImage normalized(Image image, const NormalizeOptions& options) {
   return {std::move(image), per_channel(options.mean), per_channel(options.deviation), options.layout};
 }
 
-void columns(const NormalizedImage& sample, Columns& out) {
+void columns(const NormalizedImage& sample, Columns& out, std::string_view name) {
   add_image_column<float>(
-      sample.image, sample.layout, out,
+      name, sample.image, sample.layout, out,
       [mean = sample.mean, deviation = sample.deviation](std::uint8_t value, int channel) {
         return (over_255(value) - mean[channel]) / deviation[channel];
       });
 }
 
-void columns(const PlanarImage& sample, Columns& out) {
-  add_image_column<std::uint8_t>(sample.image, ImageLayout::chw, out,
+void columns(const PlanarImage& sample, Columns& out, std::string_view name) {
+  add_image_column<std::uint8_t>(name, sample.image, ImageLayout::chw, out,
                                  [](std::uint8_t value, int) { return value; });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
@@ -11,20 +12,27 @@ namespace millstream::detail {
 namespace {
 
 struct DecodeOffer : Offer {
-  explicit DecodeOffer(const DecodeOptions& options) : options(options) {}
+  DecodeOffer(std::string field, const DecodeOptions& options) : field(std::move(field)), options(options) {}
 
+  std::string field;
   DecodeOptions options;
 };
+
+const DecodeOffer* offer_for(const Chain& decode, const std::string& field) {
+  const auto* offer = offered<DecodeOffer>(decode);
+  return offer != nullptr && offer->field == field ? offer : nullptr;
+}
 
 std::string fused_version(const Node& decode, const Identity::Step& stage) {
   return version_of(decode.version, stage.name, stage.version);
 }
 
 /// The identity of `images`, followed by `stage`. Release 0.1 hashed the two maps of a fused decode instead.
-Identity planned_identity(const Chain& images, const Identity::Step& stage) {
-  const Identity plain = images->identity.then(stage);
+Identity planned_identity(const Chain& images, const std::string& field, const Identity::Step& stage) {
+  const Identity plain =
+      images->identity.then({stage.name, version_on(field, std::string(stage.version)), stage.random});
   const Chain& decode = without_transparent(images);
-  if (offered<DecodeOffer>(decode) == nullptr) return plain;
+  if (offer_for(decode, field) == nullptr) return plain;
   const Identity& files = decode->inputs.front()->identity;
   return plain.with_alias(Identity::release_0_1,
                           files.then({decode->name, fused_version(*decode, stage), stage.random})
@@ -33,8 +41,8 @@ Identity planned_identity(const Chain& images, const Identity::Step& stage) {
 
 }  // namespace
 
-Chain offering_to_fuse(const Chain& decode, const DecodeOptions& options) {
-  return options.exact ? decode : with_offer(decode, std::make_shared<DecodeOffer>(options));
+Chain offering_to_fuse(const Chain& decode, const std::string& field, const DecodeOptions& options) {
+  return options.exact ? decode : with_offer(decode, std::make_shared<DecodeOffer>(field, options));
 }
 
 Chain as_read_file(const Chain& contents, const Chain& files) {
@@ -42,9 +50,10 @@ Chain as_read_file(const Chain& contents, const Chain& files) {
                        files->identity.then({"read_file", contents->version}));
 }
 
-std::optional<FusibleDecode> fusible_decode(const Chain& images, const StageOptions& stage) {
+std::optional<FusibleDecode> fusible_decode(const Chain& images, const std::string& field,
+                                            const StageOptions& stage) {
   const Chain& decode = without_transparent(images);
-  const auto* offer = offered<DecodeOffer>(decode);
+  const auto* offer = offer_for(decode, field);
   if (offer == nullptr) return std::nullopt;
   for (const Node* between = images.get(); between != decode.get(); between = between->inputs.front().get()) {
     if (between->as<CacheNode>() == nullptr) continue;
@@ -59,12 +68,13 @@ std::optional<FusibleDecode> fusible_decode(const Chain& images, const StageOpti
 }
 
 Chain with_planned(const Chain& images, const Chain& results, const StageOptions& stage, bool random,
-                   const std::string& twin) {
-  Identity identity = planned_identity(images, {stage.name, stage.version, random});
+                   const std::string& twin, const std::string& field) {
+  Identity identity = planned_identity(images, field, {stage.name, stage.version, random});
   if (!twin.empty())
-    identity = identity.with_alias(stage.name + twin, planned_identity(images, {stage.name, twin, random}));
+    identity =
+        identity.with_alias(stage.name + twin, planned_identity(images, field, {stage.name, twin, random}));
   const Chain& decode = without_transparent(images);
-  const bool fused = offered<DecodeOffer>(decode) != nullptr;
+  const bool fused = offer_for(decode, field) != nullptr;
   return with_identity(fused ? rebased(images, *decode, results) : results, identity);
 }
 

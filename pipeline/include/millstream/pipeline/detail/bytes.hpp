@@ -30,7 +30,7 @@ std::size_t bytes_of(const T& sample) {
     for (const auto& element : sample)
       total += bytes_of(element) + (List<typename T::value_type> ? sizeof element : 0);
     return total;
-  } else if constexpr (Record<T>) {
+  } else if constexpr (Composite<T>) {
     return std::apply([](const auto&... parts) { return (std::size_t{0} + ... + bytes_of(parts)); },
                       parts_of(unconst(sample)));
   } else {

@@ -90,6 +90,8 @@ struct SequenceNode {
 struct MapNode {
   /// It changes no byte, so it adds nothing to the chain's identity.
   bool transparent = false;
+  /// Its results are records, and it puts no File in them.
+  bool names_no_file = false;
   /// Slots to keep ready after this stage, beyond what keeps the threads busy.
   std::size_t read_ahead = 0;
   /// Its results hold a GPU's memory, so they travel singly, and no thread gets more than one ahead.
