@@ -1,7 +1,6 @@
 #include "records/npy_header.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -195,9 +194,10 @@ std::string npy_header_for(const Tensor& tensor) {
   const auto* type =
       std::ranges::find(npy_codes, tensor.dtype(), [](const NpyCode& code) { return code.kept.dtype; });
   require(type != npy_codes.end(), "save_npy: NumPy has no bfloat16; convert the values to float32 first");
+  const std::string shape = to_string(tensor.shape());
   std::string dictionary = fmt::format(
       "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", type->kept.size == 1 ? '|' : '<',
-      type->code, fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
+      type->code, shape.substr(1, shape.size() - 2), tensor.shape().size() == 1 ? "," : "");
   // Ten bytes precede the dictionary, which is padded so that the values start at a multiple of 64.
   dictionary.append(63 - (10 + dictionary.size()) % 64, ' ').push_back('\n');
 
