@@ -19,6 +19,19 @@ target_link_libraries(promises_bench PRIVATE millstream::datasets fmt::fmt)
 add_executable(training_contestant training/contestant.cpp)
 target_link_libraries(training_contestant PRIVATE millstream::trainer fmt::fmt)
 
+# It is slow to compile and needs oneDNN, so it is built only on request.
+option(MILLSTREAM_MATHS_BENCH "Build the benchmark of the CPU's arithmetic against Eigen and oneDNN" OFF)
+if(MILLSTREAM_MATHS_BENCH)
+  millstream_find(dnnl HEADER dnnl.hpp LIBRARY dnnl)
+  find_package(OpenMP REQUIRED)
+  add_executable(maths_bench maths/main.cpp maths/with_eigen.cpp maths/with_onednn.cpp)
+  set_target_properties(maths_bench PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(maths_bench PRIVATE ${PROJECT_SOURCE_DIR}/model/src)
+  target_compile_options(maths_bench PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  target_link_libraries(maths_bench PRIVATE millstream::trainer fmt::fmt external::eigen external::dnnl OpenMP::OpenMP_CXX)
+  target_compile_definitions(maths_bench PRIVATE EIGEN_DONT_PARALLELIZE)
+endif()
+
 add_executable(reader_contestant loaders/reader_contestant.cpp)
 target_link_libraries(reader_contestant PRIVATE millstream::datasets fmt::fmt)
 

@@ -42,6 +42,12 @@ millstream_find(toml HEADER toml++/toml.h LIBRARY tomlplusplus)
 millstream_find(opencv_core HEADER opencv2/core.hpp LIBRARY opencv_core)
 millstream_find(opencv_imgproc HEADER opencv2/imgproc.hpp LIBRARY opencv_imgproc)
 
+# Under its own name, Eigen's inline code could be swapped for a program's copy, built with other flags.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+add_library(external::eigen INTERFACE IMPORTED)
+target_link_libraries(external::eigen INTERFACE Eigen3::Eigen)
+target_compile_definitions(external::eigen INTERFACE Eigen=MillstreamEigen)
+
 if(MILLSTREAM_TESTS)
   find_package(GTest REQUIRED)
   find_package(benchmark REQUIRED)

@@ -1,7 +1,7 @@
 millstream_library(model
   FOLDERS cpu graph operators operators/search networks
   USES millstream::pipeline
-  PRIVATE TBB::tbb)
+  PRIVATE TBB::tbb external::eigen)
 
 # Unlike batches, model arithmetic may differ in its last bits from one processor to another.
 target_compile_options(millstream_model PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math)

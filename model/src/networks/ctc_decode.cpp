@@ -1,5 +1,13 @@
 #include "millstream/model/ctc_decode.hpp"
 
+// GCC 12 takes the lanes that its own AVX-512 intrinsics leave undefined for uninitialised variables.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <Eigen/Core>
+#pragma GCC diagnostic pop
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -17,26 +25,25 @@ using ClassIds = std::vector<std::int32_t>;
 class Posteriors {
  public:
   Posteriors(const float* logits, std::int64_t frames, std::int64_t classes)
-      : frames(frames), blank(static_cast<std::int32_t>(classes - 1)), values_(frames * classes) {
-    for (double* row = values_.data(); row != values_.data() + values_.size();
-         row += classes, logits += classes) {
-      const float top = *std::max_element(logits, logits + classes);
-      std::transform(logits, logits + classes, row,
-                     [top](float logit) { return std::exp(double{logit} - top); });
-      const double sum = std::accumulate(row, row + classes, 0.0);
-      std::transform(row, row + classes, row, [sum](double value) { return value / sum; });
+      : frames(frames), blank(static_cast<std::int32_t>(classes - 1)), values_(classes, frames) {
+    for (std::int64_t t = 0; t < frames; ++t) {
+      const auto given = Eigen::ArrayXf::Map(logits + t * classes, classes);
+      auto frame = values_.col(t);
+      frame = given.cast<double>() - given.maxCoeff();
+      frame = frame.exp();  // Apart from the cast, which would keep it from using vectors.
+      frame /= frame.sum();
     }
   }
 
   std::span<const double> operator[](std::int64_t frame) const {
-    return std::span(values_).subspan(frame * (blank + 1), blank + 1);
+    return {values_.col(frame).data(), static_cast<std::size_t>(values_.rows())};
   }
 
   std::int64_t frames;
   std::int32_t blank;
 
  private:
-  std::vector<double> values_;
+  Eigen::ArrayXXd values_;  // Eigen's roundings depend on alignment, which is fixed in its own arrays.
 };
 
 /// The probability that the frames so far spell a text, by how the path ends.

@@ -1,5 +1,6 @@
 #include "averager.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -9,6 +10,11 @@ namespace {
 
 std::string sum_name(const std::string& parameter) { return parameter + "@SUM"; }
 std::string old_sum_name(const std::string& parameter) { return parameter + "@OLD_SUM"; }
+
+auto as_array(const Tensor& tensor) {
+  const auto values = tensor.values<float>();
+  return Eigen::ArrayXf::Map(values.data(), std::ssize(values));
+}
 
 }  // namespace
 
@@ -52,8 +58,7 @@ std::map<std::string, Tensor> Averager::means() const {
     const Tensor sum = (*scope_)[sum_name(name)].read();
     const Tensor old_sum = (*scope_)[old_sum_name(name)].read();
     std::vector<float> mean(sum.size());
-    std::ranges::transform(sum.values<float>(), old_sum.values<float>(), mean.begin(),
-                           [count](float a, float b) { return (a + b) / count; });
+    Eigen::ArrayXf::Map(mean.data(), std::ssize(mean)) = (as_array(sum) + as_array(old_sum)) / count;
     means[name] = Tensor::from(std::move(mean), sum.shape());
   }
   return means;

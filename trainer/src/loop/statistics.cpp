@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <Eigen/Core>
 #include <algorithm>
-#include <cmath>
 
 #include "millstream/model/backward.hpp"
 #include "millstream/trainer/diagnostics.hpp"
@@ -13,12 +13,12 @@ namespace {
 struct Spread {
   /// `values` are some of `count`, and the rest are 0.
   Spread(std::span<const float> values, std::int64_t count) {
-    if (std::ssize(values) == count && count > 0) low = high = values[0];
-    for (const float value : values) {
-      mean_size += std::abs(value) / static_cast<double>(count);
-      low = std::min(low, value);
-      high = std::max(high, value);
-    }
+    if (values.empty()) return;
+    const auto given = Eigen::ArrayXf::Map(values.data(), std::ssize(values));
+    mean_size = given.abs().cast<double>().sum() / static_cast<double>(count);
+    const auto [least, most] = std::ranges::minmax(values);
+    low = given.size() == count ? least : std::min(0.0F, least);
+    high = given.size() == count ? most : std::max(0.0F, most);
   }
 
   double mean_size = 0;

@@ -1,5 +1,6 @@
 #include "replica.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -100,8 +101,7 @@ void Replica::merge_rows(const std::string& rows, const std::vector<Parameter>& 
     std::vector<float> sums(touched.size() * width);
     for (std::size_t row = 0; row < sent.size(); ++row) {
       const auto place = std::ranges::lower_bound(touched, sent[row]) - touched.begin();
-      for (std::int64_t column = 0; column < width; ++column)
-        sums[place * width + column] += terms[row * width + column];
+      Eigen::ArrayXf::Map(&sums[place * width], width) += Eigen::ArrayXf::Map(&terms[row * width], width);
     }
     scope[gradient_name(table.name)].assign(Tensor::from(std::move(sums), {std::ssize(touched), width}));
   }
@@ -113,8 +113,9 @@ void Replica::average_statistics(float weight) {
   message_.clear();
   for (const Parameter& statistic : statistics_) {
     const Tensor values = network_->scope()[statistic.name].read();
-    for (const float value : values.values<float>()) message_.push_back(weight * value);
+    std::ranges::copy(values.values<float>(), std::back_inserter(message_));
   }
+  Eigen::ArrayXf::Map(message_.data(), std::ssize(message_)) *= weight;
   transport_of(ranks_).sum(message_);
   auto next = message_.begin();
   for (const Parameter& statistic : statistics_) {
