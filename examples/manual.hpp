@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <millstream/datasets.hpp>
 #include <millstream/model/layers.hpp>
 #include <millstream/trainer/trainer.hpp>

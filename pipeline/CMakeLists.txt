@@ -1,6 +1,7 @@
 millstream_library(pipeline
   FOLDERS machine storage graph profile batch gpu cache stages executor
-  PRIVATE TBB::tbb Threads::Threads external::dlpack external::xxhash nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb Threads::Threads external::dlpack external::xxhash nlohmann_json::nlohmann_json
+          LibArchive::LibArchive ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_compile_definitions(millstream_pipeline PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
 
 if(MILLSTREAM_HAS_CUDA)

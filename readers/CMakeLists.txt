@@ -3,7 +3,7 @@ millstream_library(readers
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv
-          external::lmdb external::xxhash LibArchive::LibArchive ZLIB::ZLIB)
+          external::lmdb external::xxhash)
 
 millstream_sources(codecs image/codecs/module)
 millstream_module(codecs

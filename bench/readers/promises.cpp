@@ -120,9 +120,10 @@ void first_batch(const std::string& list) {
 }  // namespace
 
 /// Takes the place of the C library's, for the shared libraries too.
-extern "C" ssize_t read(int file, void* into, std::size_t size) {  // NOLINT(readability-inconsistent-*)
+extern "C" ssize_t pread(int file, void* into, std::size_t size,
+                         off_t at) {  // NOLINT(readability-inconsistent-*)
   if (slow_storage) std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  return syscall(SYS_read, file, into, size);
+  return syscall(SYS_pread64, file, into, size, at);
 }
 
 int main(int argc, char** argv) try {

@@ -77,8 +77,7 @@ struct AvazuEncoder::Row : std::array<std::string_view, avazu_columns.size()> {
 class AvazuEncoder::Header {
  public:
   Header(const std::string& path, bool needs_id, bool needs_click) : path_(path) {
-    std::error_code ignored;
-    if (std::filesystem::is_other(path, ignored))
+    if (detail::kind_of(path) == FileKind::pipe)
       throw Error({path}, {}, "the CSV is read more than once, so it must be a regular file");
     detail::LineReader lines(path);
     const std::string line = first_filled_line(lines);

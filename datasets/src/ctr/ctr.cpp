@@ -141,7 +141,7 @@ bool parse_plain_fields(std::string_view& line, CtrSample& sample) {
 Reader<detail::CtrLine> short_lines(const detail::CtrFile& file) {
   using Line = detail::CtrLine;
   const auto body = [path = file.path](Source<Line> source) -> Sequence<Line> {
-    detail::LineReader lines(path, {}, source.stop());
+    detail::LineReader lines(path);
     while (const auto line = lines.next()) {
       if (!detail::is_blank(*line)) {
         set_next_id(source, lines.origin().line - 1);

@@ -58,7 +58,7 @@ class BlockOfLines {
 
 Sequence<RowBlock> line_blocks(Source<RowBlock> out, std::string path) {
   constexpr std::size_t block_rows = 1024;
-  detail::LineReader lines(path, {}, out.stop());
+  detail::LineReader lines(path);
   BlockOfLines block(0, 0);
   while (const auto line = lines.next()) {
     if (!detail::is_blank(*line)) block.add(lines.origin().line, *line);

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "lists/line_syntax.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -117,7 +118,7 @@ std::optional<std::string> joined_line_in(std::string_view label, const std::str
   const ImageRoot root(list, options);
   for (std::size_t start = end - std::min(end, longest_joined_path); start < end; ++start) {
     const std::string_view name = label.substr(start, end - start);
-    if (std::error_code ignored; std::filesystem::is_regular_file(root.resolve(name), ignored))
+    if (kind_of(root.resolve(name)) == FileKind::file)
       return fmt::format("the label holds the name of the image {}, so a line end may be missing before that",
                          name);
   }

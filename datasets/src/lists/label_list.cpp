@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lists/cursor.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/detail/probe_files.hpp"
 
@@ -14,14 +15,13 @@ namespace fs = std::filesystem;
 using Entry = Example<File, std::string>;
 
 bool is_database(const fs::path& list, const LabelListOptions& options) {
-  std::error_code ignored;
-  return options.format == ListFormat::lmdb || detail::is_lmdb_file(list) || fs::is_directory(list, ignored);
+  return options.format == ListFormat::lmdb || detail::is_lmdb_file(list) ||
+         detail::kind_of(list) == FileKind::folder;
 }
 
-std::unique_ptr<detail::ListCursor> open_list(const fs::path& list, const LabelListOptions& options,
-                                              std::stop_token stop = {}) {
+std::unique_ptr<detail::ListCursor> open_list(const fs::path& list, const LabelListOptions& options) {
   if (is_database(list, options)) return detail::open_lmdb_list(list, options);
-  detail::ByteStream bytes(list, std::move(stop));
+  detail::ByteStream bytes(list);
   if (!options.encoding.empty()) bytes.recode_from(options.encoding);
   detail::LineReader lines(std::move(bytes), {});
   const bool json = options.format == ListFormat::detect
@@ -45,8 +45,7 @@ std::uint64_t fingerprint_of_list(const fs::path& list, const LabelListOptions& 
 std::string probe_list(const fs::path& list, const LabelListOptions& options) {
   const detail::ImageRoot root(list, options);
   const bool database = is_database(list, options);
-  std::error_code ignored;
-  if (fs::is_other(list, ignored)) return {};  // A pipe can be read only once.
+  if (detail::kind_of(list) == FileKind::pipe) return {};  // A pipe can be read only once.
   std::unique_ptr<detail::ListCursor> cursor;
   return detail::probe_files([&]() -> std::optional<std::string> {
     if (!cursor) cursor = open_list(list, options);
@@ -63,10 +62,11 @@ std::string probe_list(const fs::path& list, const LabelListOptions& options) {
 }  // namespace
 
 detail::ImageRoot::ImageRoot(const fs::path& list, const LabelListOptions& options)
-    : folder_((options.image_root.empty() ? list.parent_path() : fs::path(options.image_root)) / "") {}
+    : folder_(options.image_root.empty() ? fs::path(list).remove_filename()
+                                         : fs::path(options.image_root) / "") {}
 
 std::string detail::ImageRoot::resolve(std::string_view path) const {
-  std::string file = path.starts_with('/') || path.starts_with('\\') ? "" : folder_;
+  std::string file = path.starts_with('/') || path.starts_with('\\') || has_scheme(path) ? "" : folder_;
   file += path;
   std::replace(file.end() - std::ssize(path), file.end(), '\\', '/');
   return file;
@@ -91,7 +91,7 @@ void detail::for_each_label(const fs::path& list, const LabelListOptions& option
 
 Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) {
   const auto body = [path, options](Source<Entry> source) -> Sequence<Entry> {
-    const auto cursor = open_list(path, options, source.stop());
+    const auto cursor = open_list(path, options);
     const detail::ImageRoot root(path, options);
     const bool database = is_database(path, options);
     const auto make = [&] {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lists/field_names.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers/detail/text.hpp"
 
 namespace millstream::detail {
@@ -266,8 +267,7 @@ void refuse_index_column(HeadRows rows, const LineLayout& layout, const ImageRoo
   };
   if (rows.empty() || !std::ranges::all_of(rows, is_indexed)) return;
   const auto exists = [&](const HeadRow& row) {
-    std::error_code ignored;
-    return std::filesystem::exists(root.resolve(raw_entry(row.text, layout).path), ignored);
+    return kind_of(root.resolve(raw_entry(row.text, layout).path)) != FileKind::absent;
   };
   if (std::ranges::any_of(rows, exists)) return;
   throw Error("the first column is an index, and no header names the columns",

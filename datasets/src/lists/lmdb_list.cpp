@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "lists/cursor.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers/detail/lmdb.hpp"
 
 namespace millstream::detail {
 namespace {
 
-/// Sorted. Data sets are often published as a tree of folders, with one database in each leaf.
+/// Sorted. Data sets are often published as a tree of folders, with one database in each leaf. LMDB maps its
+/// file, so these are always local.
 std::vector<std::string> lmdb_files(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code failure;
@@ -69,7 +71,7 @@ class LmdbList final : public ListCursor {
 
  private:
   void open(const std::string& file) {
-    database_ = Lmdb::shared(file);
+    database_ = Lmdb::shared(file, stat_file(file));
     const std::string count = database_->get("num-samples").value_or("");
     const auto [end, failure] = std::from_chars(count.data(), count.data() + count.size(), count_);
     if (failure != std::errc() || *end != '\0')
@@ -101,10 +103,13 @@ bool is_lmdb_file(const std::filesystem::path& path) {
   return path.extension() == ".mdb" || Lmdb::starts_like_one(path);
 }
 
-bool holds_lmdb(const std::filesystem::path& path) { return !lmdb_files(path).empty(); }
+bool holds_lmdb(const std::filesystem::path& path) {
+  return !has_scheme(path.native()) && !lmdb_files(path).empty();
+}
 
 std::unique_ptr<ListCursor> open_lmdb_list(const std::filesystem::path& path,
                                            const LabelListOptions& options) {
+  expect_local(path, "an LMDB, or a folder of them,");
   return std::make_unique<LmdbList>(path, options);
 }
 

@@ -7,8 +7,9 @@
 #include <memory>
 
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/byte_stream.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/row_blocks.hpp"
-#include "millstream/readers/detail/byte_stream.hpp"
 #include "millstream/readers/resize.hpp"
 #include "mnist/idx.hpp"
 
@@ -178,7 +179,7 @@ std::string mnist_labels_path(const std::string& images) {
                 "the labels cannot be found, because the file's name has neither 'images' nor 'idx3'");
   const std::string other = name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name + ".gz";
   for (const std::string& candidate : {name, other}) {
-    if (std::filesystem::exists(path.replace_filename(candidate))) return path;
+    if (detail::kind_of(path.replace_filename(candidate)) != FileKind::absent) return path;
   }
   throw Error({images}, {}, fmt::format("its labels, {}, are not beside it", name));
 }

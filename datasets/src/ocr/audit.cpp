@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "millstream/datasets/detail/label_doubts.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers/decode_image.hpp"
 #include "millstream/readers/detail/text.hpp"
 
@@ -33,8 +34,7 @@ InspectedWord inspect_word(Example<File, std::string> word) {
   } catch (const Error& error) {
     detail::rethrow_if_run_fault();
     result.fault = error.cause();
-    std::error_code ignored;
-    result.missing = result.missing && !std::filesystem::exists(word.input.path, ignored);
+    result.missing = result.missing && detail::kind_of(word.input.path) == FileKind::absent;
   }
   return result;
 }

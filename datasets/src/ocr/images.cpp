@@ -1,9 +1,9 @@
 #include "millstream/datasets/images.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers.hpp"
 #include "ocr/caching.hpp"
 
@@ -38,7 +38,7 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
     if (!patterns.empty()) parts.push_back(detail::glob_all(std::exchange(patterns, {})));
   };
   for (const std::string& input : inputs) {
-    if (std::error_code ignored; std::filesystem::is_directory(input, ignored)) {
+    if (detail::kind_of(input) == FileKind::folder) {
       end_patterns();
       parts.push_back(list_files(input, {image_extensions()}));
     } else {

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "millstream/datasets/detail/passage.hpp"
+#include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/sources.hpp"
-#include "millstream/readers/detail/byte_stream.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "squad/squad_answers.hpp"
@@ -123,15 +123,11 @@ Reader<SquadQuestion> squad_questions(const std::string& path, Answers answers) 
 }
 
 std::string detail::read_whole_text(const std::string& path, std::size_t limit, const std::string& encoding) {
-  constexpr std::size_t block = 1U << 16U;
   ByteStream stream(path);
   if (!encoding.empty()) stream.recode_from(encoding);
   std::string text;
-  for (std::size_t count = block; count > 0;) {
-    const std::size_t before = text.size();
-    text.resize(before + block);
-    count = stream.read_some({&text[before], block});
-    text.resize(before + count);
+  for (std::string_view more; !(more = stream.read_some()).empty();) {
+    text += more;
     if (text.size() > limit)
       throw Error({path}, {}, fmt::format("the file is over the limit of {} KiB", limit >> 10U));
   }

@@ -115,7 +115,7 @@ WordVectors WordVectors::load(const std::filesystem::path& folder) {
   std::vector<float> values;
   const std::size_t width = load_vectors(folder / embeddings_file, vocabulary.size(), values);
   std::vector<std::string> spare;
-  if (std::filesystem::exists(folder / spare_words_file))
+  if (detail::kind_of(folder / spare_words_file) != FileKind::absent)
     spare = detail::load_word_lines(folder / spare_words_file);
   if (!spare.empty() && load_vectors(folder / spare_vectors_file, spare.size(), values) != width)
     throw Error({(folder / spare_vectors_file).native()}, {},

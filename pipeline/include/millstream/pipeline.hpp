@@ -20,5 +20,6 @@
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/pipeline/slices.hpp"
 #include "millstream/pipeline/sources.hpp"
+#include "millstream/pipeline/storage.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "millstream/pipeline/zip.hpp"

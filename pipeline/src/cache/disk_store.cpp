@@ -24,6 +24,7 @@ class DiskStore final : public Store {
 
   void open() override {
     Store::open();
+    expect_local(folder_, "a cache's folder");
     std::error_code failure;
     std::filesystem::create_directories(folder_, failure);
     if (failure && failure != std::errc::no_space_on_device)

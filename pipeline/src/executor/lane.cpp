@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/tags.hpp"
+#include "storage/run_scope.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -207,6 +208,7 @@ bool Lane::advance(const Pace& pace) {
     const std::string* file = stage.context.current_file;
     return file != nullptr ? Origin{*file} : Origin{};
   });
+  const RunScope scope(stage.context.stop, run_.memory);
   const Instant start = Instant::now();
   // A chunk lies wholly before the window, or wholly in it. No map has measured the former.
   const bool before = next_ < window.first;
@@ -259,6 +261,7 @@ void Lane::forward(Job job) {
 
 void Lane::apply_maps(Job job, bool on_io_thread) {
   const std::stop_token stop = job.opening->stop.get_token();
+  const RunScope scope(stop, run_.memory);
   const std::size_t& next = job.parcel.head.stage;
   Instant start = Instant::now();
   do {

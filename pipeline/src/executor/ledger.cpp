@@ -24,7 +24,8 @@ Error as_error(const std::exception_ptr& failure, Origin origin) {
 
 /// Changes when a file that a source reads is written or replaced.
 std::uint64_t state_of_files(const Identity& chain) {
-  return chain.hash_data([](const SourceData& source) { return file_state(source.file); });
+  return chain.hash_data(
+      [](const SourceData& source) { return key_of(stat_file(source.file).version, 0).low; });
 }
 
 }  // namespace

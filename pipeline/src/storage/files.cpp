@@ -1,73 +1,97 @@
 #include "millstream/pipeline/detail/files.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <system_error>
+#include <thread>
 
 #include "millstream/pipeline/detail/fields.hpp"
-#include "millstream/pipeline/error.hpp"
+#include "storage/run_scope.hpp"
+#include "storage/schemes.hpp"
 
 namespace millstream::detail {
 namespace {
 
-std::uint64_t state_in(const struct stat& file) {
-  if (!S_ISREG(file.st_mode)) return 0;
-  return key_of(std::tuple(file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec), 0).low;
+void expect_regular(const OpenFile& file, const std::string& path) {
+  if (file.status().kind != FileKind::file) throw Error(path + ": not a regular file");
 }
 
 }  // namespace
 
-Descriptor::Descriptor(const std::string& path, int flags, std::string name)
-    : name_(std::move(name)), number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (number_ < 0) throw_file_error(name_.empty() ? path : name_);
-  if (name_.empty()) name_ = path;
+FileStatus stat_file(const std::string& path) {
+  Storage* storage = find_storage(path);
+  return storage != nullptr ? storage->stat(path, RunScope::stop()) : FileStatus();
 }
 
-Descriptor::~Descriptor() { close(number_); }
+std::uint64_t settled_state(const FileStatus& status) {
+  std::this_thread::sleep_for(status.settles_in);
+  return key_of(std::pair(status.size, status.version), 0).low;
+}
 
-void Descriptor::write(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));
-    if (count < 0) throw_file_error(name_);
-    bytes.remove_prefix(count);
+FolderPage list_folder(const std::string& folder) {
+  Storage& storage = storage_for(folder);
+  const std::string path = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+  FolderPage all = storage.list(path, {}, RunScope::stop());
+  while (!all.next.empty()) {
+    throw_if_stopped(RunScope::stop(), folder);
+    FolderPage page = storage.list(path, all.next, RunScope::stop());
+    std::ranges::move(page.names, std::back_inserter(all.names));
+    all.next = std::move(page.next);
   }
+  std::erase(all.names, "");  // An object store may keep a key for the folder itself.
+
+  const FileKind kind = all.names.empty() ? kind_of(folder) : FileKind::folder;
+  if (kind != FileKind::folder)
+    throw Error({folder}, {}, std::generic_category().message(kind == FileKind::absent ? ENOENT : ENOTDIR));
+  return all;
 }
 
-std::uint64_t Descriptor::state() const {
-  struct stat status{};
-  if (fstat(number_, &status) != 0) throw_file_error(name_);
-  return state_in(status);
+std::unique_ptr<OpenFile> open_file(const std::string& path) {
+  std::unique_ptr<OpenFile> file = storage_for(path).open(path, RunScope::stop());
+  if (!file) throw_absent(path);
+  return file;
 }
 
-std::uint64_t file_state(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? state_in(status) : 0;
+std::unique_ptr<OpenFile> open_regular_file(const std::string& path) {
+  std::unique_ptr<OpenFile> file = open_file(path);
+  expect_regular(*file, path);
+  return file;
 }
 
-void throw_file_error(std::string_view path) { throw_system_error(path, errno); }
+std::size_t read_at(const OpenFile& file, std::uint64_t offset, std::span<char> into) {
+  return file.read(offset, into, RunScope::stop());
+}
 
-std::string read_file(const std::string& path, std::size_t limit) {
-  if (path.find('\0') != std::string::npos) throw Error("the path holds a NUL byte");
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const Descriptor file(path, O_RDONLY | O_NONBLOCK);
-  struct stat status{};
-  if (fstat(file.get(), &status) != 0) throw_file_error(path);
-  if (!S_ISREG(status.st_mode)) throw Error(path + ": not a regular file");
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (size > limit) throw Error(fmt::format("{}: the file is over the limit of {} MiB", path, limit >> 20U));
-
-  std::string contents(size, '\0');
-  for (std::size_t done = 0; done < contents.size();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), &contents[done], size - done));
-    if (count < 0) throw_file_error(path);
-    if (count == 0) contents.resize(done);
-    done += count;
-  }
+std::optional<std::string> read_file_if_present(const std::string& path, std::size_t limit) {
+  const std::unique_ptr<OpenFile> file = storage_for(path).open(path, RunScope::stop());
+  if (!file) return std::nullopt;
+  expect_regular(*file, path);
+  if (file->status().size > limit)
+    throw Error(fmt::format("{}: the file is over the limit of {} MiB", path, limit >> 20U));
+  std::string contents(file->status().size, '\0');
+  contents.resize(read_at(*file, 0, contents));
   return contents;
 }
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  std::optional<std::string> contents = read_file_if_present(path, limit);
+  if (!contents) throw_absent(path);
+  return std::move(*contents);
+}
+
+std::string first_bytes(const std::string& path, std::size_t count) try {
+  if (kind_of(path) != FileKind::file) return {};  // Even opening a pipe would let its writer go.
+  std::string start(count, '\0');
+  start.resize(read_at(*open_file(path), 0, start));
+  return start;
+} catch (const Error&) {
+  rethrow_if_run_fault();
+  return {};
+}
+
+void throw_absent(std::string_view path) { throw_system_error(path, ENOENT); }
 
 }  // namespace millstream::detail

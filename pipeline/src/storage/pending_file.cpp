@@ -16,6 +16,7 @@ namespace {
 
 std::filesystem::path prepared_target(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
+  expect_local(path, "a file that is written");
   std::error_code failure;
   if (fs::exists(path, failure) && !fs::is_regular_file(path, failure))
     throw Error(path.native() + ": not a regular file");

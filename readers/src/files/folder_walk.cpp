@@ -1,28 +1,23 @@
 #include "files/folder_walk.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
 
-#include "millstream/pipeline/error.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers/list_files.hpp"
 
 namespace millstream::detail {
+namespace {
 
-std::vector<std::string> sorted_entries(const std::string& folder) try {
-  std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    std::string name = entry.path().filename();
-    std::error_code ignored;  // A broken link is listed, and fails when it is read.
-    if (entry.is_directory(ignored)) name += '/';
-    if (!name.starts_with('.')) names.push_back(std::move(name));
-  }
+std::vector<std::string> sorted_and_visible(std::vector<std::string> names) {
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
   std::ranges::sort(names);
   return names;
-} catch (const std::filesystem::filesystem_error& error) {
-  std::throw_with_nested(Error({folder}, {}, error.code().message()));  // It may be a fault of the run.
+}
+
+}  // namespace
+
+std::vector<std::string> sorted_entries(const std::string& folder) {
+  return sorted_and_visible(list_folder(folder).names);
 }
 
 FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> extensions)
@@ -35,14 +30,12 @@ FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> exten
 }
 
 void FolderWalk::enter(std::string folder) {
-  struct stat status{};
-  if (stat(folder.c_str(), &status) != 0) throw Error({folder}, {}, std::generic_category().message(errno));
-  const std::pair identity(status.st_dev, status.st_ino);
-  if (std::ranges::count(levels_, identity, &Level::identity) > 0) return;
-  std::vector<std::string> names = sorted_entries(folder);
+  FolderPage listed = list_folder(folder);
+  if (!listed.identity.empty() && std::ranges::count(levels_, listed.identity, &Level::identity) > 0) return;
+  std::vector<std::string> names = sorted_and_visible(std::move(listed.names));
   std::ranges::reverse(names);
   if (!folder.ends_with('/')) folder += '/';
-  levels_.push_back({std::move(folder), identity, std::move(names)});
+  levels_.push_back({std::move(folder), std::move(listed.identity), std::move(names)});
 }
 
 bool FolderWalk::order_top_by_name() {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace millstream::detail {
@@ -31,7 +28,7 @@ class FolderWalk {
  private:
   struct Level {
     std::string folder;
-    std::pair<dev_t, ino_t> identity;
+    std::string identity;
     std::vector<std::string> left;  // Last first.
   };
 

@@ -1,17 +1,13 @@
 #include "files/patterns.hpp"
 
-#include <glob.h>
+#include <fnmatch.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <filesystem>
-#include <memory>
-#include <new>
 #include <optional>
 #include <string_view>
 
-#include "millstream/pipeline/error.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -19,25 +15,42 @@ namespace {
 using Paths = std::vector<std::string>;
 
 bool names_a_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) && !std::filesystem::is_directory(path, ignored);
+  const FileKind kind = kind_of(path);
+  return kind == FileKind::file || kind == FileKind::pipe;
 }
 
-Paths wildcard_matches(const std::string& pattern) {
-  // A folder that cannot be listed has no match, unless the fault is the process's.
-  static thread_local int shortage = 0;
-  const auto stops = [](const char* /*folder*/, int code) {
-    return shortage = code == EMFILE || code == ENFILE || code == ENOMEM ? code : 0;
-  };
-  glob_t matches{};
-  const std::unique_ptr<glob_t, decltype(&globfree)> owner(&matches, globfree);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only GLOB_TILDE makes it so.
-  const int status = glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, stops, &matches);
-  if (status == GLOB_NOSPACE) throw std::bad_alloc();
-  if (status == GLOB_ABORTED) throw_system_error(pattern, shortage);
-  Paths paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
-  return paths;
+/// A folder that cannot be listed has no entries, unless that is a fault of the run.
+Paths entries_if_listable(const std::string& folder) try {
+  return list_folder(folder.empty() ? "." : folder).names;
+} catch (const Error&) {
+  rethrow_if_run_fault();
+  return {};
+}
+
+/// Adds the files below `folder`, which is empty or ends in a slash, that match `pattern`.
+void add_wildcard_matches(std::string folder, std::string_view pattern, Paths& paths) {
+  // The folders before the first wildcard need not be listed.
+  const std::size_t wildcard = pattern.find_first_of("*?[\\");
+  const std::size_t start = pattern.substr(0, wildcard).rfind('/') + 1;
+  folder += pattern.substr(0, start);
+  storage_for(folder);  // An unknown scheme is not just a folder without a match.
+
+  const std::size_t slash = pattern.find('/', start);
+  const bool wants_folders = slash != std::string_view::npos;
+  const std::string part(pattern.substr(start, slash - start));
+  // Listing is slower, but also finds a broken link.
+  if (wildcard == std::string_view::npos && names_a_file(folder + part))
+    return paths.push_back(folder + part);
+
+  for (const std::string& entry : entries_if_listable(folder)) {
+    if (entry.ends_with('/') != wants_folders) continue;
+    if (fnmatch(part.c_str(), entry.substr(0, entry.find('/')).c_str(), FNM_PERIOD) != 0) continue;
+    if (wants_folders) {
+      add_wildcard_matches(folder + entry, pattern.substr(slash + 1), paths);
+    } else {
+      paths.push_back(folder + entry);
+    }
+  }
 }
 
 /// The numbers of a range such as 008..011, which keep their leading zeros. Other text stands for itself.
@@ -107,7 +120,7 @@ void add_matches(const std::string& pattern, bool required, Paths& paths) {
     for (const std::string& choice : braces->choices)
       add_matches(braces->before + choice + braces->after, required && braces->required, paths);
   } else {
-    std::ranges::move(wildcard_matches(pattern), std::back_inserter(paths));
+    add_wildcard_matches({}, pattern, paths);
   }
   if (required && paths.size() == count) throw Error({pattern}, {}, "no file has that name, or matches it");
 }

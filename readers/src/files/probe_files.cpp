@@ -1,8 +1,5 @@
 #include "millstream/readers/detail/probe_files.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -16,14 +13,12 @@ namespace {
 
 /// Of a large file, only the size and the middle count. A file that cannot be read gives 0.
 std::uint64_t probe_of(const std::string& path) try {
-  constexpr off_t most = 1U << 18U;
-  std::error_code absent;  // As an LMDB's value is.
-  const auto size = static_cast<off_t>(std::filesystem::file_size(path, absent));
-  if (absent || size <= most) return key_of(load_file({path}).contents, 0).low;
+  constexpr std::uint64_t most = 1U << 18U;
+  const std::uint64_t size = stat_file(path).size;  // It is 0 for an LMDB's value.
+  if (size <= most) return key_of(load_file({path}).contents, 0).low;
 
-  const Descriptor file(path, O_RDONLY);
   std::string middle(most, '\0');
-  if (pread(file.get(), middle.data(), most, (size - most) / 2) < 0) throw_file_error(path);
+  read_at(*open_file(path), (size - most) / 2, middle);
   return key_of(std::pair(size, std::move(middle)), 0).low;
 } catch (const Error&) {
   rethrow_if_run_fault();

@@ -6,8 +6,8 @@
 
 namespace millstream::detail {
 
-LineReader::LineReader(const std::string& path, std::string separator, std::stop_token stop)
-    : LineReader(ByteStream(path, std::move(stop)), std::move(separator)) {}
+LineReader::LineReader(const std::string& path, std::string separator)
+    : LineReader(ByteStream(path), std::move(separator)) {}
 
 LineReader::LineReader(ByteStream stream, std::string separator)
     : name_(stream.name()), stream_(std::move(stream)), separator_(std::move(separator)) {}
@@ -77,8 +77,7 @@ void LineReader::refill() {
   constexpr std::size_t block = 1U << 16U;
   buffer_.erase(0, std::exchange(start_, 0));
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + block);
-  buffer_.resize(kept + (stream_ ? stream_->read_some({&buffer_[kept], block}) : 0));
+  if (stream_) buffer_ += stream_->read_some(block);
   has_returns_ = has_returns_ || buffer_.find('\r', kept) != std::string::npos;
   if (buffer_.size() == kept) stream_.reset();
 }

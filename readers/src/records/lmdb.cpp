@@ -5,28 +5,39 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <utility>
 
-#include "millstream/pipeline/error.hpp"
-#include "millstream/readers/file.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "records/lmdb_pages.hpp"
 
 namespace millstream::detail {
+namespace {
+
+/// The local file that `path` goes on past, and its status. Otherwise the status is that of an absent file.
+std::pair<std::string, FileStatus> file_on_the_way(std::string path) {
+  while (!has_scheme(path) && path.find('/') != std::string::npos) {
+    path.erase(path.rfind('/'));
+    FileStatus status = stat_file(path);
+    if (status.kind == FileKind::file) return {std::move(path), std::move(status)};
+    if (status.kind != FileKind::absent) break;
+  }
+  return {};
+}
+
+}  // namespace
 
 struct Lmdb::Environment {
   std::unique_ptr<MDB_env, void (*)(MDB_env*)> handle{nullptr, mdb_env_close};
 };
 
-Lmdb::Lmdb(std::string file)
-    : file_(std::move(file)), state_(state_of({file_})), environment_(std::make_unique<Environment>()) {
-  std::error_code failure;
-  size_ = std::filesystem::file_size(file_, failure);
-  check(failure.value());
+Lmdb::Lmdb(std::string file, const FileStatus& status)
+    : file_(std::move(file)),
+      state_(settled_state(status)),
+      size_(status.size),
+      environment_(std::make_unique<Environment>()) {
+  open_regular_file(file_);  // Its errors say more than LMDB's.
   if (size_ == 0) check(MDB_INVALID);
 
   MDB_env* handle = nullptr;
@@ -50,23 +61,21 @@ Lmdb::Lmdb(std::string file)
 Lmdb::~Lmdb() = default;
 
 bool Lmdb::starts_like_one(const std::string& file) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return false;  // A pipe would lose what is read.
-  std::array<char, 20> start{};
-  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
-  return std::string_view(start.data(), start.size()).ends_with(std::string_view("\0\xDE\xC0\xEF\xBE", 5));
+  constexpr std::size_t magic_end = 20;
+  const std::string start = first_bytes(file, magic_end);
+  return start.size() == magic_end && start.ends_with(std::string_view("\0\xDE\xC0\xEF\xBE", 5));
 }
 
-std::shared_ptr<const Lmdb> Lmdb::shared(const std::string& file) {
+std::shared_ptr<const Lmdb> Lmdb::shared(const std::string& file, const FileStatus& status) {
   static const std::size_t most_kept = std::min(128L, sysconf(_SC_OPEN_MAX) / 8);  // Each holds a descriptor.
   static std::mutex mutex;
   static std::map<std::string, std::shared_ptr<const Lmdb>> kept;
 
-  const std::uint64_t state = state_of({file});
+  const std::uint64_t state = settled_state(status);
   const std::scoped_lock lock(mutex);
   if (kept.size() > most_kept) kept.clear();
   std::shared_ptr<const Lmdb>& database = kept[file];
-  if (!database || database->state_ != state) database = std::make_shared<const Lmdb>(file);
+  if (!database || database->state_ != state) database = std::make_shared<const Lmdb>(file, status);
   return database;
 }
 
@@ -89,5 +98,22 @@ void Lmdb::check(int status) const {
   if (status > 0) throw_system_error(file_, status);  // Its own codes are negative.
   if (status != MDB_SUCCESS) throw Error(fmt::format("{}: {}", file_, mdb_strerror(status)));
 }
+
+std::optional<std::string> read_lmdb_record(const std::string& path) {
+  const auto [file, status] = file_on_the_way(path);
+  if (status.kind == FileKind::absent) return std::nullopt;
+  std::shared_ptr<const Lmdb> database;
+  try {
+    database = Lmdb::shared(file, status);
+  } catch (const Error&) {
+    if (Lmdb::starts_like_one(file)) throw;
+    return std::nullopt;
+  }
+  std::optional<std::string> value = database->get(std::string_view(path).substr(file.size() + 1));
+  if (!value) throw Error(path + ": the LMDB has no such key");
+  return value;
+}
+
+FileStatus stat_lmdb_of(const std::string& path) { return file_on_the_way(path).second; }
 
 }  // namespace millstream::detail

@@ -1,8 +1,5 @@
 #include "records/lmdb_pages.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <set>
 #include <vector>
 
@@ -27,7 +24,7 @@ constexpr unsigned overflowing_node = 1;
 class FreeList {
  public:
   FreeList(const std::string& file, std::size_t page_size, std::uint64_t pages)
-      : file_(file, O_RDONLY), page_size_(page_size), pages_(pages) {
+      : file_(open_file(file)), page_size_(page_size), pages_(pages) {
     const bool second = number_at(page_size + meta_transaction_at, 8) > number_at(meta_transaction_at, 8);
     pending_.push_back(number_at((second ? page_size : 0) + meta_free_root_at, 8));
   }
@@ -71,12 +68,11 @@ class FreeList {
   /// 0 past the end of the file.
   std::uint64_t number_at(std::uint64_t offset, std::size_t size) const {
     std::uint64_t number = 0;
-    if (offset < pages_ * page_size_ && pread(file_.get(), &number, size, static_cast<off_t>(offset)) < 0)
-      throw_file_error(file_.name());
+    if (offset < pages_ * page_size_) read_at(*file_, offset, {reinterpret_cast<char*>(&number), size});
     return number;
   }
 
-  Descriptor file_;
+  std::unique_ptr<OpenFile> file_;
   std::size_t page_size_;
   std::uint64_t pages_;  // In the file.
   std::vector<std::uint64_t> pending_;

@@ -1,18 +1,15 @@
 #include "millstream/readers/npy.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/sources.hpp"
-#include "millstream/readers/detail/byte_stream.hpp"
 #include "millstream/readers/file.hpp"
 #include "records/npy_header.hpp"
 
@@ -23,13 +20,11 @@ namespace {
 /// shrinks kills the process.
 class NpyFile {
  public:
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  NpyFile(const std::string& path, const NpyOptions& options) : file_(path, O_RDONLY | O_NONBLOCK) {
-    if (opened_ == 0) fail("not a regular file");
-    const auto size = static_cast<std::size_t>(lseek(file_.get(), 0, SEEK_END));
+  NpyFile(const std::string& path, const NpyOptions& options)
+      : path_(path), file_(detail::open_regular_file(path)) {
+    const std::size_t size = file_->status().size;
     std::string start(std::min(size, detail::NpyHeader::largest), '\0');
     read_at(0, std::as_writable_bytes(std::span(start)));
-    expect_unchanged();
     try {
       header_ = detail::parse_npy_header(start, options.widen);
     } catch (const Error& error) {
@@ -54,7 +49,6 @@ class NpyFile {
     } else {
       read_at(header_.size + index * count * type.size, {values.get(), count * type.size});
     }
-    expect_unchanged();
     if (header_.big_endian) {
       for (std::size_t i = 0; i < count; ++i)
         std::ranges::reverse(std::span(values.get() + i * type.size, type.size));
@@ -67,7 +61,7 @@ class NpyFile {
   }
 
   [[noreturn]] void fail(const std::string& cause, std::string hint = {}) const {
-    throw Error(file_.name() + ": " + cause, std::move(hint));
+    throw Error(path_ + ": " + cause, std::move(hint));
   }
 
  private:
@@ -76,16 +70,9 @@ class NpyFile {
             [](std::byte* memory) { ::operator delete(memory); }};
   }
 
+  /// The header has been checked against the size, and a file that changes throws, so no read is short.
   void read_at(std::size_t offset, std::span<std::byte> bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t count =
-          TEMP_FAILURE_RETRY(pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-      if (count < 0) detail::throw_file_error(file_.name());
-      if (count == 0) break;
-      offset += count;
-      bytes = bytes.subspan(count);
-    }
-    if (!bytes.empty()) fail(has_changed);
+    detail::read_at(*file_, offset, {reinterpret_cast<char*>(bytes.data()), bytes.size()});
   }
 
   /// The whole array is read at once. The values of a row lie apart, so each takes a read of its own.
@@ -107,15 +94,8 @@ class NpyFile {
     }
   }
 
-  /// numpy.save writes over a file in place, and the header may no longer describe what was read.
-  void expect_unchanged() const {
-    if (file_.state() != opened_) fail(has_changed);
-  }
-
-  static constexpr const char* has_changed = "the file has changed since it was opened";
-
-  detail::Descriptor file_;
-  std::uint64_t opened_ = file_.state();
+  std::string path_;
+  std::unique_ptr<OpenFile> file_;
   detail::NpyHeader header_;
 };
 

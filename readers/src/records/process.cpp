@@ -28,7 +28,7 @@ SourceOptions process_source(const char* name, const std::vector<std::string>& c
 Reader<std::string> process_lines(const std::vector<std::string>& command, const LineOptions& options) {
   const auto body = [command, options](Source<std::string> source) -> Sequence<std::string> {
     detail::Child child(command);
-    detail::LineReader lines(ByteStream(child.take_output(), source.stop(), ByteStream::Inflate::if_packed),
+    detail::LineReader lines(ByteStream(child.take_output(), ByteStream::Inflate::if_packed),
                              options.separator);
     while (const auto line = lines.next()) {
       co_yield detail::line_slot(source, lines, *line, options);
@@ -45,7 +45,7 @@ Reader<std::string> process_blocks(const std::vector<std::string>& command, std:
   detail::require(size > 0 && size <= 1U << 30U, "process_blocks: the size must be from 1 byte to 1 GiB");
   const auto body = [command, size](Source<std::string> source) -> Sequence<std::string> {
     detail::Child child(command);
-    ByteStream output(child.take_output(), source.stop(), ByteStream::Inflate::never);
+    ByteStream output(child.take_output(), ByteStream::Inflate::never);
     for (;;) {
       std::string block(size, '\0');
       block.resize(output.read(block));

@@ -5,14 +5,14 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 #include <utility>
 
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/list_files.hpp"
-#include "records/tar_reader.hpp"
+#include "records/shard_reader.hpp"
 
 namespace millstream {
 namespace {
@@ -31,8 +31,8 @@ Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::si
     const std::string& path = (*shards)[order[place]];
     source.begin_file(path);
     set_next_id(source, order[place] << 40U);
-    const auto tar = std::make_unique<detail::TarReader>(path, contents, source.stop());
-    for (std::uint64_t number = 1; auto sample = tar->next(); ++number)
+    detail::ShardReader shard(path, contents);
+    for (std::uint64_t number = 1; auto sample = shard.next(); ++number)
       co_yield source.slot(number, [&sample] { return std::move(*sample); });
   }
 }
@@ -53,9 +53,11 @@ Sequence<TarSample> in_turn(std::vector<Input<TarSample>> strands) {
 std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {
   std::vector<std::pair<std::string, std::uint64_t>> summary;
   summary.reserve(shards.size());
-  std::error_code ignored;
-  for (const std::filesystem::path shard : shards)
-    summary.emplace_back(shard.filename(), std::filesystem::file_size(shard, ignored));
+  for (const std::string& shard : shards) {
+    const FileStatus status = detail::stat_file(shard);
+    summary.emplace_back(shard.substr(shard.rfind('/') + 1),
+                         status.kind == FileKind::file ? status.size : UINT64_MAX);
+  }
   return detail::key_of(summary, 0).low;
 }
 

@@ -6,7 +6,7 @@ namespace millstream {
 
 Reader<std::string> text_lines(const std::filesystem::path& path, const LineOptions& options) {
   const auto body = [path, options](Source<std::string> source) -> Sequence<std::string> {
-    detail::LineReader lines(path, options.separator, source.stop());
+    detail::LineReader lines(path, options.separator);
     while (const auto line = lines.next()) {
       co_yield detail::line_slot(source, lines, *line, options);
       if (!lines.has_line()) co_await std::suspend_always();

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "millstream/readers/list_files.hpp"
@@ -24,7 +25,7 @@ std::vector<std::string> font_files(const std::vector<std::filesystem::path>& pa
   std::vector<std::string> files;
   for (const auto& path : paths) {
     const std::size_t before = files.size();
-    if (!std::filesystem::is_directory(path)) {
+    if (detail::kind_of(path) != FileKind::folder) {
       files.push_back(path);
       continue;
     }

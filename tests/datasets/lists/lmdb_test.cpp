@@ -100,6 +100,17 @@ TEST(LmdbList, IsKnownByItsContentsAsOneFile) {
   }
 }
 
+TEST(LmdbRecords, AreFoundByAnyPathThatGoesOnPastTheFile) {
+  const Folder folder;
+  write_lmdb(folder / "set.mdb", {{"a/b.png", "deep"}});
+  EXPECT_EQ(ms::load_file(folder / "set.mdb/data.mdb/a/b.png").contents, "deep");
+  EXPECT_THAT(error_of([&] { ms::load_file(folder / "set.mdb/data.mdb/a"); }),
+              testing::EndsWith("data.mdb/a: the LMDB has no such key"));
+  folder.write("set.mdb/notes", "text");
+  for (const char* path : {"set.mdb/none", "set.mdb/notes/a"})
+    EXPECT_EQ(error_of([&] { ms::load_file(folder / path); }), folder / path + ": No such file or directory");
+}
+
 /// Adds keys and deletes them in one transaction, which leaves pages that are never written. Returns the size
 /// that the file would have with them.
 std::uintmax_t churn_lmdb(const std::string& folder, int keys) {

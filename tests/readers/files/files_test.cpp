@@ -1,3 +1,5 @@
+#include <glob.h>
+
 #include "millstream/readers.hpp"
 #include "support/support.hpp"
 
@@ -53,6 +55,25 @@ TEST(GlobFiles, AreSortedAndNeverHidden) {
   EXPECT_THAT(collect(ms::glob_files(folder / "[x].png")), ElementsAre(ms::File{folder / "[x].png"}));
   EXPECT_EQ(error_of(ms::glob_files(folder / "$(ls)*")),
             folder / "$(ls)*: glob_files: no file has that name, or matches it");
+}
+
+TEST(GlobFiles, MatchWhatTheCLibraryDoes) {
+  const Folder folder;
+  for (const char* name : {"a/1.png", "a/.2.png", "a/b/1.png", "c/1.png/x", ".d/1.png", "e*/1.png", "f"})
+    folder.write(name, "");
+  std::filesystem::create_directory_symlink(folder / "a", folder / "link");
+  std::filesystem::create_symlink("gone", folder / "a/b/broken");
+  for (const char* pattern : {"*", "*/1.png", "*/*/*", "?//*.png", "a/.*", ".[a-z]/*", "[!a]*/1.*", "e\\*/*",
+                              "*/b/broken", "*/../f", "a/../*/b/1.png"}) {
+    glob_t found{};
+    ASSERT_EQ(glob((folder / pattern).c_str(), GLOB_MARK, nullptr, &found), 0)
+        << pattern;  // NOLINT(concurrency-mt-unsafe)
+    std::vector<ms::File> expected(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    std::erase_if(expected, [](const ms::File& file) { return file.path.ends_with('/'); });
+    EXPECT_THAT(collect(ms::glob_files(folder / pattern)), testing::UnorderedElementsAreArray(expected))
+        << pattern;
+  }
 }
 
 TEST(ClassFolders, AreLabelledByTheirSortedNamesLinkedOnesToo) {

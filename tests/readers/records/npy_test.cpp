@@ -124,7 +124,7 @@ TEST(NpyRows, ReadsOnlyTheRowsAskedForAndNoticesAChange) {
   const auto last = ms::npy_rows(path) | ms::skip(999'999'999);
   EXPECT_THAT(to_vector(collect(last).at(0).values<std::int32_t>()), ElementsAre(0, 0, 0, 0));
   std::filesystem::resize_file(path, 1000);
-  EXPECT_THAT(error_of(last), HasSubstr("a.npy: the file has changed since it was opened"));
+  EXPECT_THAT(error_of(last), HasSubstr("a.npy: npy_rows: the file changed while it was being read"));
 }
 
 TEST(LoadNpy, ReadsFortranOrderWholeAndByRows) {

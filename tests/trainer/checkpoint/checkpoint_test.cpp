@@ -1,6 +1,7 @@
 #include "millstream/trainer/checkpoint.hpp"
 
 #include "millstream/model/layers.hpp"
+#include "millstream/pipeline/storage.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -107,6 +108,39 @@ TEST(Checkpoint, NeverGivesOtherWeightsFromACutOrDamagedFile) {
     ASSERT_EQ(ms::weights_digest(network), digest) << i;
   }
   EXPECT_THAT(error("some text"), HasSubstr("bad: not a tar file"));
+}
+
+/// Serves the local file at what follows "mirror://".
+class Mirror final : public ms::Storage {
+ public:
+  ms::FileStatus stat(const std::string& path, const std::stop_token& stop) override {
+    return local_->stat(path.substr(prefix), stop);
+  }
+  ms::FileStatus read(const std::string& path, std::uint64_t offset, std::span<char> into,
+                      const std::stop_token& stop) override {
+    return local_->read(path.substr(prefix), offset, into, stop);
+  }
+  ms::FolderPage list(const std::string& folder, const std::string& from,
+                      const std::stop_token& stop) override {
+    return local_->list(folder.substr(prefix), from, stop);
+  }
+
+ private:
+  static constexpr std::size_t prefix = std::string_view("mirror://").size();
+  ms::Storage* local_ = &ms::storage_for("/");
+};
+
+TEST(Checkpoint, IsLoadedFromAnyStorageAndWithoutItsEndBlocks) {
+  const Folder folder;
+  const ms::Network network = dense_network(4, 3);
+  ms::Checkpoint(network).save(folder / "a.tar.gz");
+  ASSERT_EQ(run_shell("gzip -dk " + folder / "a.tar.gz"), 0);
+  const std::string plain = folder.read("a.tar");
+  folder.write("open.tar", plain.substr(0, (plain.find_last_not_of('\0') / 512 + 1) * 512));
+  ms::add_storage("mirror", std::make_shared<Mirror>());
+  for (const char* name : {"a.tar.gz", "a.tar", "open.tar"})
+    EXPECT_EQ(ms::weights_digest(ms::Checkpoint::load("mirror://" + folder / name)),
+              ms::weights_digest(network));
 }
 
 }  // namespace

@@ -2,12 +2,10 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <zlib.h>
 
-#include <array>
 #include <memory>
 
-#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/tar_reader.hpp"
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::detail {
@@ -16,39 +14,6 @@ namespace {
 using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
 
 constexpr std::size_t most_tar_bytes = std::size_t{8} << 30U;
-
-/// zlib undoes the gzip layer, because libarchive does not verify its checksum.
-class GzipFile {
- public:
-  explicit GzipFile(const std::string& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
-    if (!file_) throw_file_error(path);
-  }
-
-  static la_ssize_t read(archive* /*tar*/, void* self, const void** block) {
-    auto& file = *static_cast<GzipFile*>(self);
-    *block = file.block_.data();
-    return file.read_block();
-  }
-
-  /// The checksum comes last, so the file must be read to its end.
-  void drain() {
-    while (read_block() > 0) {
-    }
-  }
-
-  /// zlib's messages start with the path.
-  void check() const {
-    int status = Z_OK;
-    const char* message = gzerror(file_.get(), &status);
-    if (status != Z_OK) throw Error(message, status == Z_ERRNO ? "" : "the file is cut short or damaged");
-  }
-
- private:
-  int read_block() { return gzread(file_.get(), block_.data(), block_.size()); }
-
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
-  std::array<char, 1U << 16U> block_{};
-};
 
 }  // namespace
 
@@ -93,29 +58,13 @@ std::string pack_tar(Members members) {
 }
 
 Members read_tar(const std::string& path) {
-  GzipFile file(path);
-  const Archive tar(archive_read_new(), archive_free);
-  const auto check = [&](bool success) {
-    file.check();
-    if (!success) throw Error(path + ": not a tar file, or a damaged one");
-  };
-  archive_read_support_format_tar(tar.get());
-  check(archive_read_open(tar.get(), &file, nullptr, GzipFile::read, nullptr) == ARCHIVE_OK);
-
+  TarReader tar(path, TarReader::EndBlocks::optional);
   Members members;
-  la_int64_t room = most_tar_bytes;
-  archive_entry* entry = nullptr;
-  for (int status = 0; (status = archive_read_next_header(tar.get(), &entry)) != ARCHIVE_EOF;) {
-    check(status == ARCHIVE_OK && archive_entry_pathname(entry) != nullptr);
-    const la_int64_t size = archive_entry_size(entry);
-    if (size > room) throw Error(path + ": the contents are over the limit of 8 GiB");
-    room -= size;
-    auto& [name, contents] = members.emplace_back(archive_entry_pathname(entry), std::string(size, '\0'));
-    check(archive_read_data(tar.get(), contents.data(), contents.size()) >=
-          0);  // A last hole is not counted.
+  for (std::size_t room = most_tar_bytes; auto member = tar.next();) {
+    if (member->size > room) throw Error(path + ": the contents are over the limit of 8 GiB");
+    room -= member->size;
+    members.emplace_back(std::move(member->path), tar.contents());
   }
-  file.drain();
-  file.check();
   return members;
 }
 

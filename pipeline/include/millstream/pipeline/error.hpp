@@ -38,13 +38,14 @@ class Error : public std::runtime_error {
   std::shared_ptr<const Parts> parts_;  // Shared, because copying an exception must not throw.
 };
 
-namespace detail {
-
-/// A fault that a sample met but did not cause, such as a lack of descriptors. It is never skipped.
+/// A fault that a sample met but did not cause, such as a lack of descriptors or a storage that does not
+/// answer. It is never skipped.
 class RunFault : public Error {
  public:
   using Error::Error;
 };
+
+namespace detail {
 
 /// Whether `failure`, or an exception nested in it, is a RunFault or a lack of memory or descriptors.
 bool is_run_fault(const std::exception_ptr& failure);

@@ -11,8 +11,8 @@
 
 namespace millstream {
 
-/// A file that a later stage will read. A path that goes on past an LMDB's file, as in
-/// "train/data.mdb/image-000000001", stands for the value of that key.
+/// A file that a later stage will read, from the storage of its scheme. A path that goes on past an LMDB's
+/// file, as in "train/data.mdb/image-000000001", stands for the value of that key.
 struct File {
   // Not an aggregate: GCC 12 destroys aggregate temporaries twice inside co_yield.
   File() = default;
@@ -42,7 +42,7 @@ class Columns;
 /// As the field of a Record, the contents make a ragged uint8 column.
 void columns(const FileBytes& file, Columns& out, std::string_view name);
 
-/// A hash of the file's inode, size and times, by which caches notice that it has changed.
+/// A hash of the version that the file's storage gives, by which caches notice that it has changed.
 std::uint64_t state_of(const File& file);
 
 /// Throws an Error that names the file unless it is a regular one of up to 1 GiB.

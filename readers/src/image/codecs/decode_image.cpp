@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
 #include <map>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "image/codecs/formats.hpp"
 #include "image/codecs/module/module.hpp"
 #include "image/codecs/orientation.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/module.hpp"
 
 namespace millstream {
@@ -57,9 +57,7 @@ auto naming(FileView file, const Decode& decode) {
 }  // namespace
 
 bool starts_like_an_image(const File& file) {
-  std::string start(longest_signature, '\0');
-  start.resize(std::ifstream(file.path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
-  return recognize_image(start).format != ImageFormat::unknown;
+  return recognize_image(first_bytes(file.path, longest_signature)).format != ImageFormat::unknown;
 }
 
 std::string decode_version(const DecodeOptions& options) {

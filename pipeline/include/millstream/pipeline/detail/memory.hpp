@@ -17,8 +17,10 @@ class Memory {
   /// 0 means half of the memory of the machine or container.
   explicit Memory(std::size_t limit);
 
-  // Before the run starts.
+  /// A stream that reads ahead counts as one more lane, for as long as it is open.
   void add_lane() { ++lanes_; }
+  void remove_lane() { --lanes_; }
+  /// Before the run starts.
   void add_cache(const std::shared_ptr<const Count>& bytes);
 
   /// What one lane may have in flight.
@@ -33,7 +35,7 @@ class Memory {
   std::size_t unreserved() const;
 
   std::size_t limit_;
-  std::size_t lanes_ = 0;
+  Count lanes_ = 0;
   Count reserved_ = 0;
   std::vector<std::shared_ptr<const Count>> caches_;
 };

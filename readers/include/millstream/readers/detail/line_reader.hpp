@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/error.hpp"
-#include "millstream/readers/detail/byte_stream.hpp"
 
 namespace millstream::detail {
 
@@ -17,7 +17,7 @@ class LineReader {
  public:
   static constexpr std::size_t longest_line = 16U << 20U;
 
-  explicit LineReader(const std::string& path, std::string separator = {}, std::stop_token stop = {});
+  explicit LineReader(const std::string& path, std::string separator = {});
   LineReader(ByteStream stream, std::string separator);
   static LineReader of_text(std::string_view text, std::string name);
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace millstream::detail {
+
+class Blocks;
+class Descriptor;
+
+/// The bytes of a file in any storage, or of a pipe, inflated if they are gzip or zlib. Failures are Errors
+/// that name the file, and one of them is that the file has changed. A stream that a stage opens stops with
+/// the stage's run, reads ahead within its memory limit, and must not outlive it.
+class ByteStream {
+ public:
+  enum class Inflate : bool { never, if_packed };
+
+  explicit ByteStream(const std::string& path, Inflate inflate = Inflate::if_packed);
+  ByteStream(std::unique_ptr<Descriptor> pipe, Inflate inflate);
+  ByteStream(ByteStream&&) noexcept;
+  ByteStream& operator=(ByteStream&&) noexcept;
+  ~ByteStream();
+
+  /// Before the first read: makes the stream UTF-8, from text in any encoding that iconv knows. Bytes that
+  /// are not valid in it are an Error with their line.
+  void recode_from(const std::string& encoding);
+
+  /// From 1 to `most` bytes, or none at the end. It does not wait for more than a pipe has. Valid until the
+  /// next read.
+  std::string_view read_some(std::size_t most = SIZE_MAX);
+  /// Fills `into`, unless the stream ends first.
+  std::size_t read(std::span<char> into);
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  std::unique_ptr<Blocks> blocks_;
+  std::string_view rest_;  // Of the latest block.
+};
+
+/// A hash of a regular file's stored bytes. A pipe, which can be read only once, gives 0.
+std::uint64_t hash_contents(const std::string& path);
+
+}  // namespace millstream::detail
