@@ -14,7 +14,9 @@ namespace {
 
 class QuarantineList {
  public:
-  explicit QuarantineList(std::string path) : path_(std::move(path)) {}
+  explicit QuarantineList(std::string path) : path_(std::move(path)) {
+    detail::expect_local(path_, "a file that is written");
+  }
 
   void add(const std::string& line) {
     const std::scoped_lock lock(mutex_);

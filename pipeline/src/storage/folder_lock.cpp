@@ -17,6 +17,7 @@ namespace {
 constexpr const char* lock_name = ".millstream.lock";
 
 std::filesystem::path made_folder(const std::filesystem::path& folder) {
+  expect_local(folder, "a folder that is written");
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) throw Error({folder.native()}, {}, failure.message());

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "millstream/command/log.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 
@@ -61,8 +62,7 @@ NetworkOptions Common::network() const {
 }
 
 void expect_rereadable(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_other(path, ignored)) {
+  if (detail::kind_of(path) == FileKind::pipe) {
     throw Error({path}, {}, "it is read more than once, so it must be a regular file and not a pipe");
   }
 }

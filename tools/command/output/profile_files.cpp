@@ -10,6 +10,7 @@ void expect_writable(const ProfileFiles& files) {
   namespace fs = std::filesystem;
   for (const std::string& path : {files.html, files.trace}) {
     if (path.empty()) continue;
+    detail::expect_local(path, "a file that is written");
     std::error_code failure;
     if (fs::exists(path, failure) && !fs::is_regular_file(path, failure))
       throw Error(path + ": not a regular file");

@@ -5,6 +5,7 @@
 #include "millstream/command/common.hpp"
 #include "millstream/datasets.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
 namespace {
@@ -12,19 +13,17 @@ namespace {
 /// A damaged image, or one in another format, is known only by its name. It should get the decoder's
 /// message, and be neither passed over nor read as a list.
 bool is_image(const File& file) {
-  std::error_code ignored;
-  return detail::has_extension(file.path, detail::image_extensions()) ||
-         (std::filesystem::is_regular_file(file.path, ignored) && detail::starts_like_an_image(file));
+  return detail::has_extension(file.path, detail::image_extensions()) || detail::starts_like_an_image(file);
 }
 
 }  // namespace
 
 bool names_pictures(const std::string& path) {
-  return std::filesystem::is_directory(path) || is_image({path});
+  return detail::kind_of(path) == FileKind::folder || is_image({path});
 }
 
 Reader<ListedPicture> pictures_in(const std::string& input, LabelListOptions options) {
-  if (std::filesystem::is_directory(input) && !detail::holds_lmdb(input)) {
+  if (detail::kind_of(input) == FileKind::folder && !detail::holds_lmdb(input)) {
     return list_files(input) | filter(is_image) |
            map("no_label", [](File file) { return ListedPicture{std::move(file)}; });
   }

@@ -2,6 +2,7 @@
 #include "millstream/command/paddle.hpp"
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/datasets/avazu.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
 namespace {
@@ -45,10 +46,10 @@ Report run(const ReadCtr& flags, const Reading& reading, const Common& common) {
 
 std::filesystem::path meta_file_for(const std::string& lines, const std::string& given) {
   if (!given.empty()) return given;
-  if (!std::filesystem::is_other(lines) && detail::starts_like_a_csv(lines))
+  if (detail::kind_of(lines) != FileKind::pipe && detail::starts_like_a_csv(lines))
     throw Error({lines}, {}, "this is a CSV file", "run 'prepare avazu' on it first");
   std::filesystem::path beside = std::filesystem::path(lines).replace_filename(CtrDimensions::file_name);
-  if (std::filesystem::exists(beside)) return beside;
+  if (detail::kind_of(beside) != FileKind::absent) return beside;
   throw Error({lines}, {}, std::string("there is no ") + CtrDimensions::file_name + " beside it",
               "name one with --meta");
 }

@@ -9,6 +9,7 @@
 #include "millstream/command/log.hpp"
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/gnr.hpp"
 #include "millstream/trainer/trainer.hpp"
 
@@ -33,7 +34,7 @@ void widen_vocabulary(Gnr& gnr, const std::string& glove, const Reader<SquadQues
 
 Reader<Batch> asked_batches(Gnr& gnr, const Request& request, const std::string& glove, Answers answers,
                             const Common& common) {
-  if (std::filesystem::is_directory(request.input)) {
+  if (detail::kind_of(request.input) == FileKind::folder) {
     detail::require(glove.empty(),
                     "--glove needs a SQuAD file: prepared samples already have their words' ids");
     return gnr.batches(gnr.labelled(gnr_input(request.input, "dev")), request.batch_size);

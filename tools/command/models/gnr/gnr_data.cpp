@@ -6,6 +6,7 @@
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/datasets/gnr.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
 namespace {
@@ -38,16 +39,17 @@ Report run(const PrepareSquad& flags, const Common& common) {
 
 std::string gnr_input(const std::string& path, const char* set) {
   const std::filesystem::path folder = path;
-  if (!std::filesystem::is_directory(folder / "train")) return path;
-  if (!std::filesystem::is_directory(folder / set))
+  if (detail::kind_of(folder / "train") != FileKind::folder) return path;
+  if (detail::kind_of(folder / set) != FileKind::folder)
     throw Error({path}, {}, fmt::format("it has no folder '{}'", set));
   return folder / set;
 }
 
 std::string sample_folder(const std::string& path) {
-  if (std::filesystem::is_regular_file(path))
+  const FileKind kind = storage_for(path).stat(path, {}).kind;
+  if (kind == FileKind::file)
     throw Error({path}, {}, "this is a file, and not a folder of samples", "run 'prepare squad' on it first");
-  if (!std::filesystem::is_directory(path))
+  if (kind != FileKind::folder)
     throw Error({path}, {}, "there is no such folder", "'prepare squad' makes one");
   return gnr_input(path, "train");
 }

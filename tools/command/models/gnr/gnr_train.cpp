@@ -6,6 +6,7 @@
 #include "gnr.hpp"
 #include "millstream/command/job.hpp"
 #include "millstream/command/log.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/gnr.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
@@ -45,9 +46,9 @@ std::optional<Checkpoint> reader_to_start_from(const Training& flags) {
 
 WordVectors vectors_for(const std::string& samples, const std::optional<Checkpoint>& start) {
   const std::filesystem::path folder = detail::prepared_folder_of(samples);
-  if (start && !std::filesystem::exists(folder / WordVectors::embeddings_file))
+  if (start && detail::kind_of(folder / WordVectors::embeddings_file) == FileKind::absent)
     return Gnr::load(*start).vectors();
-  if (!std::filesystem::exists(folder / WordVectors::vocabulary_file))
+  if (detail::kind_of(folder / WordVectors::vocabulary_file) == FileKind::absent)
     throw Error({samples}, {}, fmt::format("there is no {} beside it", WordVectors::vocabulary_file),
                 "run 'prepare squad' again");
   return WordVectors::load(folder);
@@ -74,8 +75,8 @@ SampleSurvey survey_samples(const Reader<Batch>& batches, const std::string& pat
 std::string test_input_for(const std::string& samples, const Training& flags) {
   if (!flags.test.empty()) return gnr_input(flags.test, "dev");
   const std::filesystem::path beside = detail::prepared_folder_of(samples) / "dev";
-  const bool found =
-      !flags.preset.empty() && std::filesystem::is_directory(beside) && !std::filesystem::is_empty(beside);
+  const bool found = !flags.preset.empty() && detail::kind_of(beside) == FileKind::folder &&
+                     !detail::list_folder(beside).names.empty();
   return found ? beside.native() : "";
 }
 

@@ -5,6 +5,7 @@
 #include "lists.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/command/shared_flags.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "ocr.hpp"
 
 namespace millstream::command {
@@ -20,7 +21,9 @@ struct Dict {
 
 /// An empty file, such as mktemp makes, has no ids to keep.
 std::optional<LabelDictionary> dictionary_at(const std::string& path) {
-  if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return std::nullopt;
+  const FileStatus status = detail::stat_file(path);
+  if (status.kind == FileKind::absent || (status.kind == FileKind::file && status.size == 0))
+    return std::nullopt;
   LabelDictionary dictionary = LabelDictionary::load(path);
   // Any column of short values would load.
   if (3 * std::ssize(idle_entries(dictionary)) > dictionary.size())

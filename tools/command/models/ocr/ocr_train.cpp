@@ -8,6 +8,7 @@
 #include "millstream/command/job.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/pipeline/chain.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/mix.hpp"
 #include "millstream/tasks/model_kind.hpp"
 #include "ocr.hpp"
@@ -138,7 +139,7 @@ Report run(const TrainOcr& flags, const Common& common) {
       training.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(training.test, common);
 
   const std::optional<Ocr> start = model_to_fine_tune(training);
-  const bool building = flags.dict.empty() || !std::filesystem::exists(flags.dict);
+  const bool building = flags.dict.empty() || detail::kind_of(flags.dict) == FileKind::absent;
   const auto dictionary = [&] {
     if (!building) return LabelDictionary::load(flags.dict);
     return start ? start->dictionary().extended(data.symbols()) : LabelDictionary(data.symbols());

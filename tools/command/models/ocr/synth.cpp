@@ -20,6 +20,7 @@ struct Synth {
 };
 
 Report run(const Synth& flags, const Common& common) {
+  detail::expect_local(flags.out, "a folder that is written");
   const fs::path list = fs::path(flags.out) / "labels.txt";
   const fs::path images = fs::path(flags.out) / "images";
   auto words = rendered_words(flags.rendering.options(common)).open(common.open());

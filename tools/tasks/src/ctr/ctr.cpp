@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "stored/table.hpp"
 
 namespace millstream {
@@ -25,7 +26,7 @@ Json json_of(const CtrSettings& settings) {
 /// Lines that another encoder wrote give other meanings to the same indices.
 void expect_prepared_alike(const std::string& lines, const CtrSettings& settings) {
   const auto beside = std::filesystem::path(lines).replace_filename(AvazuEncoder::file_name);
-  if (!std::filesystem::exists(beside)) return;
+  if (detail::kind_of(beside) == FileKind::absent) return;
   const AvazuEncoder theirs = AvazuEncoder::load(beside);
   if (settings.encoder ? theirs.text() == settings.encoder->text()
                        : theirs.dimensions() == settings.dimensions)
@@ -76,8 +77,8 @@ Reader<CtrSample> Ctr::labelled(const std::string& path) const {
 Reader<CtrSample> Ctr::unlabelled(const std::string& path) const { return samples(path, Clicks::ignored); }
 
 Reader<CtrSample> Ctr::samples(const std::string& path, Clicks clicks) const {
-  std::error_code ignored;  // A pipe cannot be looked at first.
-  if (std::filesystem::is_other(path, ignored) || !detail::starts_like_a_csv(path)) {
+  // A pipe cannot be looked at first.
+  if (detail::kind_of(path) == FileKind::pipe || !detail::starts_like_a_csv(path)) {
     expect_prepared_alike(path, settings_);
     return ctr_lines(path, settings_.dimensions, clicks);
   }

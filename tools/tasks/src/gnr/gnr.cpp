@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream {
 namespace {
@@ -110,10 +111,10 @@ Gnr Gnr::with_vectors(WordVectors vectors) const {
 }
 
 Reader<GnrSample> Gnr::labelled(const std::string& path, std::size_t shuffle) const {
-  if (!std::filesystem::is_directory(path))
+  if (detail::kind_of(path) != FileKind::folder)
     return samples(squad_questions(path) | millstream::shuffle(shuffle));
   const std::filesystem::path theirs = detail::prepared_folder_of(path) / WordVectors::vocabulary_file;
-  if (!std::filesystem::exists(theirs))
+  if (detail::kind_of(theirs) == FileKind::absent)
     throw Error(
         {path}, {},
         fmt::format("there is no {} beside it, to say what its ids mean", WordVectors::vocabulary_file),
@@ -174,8 +175,11 @@ Evaluator Gnr::evaluator() const {
 }
 
 std::filesystem::path detail::prepared_folder_of(const std::filesystem::path& samples) {
-  const std::filesystem::path parent = (samples / "..").lexically_normal();
-  return parent.has_filename() ? parent : parent.parent_path();
+  // Normalising would join the slashes of "name://", so the second is taken as a root.
+  const std::string& text = samples.native();
+  const std::size_t root = has_scheme(text) ? text.find('/') + 1 : 0;
+  const auto parent = (std::filesystem::path(text.substr(root)) / "..").lexically_normal();
+  return text.substr(0, root) + (parent.has_filename() ? parent : parent.parent_path()).native();
 }
 
 }  // namespace millstream
