@@ -87,10 +87,11 @@ class Training : public Command {
     folder.write("glove.txt", glove);
   }
 
-  /// What goes before a command to run it in so many processes.
+  /// What goes before a command to run it in so many processes. Unless it is quiet, the launcher may put a
+  /// notice of its own between two lines of the log.
   static std::string on_ranks(int ranks) {
     return "timeout 120 " MPIEXEC
-           " --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
+           " --quiet --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
            std::to_string(ranks);
   }
 
