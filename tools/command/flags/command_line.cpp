@@ -26,8 +26,9 @@ void add_flags_of_every_verb(Flags& flags) {
 }
 
 [[noreturn]] void ask_for_a_verb_after(const CLI::App& app) {
-  Words choices;
-  for (const CLI::App* choice : app.get_subcommands({})) choices.push_back(choice->get_name());
+  const std::vector<const CLI::App*> verbs = app.get_subcommands({});
+  Words choices(verbs.size());
+  std::ranges::transform(verbs, choices.begin(), &CLI::App::get_name);
   throw std::invalid_argument(
       fmt::format("'{}' must be followed by one of: {}", app.get_name(), fmt::join(choices, ", ")));
 }

@@ -47,6 +47,7 @@ Profile measure(const Reader<Batch>& batches, const Reading& flags, const Profil
 
 void add_sweep(Report& report, const std::vector<Profile>& profiles) {
   std::vector<Json> trials;
+  trials.reserve(profiles.size());
   std::string table =
       fmt::format("\n{:>7}{:>12}{:>12}  {}\n", "threads", "samples/s", "expected", "bottleneck");
   for (const Profile& profile : profiles) {

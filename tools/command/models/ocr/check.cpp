@@ -73,6 +73,7 @@ Report run(const Check& flags, const Common& common) {
     hidden += kinds.at(kind).count - kinds.at(kind).shown.size();
   }
   std::vector<Json> findings;
+  findings.reserve(shown.size());
   for (const auto& row : shown)
     findings.push_back(
         {{"kind", row.at("kind")}, {"message", row.at("message")}, {"origin", row.at("origin")}});
