@@ -8,6 +8,7 @@
 #include <fstream>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -42,13 +43,22 @@ class Arena {
   }
 
   void poison(void* memory) { std::memset(memory, 0xFF, sizes_.at(memory)); }
-  void allow(int access) const { mprotect(start_, used_, access); }
+  void allow(int access) const { mprotect(start_, (used_ / huge_page + 1) * huge_page, access); }
 
  private:
   static constexpr std::size_t capacity = std::size_t{8} << 30U;
+  static constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
-  std::byte* start_ = static_cast<std::byte*>(
-      mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  /// In huge pages, since `allow` takes time for each page.
+  static std::byte* reserve() {
+    std::size_t room = capacity + 2 * huge_page;
+    void* start = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    std::align(huge_page, capacity, start, room);
+    madvise(start, capacity, MADV_HUGEPAGE);
+    return static_cast<std::byte*>(start);
+  }
+
+  std::byte* start_ = reserve();
   std::size_t used_ = 0;
   std::map<void*, std::size_t> sizes_;
 };

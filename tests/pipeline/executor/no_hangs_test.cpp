@@ -31,7 +31,9 @@ TEST(NoHangs, LeavingAfterOneBatchAThousandTimesLeavesNothingBehind) {
                        ms::prefetch();
   const auto threads_before = count_entries("/proc/self/task");
   for (int i = 0; i < 1000; ++i) {
-    for (const ms::Batch& batch : batches.open({.threads = 1 + i % 3})) {
+    // Chunks of the usual size take milliseconds to fill.
+    for (const ms::Batch& batch :
+         batches.open({.threads = 1 + i % 3, .chunk_size = i % 10 == 0 ? 0U : 16U})) {
       ASSERT_EQ(batch.size(), 8);
       break;
     }
