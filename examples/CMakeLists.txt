@@ -36,6 +36,8 @@ set_tests_properties(examples/train_and_read PROPERTIES PASS_REGULAR_EXPRESSION 
 if(MILLSTREAM_HAS_CUDA)
   add_executable(example_own_kernel own_kernel.cu)
   target_link_libraries(example_own_kernel PRIVATE millstream::pipeline)
+  # Any GPU compiles this PTX when it first runs it.
+  set_target_properties(example_own_kernel PROPERTIES CUDA_ARCHITECTURES 75-virtual)
   add_dependencies(example_own_kernel millstream_modules)
   add_test(NAME examples/own_kernel COMMAND example_own_kernel)
   set_tests_properties(examples/own_kernel PROPERTIES SKIP_RETURN_CODE 77)

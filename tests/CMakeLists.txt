@@ -7,6 +7,9 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE SHARED_DATA="${MILLSTREAM_TEST_DATA}")
 target_link_libraries(test_support PUBLIC millstream::pipeline GTest::gmock PRIVATE TBB::tbb)
 
+# These judge where time goes, or have ranks that spin while they wait, so no other test runs beside them.
+set(alone "Verdict.*:Profile*:ManyRanks.*:StandIn.TwoRanks*")
+
 # One program per folder, made of every test file under it.
 function(millstream_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -16,7 +19,9 @@ function(millstream_tests folder)
   set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${folder}_tests PRIVATE -O0)
   add_dependencies(${folder}_tests millstream_modules)
-  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  set(discovery ${folder}_tests TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${discovery} TEST_FILTER -${alone})
+  gtest_discover_tests(${discovery} TEST_FILTER ${alone} PROPERTIES RUN_SERIAL ON)
 endfunction()
 
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
@@ -45,6 +50,7 @@ if(MILLSTREAM_HAS_CUDA)
   add_subdirectory(stand_in)
 endif()
 
+add_test(NAME layout COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layout_test.py)
 add_test(NAME package/install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test ${PROJECT_BINARY_DIR})
 
 # A chain that does not fit must fail to compile, with a message that names the stage.

@@ -20,7 +20,9 @@ USES["tools/command"] = {*USES}
 
 
 def sources(folder):
-    return [f for f in (ROOT / folder).rglob("*") if f.suffix in {".cpp", ".hpp", ".cu"}]
+    return [
+        f for f in (ROOT / folder).rglob("*") if f.suffix in {".cpp", ".hpp", ".cu"}
+    ]
 
 
 def includes(file):

@@ -159,7 +159,7 @@ Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows) {
 
 detail::RowSource detail::CtrFile::rows() const {
   const auto blocks = [path = path](Source<RowBlock> out) { return line_blocks(std::move(out), path); };
-  return {.blocks = source<RowBlock>(source_options(), blocks),
+  return {.blocks = [blocks, options = source_options()](bool) { return source<RowBlock>(options, blocks); },
           .collate = [file = *this](BatchRows& rows) { return parse_lines(file, rows); },
           .copy = copy_lines};
 }

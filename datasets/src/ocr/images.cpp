@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/readers.hpp"
 #include "ocr/caching.hpp"
 
@@ -18,18 +19,30 @@ bool is_shard(const std::string& input) {
       input, {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst"});
 }
 
-std::vector<FileBytes> images_in(TarSample& sample) {
-  std::erase_if(sample.members,
-                [](const FileBytes& member) { return !has_extension(member.path, image_extensions()); });
-  return std::move(sample.members);
+const std::vector<std::string>& image_extensions_in_0_1() {
+  static const std::vector<std::string> extensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
+                                                   ".bmp",  ".tif",  ".tiff", ".webp", ".gif",
+                                                   ".heic", ".heif", ".avif", ".jp2",  ".jxl"};
+  return extensions;
+}
+
+Reader<FileBytes> images_in(const Reader<TarSample>& samples) {
+  const auto find = [](TarSample& sample, const Tag&, const detail::Context& context) {
+    const auto& extensions = context.as_in_0_1 ? image_extensions_in_0_1() : image_extensions();
+    std::erase_if(sample.members,
+                  [&](const FileBytes& member) { return !has_extension(member.path, extensions); });
+    return std::move(sample.members);
+  };
+  const auto found = detail::add_map(samples, {"find_images", detail::version_of("with Netpbm")}, find);
+  const detail::Identity in_0_1 = identity_of(node_of(samples)).then({"find_images", detail::version_of()});
+  return detail::flatten(decltype(found)(detail::with_alias_in_0_1(node_of(found), in_0_1)));
 }
 
 Reader<Image> decoded_images(const std::vector<std::string>& inputs, const ImageBatchOptions& options) {
   if (std::ranges::any_of(inputs, is_shard)) {
     detail::require(std::ranges::all_of(inputs, is_shard), "the inputs must be all tar shards, or none");
     return detail::read_shards(inputs, {.shuffle_shards = options.shuffle > 1}, detail::TarContents::files) |
-           flat_map({"find_images", detail::version_of()}, &images_in) | shuffle(options.shuffle) |
-           decode_image(options.decode);
+           &images_in | shuffle(options.shuffle) | decode_image(options.decode);
   }
   // A shell may have turned one pattern into thousands of names, so neighbouring ones share a source.
   std::vector<Reader<File>> parts;
@@ -40,7 +53,7 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
   for (const std::string& input : inputs) {
     if (detail::kind_of(input) == FileKind::folder) {
       end_patterns();
-      parts.push_back(list_files(input, {image_extensions()}));
+      parts.push_back(detail::list_more_files(input, image_extensions(), image_extensions_in_0_1()));
     } else {
       patterns.push_back(input);
     }
@@ -53,9 +66,11 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
 }  // namespace
 
 const std::vector<std::string>& detail::image_extensions() {
-  static const std::vector<std::string> extensions{
-      ".jpg",  ".jpeg", ".jpe",  ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif",
-      ".heic", ".heif", ".avif", ".jp2",  ".jxl", ".pbm", ".pgm", ".ppm",  ".pnm",  ".pam"};
+  static const std::vector<std::string> extensions = [] {
+    std::vector<std::string> all = image_extensions_in_0_1();
+    all.insert(all.end(), {".pbm", ".pgm", ".ppm", ".pnm", ".pam"});
+    return all;
+  }();
   return extensions;
 }
 

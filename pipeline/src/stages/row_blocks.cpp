@@ -57,17 +57,19 @@ RowSource table_rows(std::uint64_t count, std::size_t row_bytes, const SourceOpt
     for (std::uint64_t first = 0; first < count; first += block_rows)
       co_yield out.emplace(first, static_cast<std::uint32_t>(std::min(block_rows, count - first)));
   };
-  return {.blocks = source<RowBlock>({.name = options.name, .file = options.file}, body),
-          .collate = std::move(collate),
-          .blocking = options.blocking,
-          .row_bytes = row_bytes,
-          .count = count};
+  return {
+      .blocks = [=](bool) { return source<RowBlock>({.name = options.name, .file = options.file}, body); },
+      .collate = std::move(collate),
+      .blocking = options.blocking,
+      .row_bytes = row_bytes,
+      .count = count};
 }
 
 Chain row_batches(const RowOffer& rows, std::size_t size, bool drop_last) {
   const auto offer = std::make_shared<const RowOffer>(rows.source, rows.shuffle);
   const auto add_groups = [&](const char* name, const auto& body) {
-    return add_sequence({.name = name}, {.seeks = true, .divides = true}, body, offer->source.blocks);
+    return add_sequence({.name = name}, {.seeks = true, .divides = true}, body,
+                        offer->source.blocks(offer->shuffle > 1));
   };
   const auto in_order = [=](Input<RowBlock> blocks) {
     return row_groups(blocks, offer.get(), size, drop_last);

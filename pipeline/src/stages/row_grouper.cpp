@@ -20,7 +20,7 @@ RowGrouper::RowGrouper(const RowOffer& offer, std::size_t batch_size, const Cont
 }
 
 void RowGrouper::add(RowBlock block) {
-  if (source_->copy != nullptr && rows_in_blocks_ > 2 * held_.size()) compact();
+  if (held_.empty() || (source_->copy != nullptr && rows_in_blocks_ > 2 * held_.size())) compact();
   rows_in_blocks_ += block.count;
   rows_seen_ += block.count;
   bytes_seen_ += block.content_bytes;
@@ -93,7 +93,9 @@ void RowGrouper::cover() {
   const std::size_t contents = bytes_seen_ / std::max<std::uint64_t>(rows_seen_, 1);
   // Compacting holds twice the rows, and their copies. A shuffle of the whole input never comes to that.
   const std::size_t copies = capacity_ == endless ? 1 : 3;
-  for_shuffle_.cover(held_.capacity() * sizeof(Place) + held_.size() * copies * contents, held_.size());
+  const std::size_t kept =
+      source_->copy != nullptr || held_.empty() ? held_.size() * copies : rows_in_blocks_;
+  for_shuffle_.cover(held_.capacity() * sizeof(Place) + kept * contents, held_.size());
   group_.row_bytes = sizeof(Row) + contents;
   // One group is filled while another is collated into a third copy.
   for_group_.cover(3 * group_.rows.size() * (group_.row_bytes + sizeof(Tag) + source_->row_bytes),

@@ -57,8 +57,8 @@ std::shared_ptr<Listing> begin_listing(detail::FolderWalk walk, const detail::Co
 }
 
 template <class T, class Body>
-Reader<T> folder_source(const char* name, const fs::path& folder, const ListFilesOptions& options,
-                        Body body) {
+Reader<T> folder_source(const char* name, const fs::path& folder, const ListFilesOptions& options, Body body,
+                        detail::Fingerprint in_0_1 = {}) {
   const auto walk = [folder, options] { return detail::FolderWalk(folder, options.extensions); };
   SourceOptions source{.name = name,
                        .file = folder,
@@ -69,7 +69,8 @@ Reader<T> folder_source(const char* name, const fs::path& folder, const ListFile
     std::optional<detail::FolderWalk> files;
     return detail::probe_files([&] { return (files ? *files : files.emplace(walk())).next(); });
   };
-  return detail::add_source<T>(source, std::move(body), {.probes = probes});
+  return detail::add_source<T>(source, std::move(body),
+                               {.probes = probes, .fingerprint_in_0_1 = std::move(in_0_1)});
 }
 
 std::vector<std::string> classes_among(std::vector<std::string> entries) {
@@ -102,11 +103,19 @@ ClassLabels label_classes(const fs::path& folder, const std::vector<std::string>
 
 Reader<File> list_files(const fs::path& folder, const ListFilesOptions& options) {
   detail::require(options.classes.empty(), "list_files: only class_folders takes classes");
-  const auto body = [folder, options](Source<File> source) -> Sequence<File> {
-    const auto files = begin_listing({folder, options.extensions}, context_of(source));
+  return detail::list_more_files(folder, options.extensions, options.extensions);
+}
+
+Reader<File> detail::list_more_files(const fs::path& folder, const std::vector<std::string>& extensions,
+                                     const std::vector<std::string>& in_0_1) {
+  const auto body = [=](Source<File> source) -> Sequence<File> {
+    const Context& context = context_of(source);
+    const auto files = begin_listing({folder, context.as_in_0_1 ? in_0_1 : extensions}, context);
     while (const auto path = files->next()) co_yield source.file_slot(*path, [&path] { return File{*path}; });
   };
-  return folder_source<File>("list_files", folder, options, body);
+  Fingerprint as_in_0_1;
+  if (in_0_1 != extensions) as_in_0_1 = [=] { return Listing(FolderWalk(folder, in_0_1)).fingerprint(); };
+  return folder_source<File>("list_files", folder, {extensions}, body, as_in_0_1);
 }
 
 std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {

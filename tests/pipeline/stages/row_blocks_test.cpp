@@ -65,8 +65,9 @@ struct MadeUpRows {
       };
       return ms::detail::collate(sound, values.data(), list, rows.context());
     };
-    return offering(slots(),
-                    {.blocks = ms::source<RowBlock>("rows", blocks), .collate = collate, .copy = copy});
+    return offering(slots(), {.blocks = [blocks](bool) { return ms::source<RowBlock>("rows", blocks); },
+                              .collate = collate,
+                              .copy = copy});
   }
 
   ms::Reader<int64_t> table() const {

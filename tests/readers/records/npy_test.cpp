@@ -117,13 +117,36 @@ TEST(NpyRows, GivesSlicesThatBatchAndShuffle) {
               HasSubstr("no rows"));
 }
 
+TEST(NpyRows, InBlocksGiveTheBatchesOfSingleRows) {
+  const Folder folder;
+  ms::Random random({5});
+  std::string values(std::size_t{3000} * 240, 0);
+  for (char& value : values) value = static_cast<char>(random.bits());
+  const auto rows = ms::npy_rows(folder.write("a.npy", npy_of("'>i2'", "(3000, 3, 40)", values)));
+  const auto digests = [](const ms::Reader<ms::Batch>& batches, const ms::OpenOptions& options) {
+    return collect(batches | ms::map([](const ms::Batch& batch) { return digest(batch); }), options);
+  };
+  // With the smaller memory limit, a shuffle reads its rows singly.
+  for (const ms::OpenOptions& options :
+       {ms::OpenOptions{.seed = 1}, {.memory = 8'000'000, .share = {1, 3}}}) {
+    for (const std::size_t size : {std::size_t{1}, std::size_t{100}, SIZE_MAX}) {
+      const auto batches = rows | ms::shuffle(size) | ms::batch(70);
+      EXPECT_EQ(digests(batches, options),
+                digests(rows | ms::shuffle(size) | ms::prefetch() | ms::batch(70), options));
+    }
+  }
+}
+
 TEST(NpyRows, ReadsOnlyTheRowsAskedForAndNoticesAChange) {
   const Folder folder;
   const std::string path = folder.write("a.npy", npy_of("'<i4'", "(1000000000, 4)", ""));
   std::filesystem::resize_file(path, std::filesystem::file_size(path) + 16'000'000'000);  // A sparse file.
   const auto last = ms::npy_rows(path) | ms::skip(999'999'999);
   EXPECT_THAT(to_vector(collect(last).at(0).values<std::int32_t>()), ElementsAre(0, 0, 0, 0));
+  const auto last_batch = ms::npy_rows(path) | ms::batch(10) | ms::skip(99'999'999);
+  EXPECT_EQ(collect(last_batch).at(0).origins()[9].line, 1'000'000'000);
   std::filesystem::resize_file(path, 1000);
+  EXPECT_THAT(error_of(last_batch), HasSubstr("the file changed while it was being read"));
   EXPECT_THAT(error_of(last), HasSubstr("a.npy: npy_rows: the file changed while it was being read"));
 }
 

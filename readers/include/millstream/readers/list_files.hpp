@@ -46,6 +46,11 @@ Reader<Example<File, std::int32_t>> class_folders(const std::filesystem::path& f
 
 namespace detail {
 
+/// `list_files`, for a reader that listed only the extensions `in_0_1` in release 0.1. A position from then
+/// finishes its pass over those files.
+Reader<File> list_more_files(const std::filesystem::path& folder, const std::vector<std::string>& extensions,
+                             const std::vector<std::string>& in_0_1);
+
 /// For each pattern in turn, the files that `glob_files` gives, or the one that has that very name.
 std::vector<std::string> matching_files(const std::vector<std::string>& patterns);
 Reader<File> glob_all(const std::vector<std::string>& patterns);

@@ -8,7 +8,7 @@
 
 #include "image/codecs/codecs.hpp"
 #include "image/codecs/formats.hpp"
-#include "image/codecs/module/module.hpp"
+#include "image/codecs/module.hpp"
 #include "image/codecs/orientation.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/module.hpp"

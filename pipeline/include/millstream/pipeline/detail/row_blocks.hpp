@@ -99,7 +99,8 @@ class BatchRows {
 
 /// A source's samples as blocks of rows.
 struct RowSource {
-  Reader<RowBlock> blocks;
+  /// The rows in order. It is told whether they are going to be shuffled.
+  std::function<Reader<RowBlock>(bool shuffled)> blocks;
   /// Makes the batch that `batch` would make of those rows' samples. It is called on many threads at once.
   std::function<Batch(BatchRows&)> collate;
   Blocking blocking = Blocking::never;  ///< Of `collate`.
@@ -107,7 +108,7 @@ struct RowSource {
   std::size_t row_bytes = 0;
   /// The number of rows, if it is known.
   std::optional<std::uint64_t> count;
-  /// For blocks with contents: a block of copies of those rows. It lets a shuffle free blocks that hold few.
+  /// Makes a block of copies of those rows. Without it, a shuffle keeps the contents of every block.
   RowBlock (*copy)(std::span<const Row>) = nullptr;
 };
 

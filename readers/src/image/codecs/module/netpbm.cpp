@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "image/codecs/faults.hpp"
-#include "image/codecs/module/module.hpp"
+#include "image/codecs/module.hpp"
 
 // It comes last, since it defines macros with common names.
 #include <netpbm/pam.h>

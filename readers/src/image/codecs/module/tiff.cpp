@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "image/codecs/faults.hpp"
-#include "image/codecs/module/module.hpp"
+#include "image/codecs/module.hpp"
 
 namespace millstream::detail {
 namespace {

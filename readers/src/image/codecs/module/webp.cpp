@@ -3,7 +3,7 @@
 #include <new>
 
 #include "image/codecs/faults.hpp"
-#include "image/codecs/module/module.hpp"
+#include "image/codecs/module.hpp"
 #include "image/codecs/numbers.hpp"
 
 namespace millstream::detail {
