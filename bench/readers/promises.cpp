@@ -21,7 +21,7 @@ constexpr ms::ResizeOptions photo_size{.width = 224, .height = 224, .antialias =
 
 namespace {
 
-std::atomic<bool> slow_storage = false;
+std::atomic<int> read_delay_ms = 0;
 
 constexpr int rounds = 5;
 constexpr std::size_t limit = 128U << 20U;
@@ -77,7 +77,7 @@ void cache(const std::string& folder) {
 void latency(const std::string& list) {
   std::vector<ms::File> files;
   for (const auto& word : ms::label_list(list).open()) files.push_back(word.input);
-  slow_storage = true;
+  read_delay_ms = 5;
   const double in_turn = seconds_for([&] {
     for (const ms::File& file : files)
       ms::resized(ms::load_image(file, {.color = ms::Color::gray}), word_size);
@@ -87,6 +87,17 @@ void latency(const std::string& list) {
   const auto count = static_cast<double>(files.size());
   fmt::print("{:.0f} a second, {:.1f} times the {:.0f} of one file at a time\n", count / median(times),
              in_turn / median(times), count / in_turn);
+}
+
+/// The same photos lie in `folder` and in "<folder>.tar".
+void shard_latency(const std::string& folder) {
+  read_delay_ms = 20;
+  const auto seconds_of = [](const std::string& input) {
+    return seconds_for([&] { digest_of(ms::image_batches({input}, {.image = photo_size})); });
+  };
+  std::vector<double> ratios(rounds);
+  for (double& ratio : ratios) ratio = seconds_of(folder) / seconds_of(folder + ".tar");
+  fmt::print("the shard comes at {:.2f} times the rate of the loose files\n", median(ratios));
 }
 
 void consume_slowly(const ms::Reader<ms::Batch>& batches, std::chrono::milliseconds step) {
@@ -120,21 +131,24 @@ void first_batch(const std::string& list) {
 }  // namespace
 
 /// Takes the place of the C library's, for the shared libraries too.
-extern "C" ssize_t pread(int file, void* into, std::size_t size,
-                         off_t at) {  // NOLINT(readability-inconsistent-*)
-  if (slow_storage) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+// NOLINTNEXTLINE(readability-inconsistent-*)
+extern "C" ssize_t pread(int file, void* into, std::size_t size, off_t at) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(read_delay_ms));
   return syscall(SYS_pread64, file, into, size, at);
 }
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)(const std::string&)> measures{
-      {"resume", resume},           {"cache", cache},
-      {"latency", latency},         {"photo-memory", photo_memory},
-      {"text-memory", text_memory}, {"first-batch", first_batch}};
+  const std::map<std::string, void (*)(const std::string&)> measures{{"resume", resume},
+                                                                     {"cache", cache},
+                                                                     {"latency", latency},
+                                                                     {"photo-memory", photo_memory},
+                                                                     {"text-memory", text_memory},
+                                                                     {"first-batch", first_batch},
+                                                                     {"shard-latency", shard_latency}};
   if (argc != 3 || !measures.contains(argv[1]))
     throw ms::Error(
-        "usage: promises_bench resume|latency|first-batch LIST, cache|photo-memory FOLDER, or text-memory "
-        "FILE");
+        "usage: promises_bench resume|latency|first-batch LIST, cache|photo-memory|shard-latency FOLDER, "
+        "or text-memory FILE");
   measures.at(argv[1])(argv[2]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

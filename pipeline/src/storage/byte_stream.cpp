@@ -14,8 +14,8 @@ namespace {
 std::unique_ptr<Blocks> blocks_of(std::unique_ptr<OpenFile> file, const std::string& name,
                                   ByteStream::Inflate inflate) {
   std::unique_ptr<Blocks> stored = stored_blocks(std::move(file), name);
-  return inflate == ByteStream::Inflate::never ? std::move(stored)
-                                               : inflated_if_packed(std::move(stored), name);
+  if (inflate == ByteStream::Inflate::never) return stored;
+  return inflated_if_packed(std::move(stored), name);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "storage/schemes.hpp"
@@ -33,7 +34,8 @@ struct AddedStorages {
   }
 
   std::mutex mutex;
-  std::vector<std::pair<std::string, std::shared_ptr<Storage>>> by_age;
+  std::map<std::string, std::vector<std::shared_ptr<Storage>>, std::less<>>
+      by_scheme;  // The last one serves.
 };
 
 /// A file of a storage that keeps no handles.
@@ -70,7 +72,7 @@ void add_storage(std::string scheme, std::shared_ptr<Storage> storage) {
   detail::require(storage != nullptr, "add_storage: the storage is null");
   AddedStorages& added = AddedStorages::all();
   const std::scoped_lock lock(added.mutex);
-  added.by_age.emplace_back(std::move(scheme), std::move(storage));
+  added.by_scheme[std::move(scheme)].push_back(std::move(storage));
 }
 
 Storage* detail::find_storage(std::string_view path) {
@@ -78,9 +80,8 @@ Storage* detail::find_storage(std::string_view path) {
   if (scheme.empty()) return &local_storage();
   AddedStorages& added = AddedStorages::all();
   const std::scoped_lock lock(added.mutex);
-  const auto newest = std::find_if(added.by_age.rbegin(), added.by_age.rend(),
-                                   [scheme](const auto& entry) { return entry.first == scheme; });
-  return newest != added.by_age.rend() ? newest->second.get() : nullptr;
+  const auto found = added.by_scheme.find(scheme);
+  return found != added.by_scheme.end() ? found->second.back().get() : nullptr;
 }
 
 Storage& storage_for(std::string_view path) {

@@ -28,7 +28,8 @@ class SlowStorage final : public ms::Storage {
 
   ms::FileStatus read(const std::string& path, std::uint64_t offset, std::span<char> into,
                       const std::stop_token& stop) override {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    // Twice, since a thread that is preempted at the wrong moment never goes to sleep.
+    for (int nap = 0; nap < 2; ++nap) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     std::unique_lock lock(mutex_);
     ++reads;
     asked = std::max<std::uint64_t>(asked, offset + into.size());
