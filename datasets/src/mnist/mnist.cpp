@@ -229,8 +229,7 @@ Reader<Batch> mnist_batches(const Reader<Digit>& digits, const MnistBatchOptions
 
   const auto scaled = [](const StoredDigit& digit) { return ScaledDigit{digit.pixels.data(), digit.label}; };
   const detail::RowOffer rows(offer->files.rows(digit_pixels * sizeof(float), scaled), options.shuffle);
-  const detail::Chain batches = detail::with_identity(detail::row_batches(rows, options.batch_size, false),
-                                                      identity_of(node_of(plain)));
+  const detail::Chain batches = detail::row_batches(node_of(plain), rows, options.batch_size, false);
   // Release 0.1 hashed a source that shuffled and grouped the indices.
   const detail::Identity in_0_1 =
       detail::Identity({"shuffle", detail::version_of(options.shuffle, options.batch_size), true}, nullptr)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "cache/plain_for_cache.hpp"
 #include "cache/store.hpp"
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
@@ -67,6 +68,14 @@ const Chain& keyed_stage(const Chain& chain, bool on_disk) {
         "it cannot tell when the samples of {} change, since their type has no function fields(T&)",
         input.name));
   return *head;
+}
+
+Chain with_plain_maps(const Chain& chain) {
+  for (const Chain* map = &chain; (*map)->key == nullptr; map = &(*map)->inputs.front()) {
+    if (const auto* offer = offered<PlainForCache>(*map))
+      return rebased(chain, **map, with_identity(offer->plain, (*map)->identity));
+  }
+  return chain;
 }
 
 /// Other maps, or another release's, get another folder.
@@ -161,15 +170,16 @@ bool is_cacheable(const Node& node) {
 }
 
 Chain cached(const Chain& chain, const CacheFormat& format, const std::optional<std::string>& folder) {
-  const Chain& head = keyed_stage(chain, folder.has_value());
+  const Chain plain = with_plain_maps(chain);
+  const Chain& head = keyed_stage(plain, folder.has_value());
   const auto kept = std::make_shared<Memory::Count>();
   const auto store =
-      folder ? make_disk_store(folder_for(*folder, *chain, *head, format.type)) : make_memory_store(kept);
+      folder ? make_disk_store(folder_for(*folder, *plain, *head, format.type)) : make_memory_store(kept);
   const Chain lookup = cache_end({.name = "cache_lookup", .blocking = Blocking::sometimes},
                                  look_up_in(store, head, folder.has_value()), head);
   return cache_end(
       {.name = "cache", .blocking = folder ? Blocking::sometimes : Blocking::never, .makeup = chain->makeup},
-      {.apply = exchange_with(store, format), .kept = kept}, rebased(chain, *head, lookup));
+      {.apply = exchange_with(store, format), .kept = kept}, rebased(plain, *head, lookup));
 }
 
 }  // namespace millstream::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/plain_for_cache.hpp"
 #include "millstream/pipeline/detail/row_rewrites.hpp"
 #include "millstream/pipeline/map.hpp"
 #include "row_grouper.hpp"
@@ -65,7 +66,7 @@ RowSource table_rows(std::uint64_t count, std::size_t row_bytes, const SourceOpt
       .count = count};
 }
 
-Chain row_batches(const RowOffer& rows, std::size_t size, bool drop_last) {
+Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bool drop_last) {
   const auto offer = std::make_shared<const RowOffer>(rows.source, rows.shuffle);
   const auto add_groups = [&](const char* name, const auto& body) {
     return add_sequence({.name = name}, {.seeks = true, .divides = true}, body,
@@ -76,11 +77,13 @@ Chain row_batches(const RowOffer& rows, std::size_t size, bool drop_last) {
   };
   // Taking a Random makes it count among the random stages, as the shuffle that it stands for does.
   const auto shuffled = [in_order](Input<RowBlock> blocks, Random) { return in_order(blocks); };
-  return node_of(add_map(offer->shuffle ? add_groups("shuffle", shuffled) : add_groups("gather", in_order),
-                         {.name = "batch", .version = version_of(), .blocking = offer->source.blocking},
-                         [offer](const RowGroup& group, auto& tag, const Context& context) -> Batch {
-                           return collate_group(offer->source, group, tag, context);
-                         }));
+  const Chain batches =
+      node_of(add_map(offer->shuffle ? add_groups("shuffle", shuffled) : add_groups("gather", in_order),
+                      {.name = "batch", .version = version_of(), .blocking = offer->source.blocking},
+                      [offer](const RowGroup& group, auto& tag, const Context& context) -> Batch {
+                        return collate_group(offer->source, group, tag, context);
+                      }));
+  return with_identity(with_offer(batches, std::make_shared<PlainForCache>(plain)), identity_of(plain));
 }
 
 Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::size_t size) {
@@ -91,7 +94,7 @@ Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::siz
 
 Chain batched_as_rows(const Chain& batches, const Chain& input, std::size_t size, bool drop_last) {
   const auto* rows = offered<RowOffer>(input);
-  return rows != nullptr ? with_identity(row_batches(*rows, size, drop_last), identity_of(batches)) : batches;
+  return rows != nullptr ? row_batches(batches, *rows, size, drop_last) : batches;
 }
 
 }  // namespace millstream::detail

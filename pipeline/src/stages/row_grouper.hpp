@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <tuple>
 #include <vector>
 
 #include "millstream/pipeline/detail/row_blocks.hpp"
@@ -19,9 +18,6 @@ struct RowGroup {
   Share share;
   std::stop_token stop;
 };
-
-/// A cache tells groups apart by their id and their length.
-inline auto fields(RowGroup& group) { return std::tie(group.rows); }
 
 /// Does to row numbers what `shuffle` and the gathering half of `batch` do to slots, with the same draws.
 class RowGrouper {

@@ -91,9 +91,9 @@ std::optional<TarReader::Member> TarReader::next() {
   for (archive_entry* entry = nullptr;;) {
     const int status = archive_read_next_header(tar, &entry);
     if (status == ARCHIVE_EOF) {
+      if (end_blocks_ == EndBlocks::optional) return std::nullopt;
       // libarchive also takes the end of the file for the end of the archive, without the zeros that mark it.
-      check(end_blocks_ == EndBlocks::optional ||
-            archive_filter_bytes(tar, 0) > archive_read_header_position(tar));
+      check(archive_filter_bytes(tar, 0) > archive_read_header_position(tar));
       expect_only_padding(0);
       return std::nullopt;
     }

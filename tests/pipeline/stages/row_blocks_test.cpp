@@ -144,6 +144,14 @@ TEST(RowBlocks, GiveTheBatchesErrorsAndPositionsOfSlots) {
   }
 }
 
+TEST(RowBlocks, LoseNoDrawOrSkipToACache) {
+  const MadeUpRows file{.count = 50, .bad_every = 20};
+  const ms::OpenOptions options{.on_error = ms::OnError::skip, .max_skipped = 1};
+  const auto cached = file.as_table() | ms::batch(8) | ms::cache();
+  for (int pass = 0; pass < 2; ++pass)
+    EXPECT_EQ(story_of(cached, options), story_of(file.table() | ms::batch(8), options));
+}
+
 TEST(RowBlocks, AreWhatShuffleAndBatchMove) {
   auto run = (MadeUpRows{1000, 100}.in_blocks() | ms::shuffle(10) | ms::batch(500)).open();
   EXPECT_EQ(std::ranges::distance(run), 2);

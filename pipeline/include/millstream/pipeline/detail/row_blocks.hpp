@@ -124,7 +124,7 @@ struct RowOffer : Offer {
   std::optional<std::size_t> shuffle;  ///< The size of the shuffle that the rows have been through.
 };
 
-/// The batches of an offer's rows. They have an identity only when they are given that of the plain chain.
-Chain row_batches(const RowOffer& rows, std::size_t size, bool drop_last);
+/// Stands in for `plain`, which must give the same batches as the offer's rows do.
+Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bool drop_last);
 
 }  // namespace millstream::detail
