@@ -141,4 +141,4 @@ int main(int argc, char** argv) {
                     .predictor = predictor_of<Points>,
                     .batch_size = 500});
   return run_program(argc, argv, models);
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.

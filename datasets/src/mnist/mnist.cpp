@@ -208,11 +208,11 @@ Reader<Digit> mnist(const std::string& images) {
     const std::int32_t label = files.label(index);
     return Digit{files.pictures->image(index), label};
   };
-  const auto digits = indexed(pictures->count(), digit,
-                              {.name = "mnist",
-                               .version = detail::version_of(),
-                               .file = images,
-                               .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }});
+  auto digits = indexed(pictures->count(), digit,
+                        {.name = "mnist",
+                         .version = detail::version_of(),
+                         .file = images,
+                         .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }});
   // An image of no pixels, or of too many, is each sample's error.
   if (files.image_bytes() == 0 || files.image_bytes() > Image::most_pixels) return digits;
   return Reader<Digit>(detail::with_offer(node_of(digits), std::make_shared<DigitOffer>(files)));

@@ -29,6 +29,7 @@ Position Position::parse(std::string_view text) {
 
   Position read;
   // Writing it again is the check of every field.
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
   std::sscanf(line.c_str(),
               "%*s %*s seed=%" SCNu64 " pass=%" SCNu64 " items=%" SCNu64 " samples=%" SCNu64
               " skipped=%" SCNu64 " chain=%" SCNx64 " data=%" SCNx64,

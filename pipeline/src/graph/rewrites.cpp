@@ -33,7 +33,9 @@ Chain renamed(const Chain& chain, std::string name) {
 }
 
 const Chain& without_transparent(const Chain& chain) {
-  return chain->is_transparent() ? without_transparent(chain->inputs.front()) : chain;
+  const Chain* last = &chain;
+  while ((*last)->is_transparent()) last = &(*last)->inputs.front();
+  return *last;
 }
 
 Chain rebased(const Chain& chain, const Node& old, Chain replacement) {

@@ -58,7 +58,7 @@ std::shared_ptr<Listing> begin_listing(detail::FolderWalk walk, const detail::Co
 
 template <class T, class Body>
 Reader<T> folder_source(const char* name, const fs::path& folder, const ListFilesOptions& options, Body body,
-                        detail::Fingerprint in_0_1 = {}) {
+                        const detail::Fingerprint& in_0_1 = {}) {
   const auto walk = [folder, options] { return detail::FolderWalk(folder, options.extensions); };
   SourceOptions source{.name = name,
                        .file = folder,
@@ -69,8 +69,7 @@ Reader<T> folder_source(const char* name, const fs::path& folder, const ListFile
     std::optional<detail::FolderWalk> files;
     return detail::probe_files([&] { return (files ? *files : files.emplace(walk())).next(); });
   };
-  return detail::add_source<T>(source, std::move(body),
-                               {.probes = probes, .fingerprint_in_0_1 = std::move(in_0_1)});
+  return detail::add_source<T>(source, std::move(body), {.probes = probes, .fingerprint_in_0_1 = in_0_1});
 }
 
 std::vector<std::string> classes_among(std::vector<std::string> entries) {

@@ -66,8 +66,8 @@ TEST(GlobFiles, MatchWhatTheCLibraryDoes) {
   for (const char* pattern : {"*", "*/1.png", "*/*/*", "?//*.png", "a/.*", ".[a-z]/*", "[!a]*/1.*", "e\\*/*",
                               "*/b/broken", "*/../f", "a/../*/b/1.png"}) {
     glob_t found{};
-    ASSERT_EQ(glob((folder / pattern).c_str(), GLOB_MARK, nullptr, &found), 0)
-        << pattern;  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    ASSERT_EQ(glob((folder / pattern).c_str(), GLOB_MARK, nullptr, &found), 0) << pattern;
     std::vector<ms::File> expected(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     globfree(&found);
     std::erase_if(expected, [](const ms::File& file) { return file.path.ends_with('/'); });

@@ -137,8 +137,9 @@ TEST(Checkpoint, IsLoadedFromAnyStorageAndWithoutItsEndBlocks) {
   ASSERT_EQ(run_shell("gzip -dk " + folder / "a.tar.gz"), 0);
   const std::string plain = folder.read("a.tar");
   folder.write("open.tar", plain.substr(0, (plain.find_last_not_of('\0') / 512 + 1) * 512));
+  folder.write("padded.tar", plain + std::string(25'600, 0));
   ms::add_storage("mirror", std::make_shared<Mirror>());
-  for (const char* name : {"a.tar.gz", "a.tar", "open.tar"})
+  for (const char* name : {"a.tar.gz", "a.tar", "open.tar", "padded.tar"})
     EXPECT_EQ(ms::weights_digest(ms::Checkpoint::load("mirror://" + folder / name)),
               ms::weights_digest(network));
 }

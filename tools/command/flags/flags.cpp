@@ -73,7 +73,11 @@ Flag& Flags::add(CLI::Option* option) {
 }
 
 Flag& Flags::parsed(const char* names, const std::function<void(const std::string&)>& set, const char* help) {
-  return add(section_->add_option_function(names, set, help));
+  CLI::callback_t take = [set](const CLI::results_t& words) {
+    set(words.front());
+    return true;
+  };
+  return add(section_->add_option(names, std::move(take), help)->type_name("TEXT"));
 }
 
 Flag& Flags::parsed_list(const char* names, const std::function<void(const Words&)>& set, const char* help) {

@@ -24,7 +24,8 @@ std::string data_url(std::string_view type, std::string_view bytes) {
   for (std::size_t first = 0; first < bytes.size(); first += 3) {
     const std::string_view group = bytes.substr(first, 3);
     std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) bits = bits << 8U | (i < group.size() ? std::uint8_t(group[i]) : 0U);
+    for (std::size_t i = 0; i < 3; ++i)
+      bits = bits << 8U | (i < group.size() ? static_cast<std::uint8_t>(group[i]) : 0U);
     for (std::size_t i = 0; i < 4; ++i) url += i <= group.size() ? digits[(bits >> (18 - 6 * i)) & 63U] : '=';
   }
   return url;

@@ -29,7 +29,7 @@ std::string fused_version(const Node& decode, const Identity::Step& stage) {
 
 /// The identity of `images`, followed by `stage`. Release 0.1 hashed the two maps of a fused decode instead.
 Identity planned_identity(const Chain& images, const std::string& field, const Identity::Step& stage) {
-  const Identity plain =
+  Identity plain =
       images->identity.then({stage.name, version_on(field, std::string(stage.version)), stage.random});
   const Chain& decode = without_transparent(images);
   if (offer_for(decode, field) == nullptr) return plain;

@@ -68,6 +68,6 @@ Model ctr_model() {
           .raw_data = "an Avazu CSV",
           .readers = {{"ctr", "Click-through samples", declare_read_ctr}},
           .preparers = {{"avazu", "Avazu's CSV, for ctr", declare_prepare_avazu}}};
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 }  // namespace millstream::command

@@ -150,7 +150,7 @@ Model mlp_row(const char* name, const char* summary, const TrainMlp& defaults) {
           .eval = without_flags(eval_mlp),
           .infer = without_flags(infer_mlp),
           .predictor = predictor_of<Mlp>};
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 }  // namespace
 

@@ -30,7 +30,7 @@ concept List = requires(T& list) {
 };
 /// A type for which a free `fields(T&)` ties its members together, or a tuple, pair or array.
 template <class T>
-concept Composite = requires(T& whole) { fields(whole); } || requires { std::tuple_size<T>::value; };
+concept Composite = requires(T& whole) { fields(whole); } || requires { sizeof(std::tuple_size<T>); };
 /// A type whose contents are known only at run time, and which `walk_dynamic` takes apart.
 template <class T>
 concept Dynamic = std::same_as<T, Tensor> || std::same_as<T, SharedBytes> || std::same_as<T, Record>;

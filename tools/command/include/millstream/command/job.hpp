@@ -43,7 +43,7 @@ template <class T>
 Job job_for(T& task, Reader<Batch> train) {
   return {task.network(), task.evaluator(), [&task](Checkpoint& checkpoint) { task.describe(checkpoint); },
           std::move(train)};
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 std::int64_t batches_per_pass(const Job& job, const Training& flags);
 
