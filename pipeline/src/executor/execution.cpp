@@ -13,6 +13,7 @@
 
 #include "executor/consumer_meter.hpp"
 #include "executor/lane.hpp"
+#include "executor/own_workers.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 
 namespace millstream::detail {
@@ -25,7 +26,7 @@ class GraphExecution final : public Execution {
         state_{options, &ledger_, [this](std::exception_ptr failure) { stop(std::move(failure)); },
                [this](std::string warning) { queue_warning(std::move(warning)); }},
         ledger_(chain_->identity, state_.options),
-        arena_(options.threads) {
+        arena_(options.threads, OwnWorkers::are_needed() ? options.threads : 1) {
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
     lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), options.share,
@@ -34,6 +35,7 @@ class GraphExecution final : public Execution {
     // reserved slot, so every run has at least one thread of its own.
     graph_->reserve_wait();
     try {
+      if (OwnWorkers::are_needed()) own_workers_ = std::make_unique<OwnWorkers>(arena_, options.threads - 1);
       driver_ = std::thread([this] { graph_->wait_for_all(); });
     } catch (...) {
       graph_->release_wait();
@@ -119,14 +121,20 @@ class GraphExecution final : public Execution {
 
   void wait_for(Port& port) {
     const auto start = Clock::now();
+    const OpenOptions& options = state_.options;
+    const auto interval = options.on_wait ? std::chrono::milliseconds(50) : options.stall_after;
+    auto report_at = start + options.stall_after;
     consumer_.waited.begin();
     while (!lane_->collect(port)) {
       std::unique_lock lock(mutex_);
-      const bool woken = changed_.wait_for(lock, state_.options.stall_after,
-                                           [this] { return std::exchange(arrived_, false) || stopped_; });
+      const bool woken = changed_.wait_until(lock, std::min(report_at, Clock::now() + interval),
+                                             [this] { return std::exchange(arrived_, false) || stopped_; });
       if (stopped_) port.end(breakdown_);
       lock.unlock();
-      if (!woken) state_.options.on_warning(state_.watch.report(seconds_since(start)));
+      if (!woken && options.on_wait) options.on_wait();
+      if (woken || Clock::now() < report_at) continue;
+      options.on_warning(state_.watch.report(seconds_since(start)));
+      report_at = Clock::now() + options.stall_after;
     }
     consumer_.waited.end();
   }
@@ -149,6 +157,7 @@ class GraphExecution final : public Execution {
   tbb::task_group_context tasks_{tbb::task_group_context::isolated};
   std::unique_ptr<tbb::flow::graph> graph_;
   std::unique_ptr<Lane> lane_;
+  std::unique_ptr<OwnWorkers> own_workers_;
   std::thread driver_;
 };
 

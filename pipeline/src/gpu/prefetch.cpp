@@ -15,7 +15,7 @@ Reader<Batch> prefetch_to(const Reader<Batch>& batches, Device device, const Pre
 
 Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu,
                           const PrefetchOptions& options) {
-  const auto uploader = std::make_shared<Uploader>(std::move(gpu), options.stream, options.depth);
+  const auto uploader = std::make_shared<Uploader>(std::move(gpu), options);
   const auto upload = [uploader](Batch& batch, const Tag&, const Context& context) {
     if (batch.size() == 0) return std::move(batch);
     with_batch_size(batch.size(),

@@ -16,31 +16,39 @@ struct Uploader::PinnedLoan {
   std::shared_ptr<CUstream_st> copies;  // Tells whose buffer it is.
 };
 
-Uploader::Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth)
+Uploader::Uploader(std::shared_ptr<Gpu> gpu, const PrefetchOptions& options)
     : gpu_(std::move(gpu)),
-      consumer_(consumer),
+      consumer_(options.stream),
+      pin_only_(options.pin_only),
       copies_(gpu_->make_stream()),
       pinned_(
           [this](std::size_t bytes) {
             return PinnedBuffer{gpu_->allocate_pinned(bytes), gpu_->make_event()};
           },
-          depth + 1),
+          options.depth + 1),
       on_device_(
           [this](std::size_t bytes) { return DeviceBuffer{gpu_->allocate(bytes), gpu_->make_event()}; },
-          depth + 1) {}
+          options.depth + 1) {}
 
 std::shared_ptr<std::byte> Uploader::acquire(std::size_t bytes, std::size_t room) {
-  const auto buffer = pinned_.lend(bytes, room);
+  const auto after_consumer = [gpu = gpu_, stream = consumer_](PinnedBuffer& returned) {
+    try {
+      gpu->record(returned.copied.get(), stream);
+    } catch (const Error&) {
+      returned.copied.reset();  // There is nothing safe to wait for, so the next loan must fail.
+    }
+  };
+  const auto buffer = pin_only_ ? pinned_.lend(bytes, room, after_consumer) : pinned_.lend(bytes, room);
+  if (!buffer->copied) throw Error("the consumer's stream has failed or been destroyed");
   gpu_->synchronize(buffer->copied.get());
   return {buffer->memory.get(), PinnedLoan{buffer, copies_}};
 }
 
 Batch Uploader::upload(const Batch& batch, std::size_t room, const std::shared_ptr<CopyMeter>& meter) {
-  const Batch host = batch.host();
-  if (const PinnedBuffer* pinned = pinned_home(host)) return copy_to_device(host, *pinned, meter);
-  const Batch packed = repacked(host, room);
-  const PinnedBuffer* pinned = pinned_home(packed);
-  return pinned != nullptr ? copy_to_device(packed, *pinned, meter) : packed;
+  Batch host = batch.host();
+  if (pinned_home(host) == nullptr) host = repacked(host, room);
+  const PinnedBuffer* pinned = pinned_home(host);
+  return pinned != nullptr && !pin_only_ ? copy_to_device(host, *pinned, meter) : host;
 }
 
 /// The buffer of ours that holds all of the batch's arrays, if there is one.

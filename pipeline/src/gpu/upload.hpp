@@ -7,6 +7,7 @@
 #include "millstream/pipeline/batch.hpp"
 #include "millstream/pipeline/detail/buffer_pool.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
+#include "millstream/pipeline/prefetch.hpp"
 #include "profile/copy_meter.hpp"
 
 namespace millstream::detail {
@@ -21,10 +22,11 @@ namespace millstream::detail {
 /// running ahead of a consumer that queues work faster than the GPU does it.
 class Uploader final : public BufferPool {
  public:
-  Uploader(std::shared_ptr<Gpu> gpu, Stream consumer, std::size_t depth);
+  Uploader(std::shared_ptr<Gpu> gpu, const PrefetchOptions& options);
 
   std::shared_ptr<std::byte> acquire(std::size_t bytes, std::size_t room) override;
-  /// Queues one copy, and returns the batch as it will be on the GPU.
+  /// Queues one copy, and returns the batch as it will be on the GPU. With `pin_only`, it gives the batch in
+  /// pinned memory instead, and the copy that collation waits for is the consumer's.
   Batch upload(const Batch& batch, std::size_t room, const std::shared_ptr<CopyMeter>& meter);
 
  private:
@@ -46,6 +48,7 @@ class Uploader final : public BufferPool {
 
   std::shared_ptr<Gpu> gpu_;
   Stream consumer_;
+  bool pin_only_;
   std::shared_ptr<CUstream_st> copies_;
   std::mutex queueing_;  // Keeps each copy next to its own timers.
   Pool<PinnedBuffer> pinned_;

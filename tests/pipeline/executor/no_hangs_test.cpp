@@ -140,6 +140,15 @@ TEST(NoHangs, AStallIsReportedWithItsStageAndFile) {
   EXPECT_THAT(report, testing::StartsWith("range:4: fetch: still waiting for input after "));
 }
 
+TEST(NoHangs, AWaitingConsumerCanGiveUp) {
+  const auto nothing = endless() | ms::filter([](int64_t) { return false; });
+  int calls = 0;
+  const auto on_wait = [&calls] {
+    if (++calls == 2) throw ms::Error("enough");
+  };
+  EXPECT_EQ(error_of([&] { collect(nothing, {.on_wait = on_wait}); }), "enough");
+}
+
 TEST(Executor, RunsMapsOnAllItsThreadsAtOnce) {
   std::latch together(4);
   const auto reader = ms::range(4) | ms::map([&](int64_t n) {

@@ -48,6 +48,8 @@ struct OpenOptions {
   std::chrono::milliseconds stall_after = std::chrono::seconds(30);
   /// If it is empty, warnings go to standard error.
   std::function<void(const std::string& warning)> on_warning;
+  /// Called twenty times a second while the consumer waits, so that it can give up or attend to a signal.
+  std::function<void()> on_wait;
 };
 
 /// The cores that this process may use, given its affinity and its rank's share of its container's CPU quota.

@@ -26,6 +26,8 @@ struct PrefetchOptions {
   /// The stream on which the consumer uses the batches. It must outlive them, and may not be
   /// cudaStreamPerThread, which is another stream on each thread.
   Stream stream = nullptr;
+  /// Leaves the batches in pinned memory on the CPU, for a consumer that queues its own copies on `stream`.
+  bool pin_only = false;
 };
 
 namespace detail {
