@@ -1,5 +1,5 @@
 millstream_library(readers
-  FOLDERS text files records image image/geometry image/colour image/codecs render
+  FOLDERS text files records image image/geometry image/colour image/augment image/codecs render
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv

@@ -22,6 +22,8 @@ int main() {
   const auto chain = files | ms::random_resized_crop({.width = 1, .height = 1});
 #elif defined(MISFIT_normalize)
   const auto chain = files | ms::normalize();
+#elif defined(MISFIT_ImageTransform)
+  const auto chain = files | ms::trivial_augment();
 #elif defined(MISFIT_encode_label)
   const auto chain = files | ms::encode_label(ms::LabelDictionary(ms::SymbolCounter()));
 #endif

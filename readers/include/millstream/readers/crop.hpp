@@ -7,7 +7,7 @@
 #include "millstream/pipeline/random.hpp"
 #include "millstream/readers/detail/planned.hpp"
 #include "millstream/readers/example.hpp"
-#include "millstream/readers/image.hpp"
+#include "millstream/readers/image_transform.hpp"
 #include "millstream/readers/interpolation.hpp"
 
 namespace millstream {
@@ -31,6 +31,8 @@ struct RandomCropOptions {
   double min_aspect = 3.0 / 4;
   double max_aspect = 4.0 / 3;
   bool antialias = true;  ///< As in ResizeOptions.
+  /// Draws `linear` or `cubic` for each image in place of `interpolation`, as timm can.
+  bool random_interpolation = false;
 
   void check() const;
 };
@@ -74,5 +76,11 @@ inline auto random_resized_crop(RandomCropOptions options, std::string field = d
         detail::settings_with_other_antialias(options, detail::settings_of));
   };
 }
+
+/// Cuts out the middle of a record's image, and moves its masks and boxes with it.
+ImageTransform center_crop(const CenterCropOptions& options, ImageFields fields);
+
+/// Stretches a random region of a record's image to one size, and moves its masks and boxes with it.
+ImageTransform random_resized_crop(const RandomCropOptions& options, ImageFields fields);
 
 }  // namespace millstream

@@ -22,6 +22,9 @@ struct DecodeOptions {
   /// What shows through transparent pixels. If unset, white or black, whichever gives the picture more
   /// contrast, so that neither dark nor light text is lost.
   std::optional<Rgb> background;
+  /// Gives the picture of Pillow's `Image.open(file).convert("RGB")`, as torchvision's data sets do: alpha is
+  /// dropped, so `background` is not used, and only a TIFF is turned upright.
+  bool like_pillow = false;
 };
 
 /// Decodes a JPEG, PNG, BMP, TIFF or WebP, told apart by their first bytes, and turns it upright as its EXIF

@@ -5,7 +5,7 @@
 
 #include "millstream/readers/detail/map_part.hpp"
 #include "millstream/readers/example.hpp"
-#include "millstream/readers/image.hpp"
+#include "millstream/readers/image_transform.hpp"
 
 namespace millstream {
 
@@ -27,5 +27,11 @@ inline auto random_flip(double probability = 0.5, std::string field = detail::im
         });
   };
 }
+
+/// Mirrors a record's image with the given probability, and its masks and boxes with it.
+ImageTransform random_flip(double probability, ImageFields fields);
+
+/// Exchanges the top and the bottom of each image with the given probability.
+ImageTransform random_vertical_flip(double probability = 0.5, ImageFields fields = {});
 
 }  // namespace millstream

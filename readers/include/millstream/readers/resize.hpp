@@ -6,7 +6,7 @@
 
 #include "millstream/readers/detail/planned.hpp"
 #include "millstream/readers/example.hpp"
-#include "millstream/readers/image.hpp"
+#include "millstream/readers/image_transform.hpp"
 #include "millstream/readers/interpolation.hpp"
 
 namespace millstream {
@@ -28,6 +28,8 @@ struct ResizeOptions {
   std::uint8_t fill = 0;  ///< Of the padding, in every channel.
   /// Widens the filter when it shrinks, as Pillow does, so that every pixel counts.
   bool antialias = true;
+  /// With `shorter_side`: an image whose longer side would exceed this is made smaller. 0 means no limit.
+  int max_side = 0;
 
   /// Throws std::invalid_argument unless these give an image one size that it can have.
   void check() const;
@@ -62,5 +64,8 @@ inline auto resize(ResizeOptions options, std::string field = detail::image_fiel
     return detail::add_resize(reader, field, options);
   };
 }
+
+/// Scales a record's image, and its masks and boxes with it.
+ImageTransform resize(const ResizeOptions& options, ImageFields fields);
 
 }  // namespace millstream

@@ -13,9 +13,10 @@ namespace millstream::detail {
 struct Raster;
 
 /// Turns the picture upright, which the other decoders leave to their caller.
-Image decode_jpeg(std::string_view bytes, Color color);
+Image decode_jpeg(std::string_view bytes, const DecodeOptions& options);
 /// Asks for the plan for the upright size, and decodes only the region and the scale that it needs.
-PlannedImage decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for);
+PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
+                         const std::function<Plan(Extent)>& plan_for);
 
 /// No deflate stream holds more than this many bytes for each of its own.
 inline constexpr std::size_t best_deflate_ratio = 1032;
@@ -27,7 +28,7 @@ Image decode_png(std::string_view file, const DecodeOptions& options);
 
 Raster decode_bmp(std::string_view bytes);
 
-/// Lays the picture over its background.
+/// Lays the picture over its background, or drops its alpha.
 Image flattened(Raster raster, const DecodeOptions& options);
 
 }  // namespace millstream::detail

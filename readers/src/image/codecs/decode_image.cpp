@@ -34,14 +34,16 @@ Image decode_in_module(ImageFormat format, std::string_view bytes, const DecodeO
       {ImageFormat::webp, module_decoder("millstream_decode_webp")}};
   Raster raster;
   decoders.at(format)(bytes, raster);
-  const Orientation orientation =
-      format == ImageFormat::webp ? Orientation::in_webp(bytes) : Orientation(raster.orientation);
+  const Orientation orientation = format == ImageFormat::webp && !options.like_pillow
+                                      ? Orientation::in_webp(bytes)
+                                      : Orientation(raster.orientation);
   return orientation.upright(flattened(std::move(raster), options));
 }
 
 Image upright_png(std::string_view bytes, const DecodeOptions& options) {
   std::optional<Image> image = decode_plain_png(bytes, options);
-  return Orientation::in_png(bytes).upright(image ? std::move(*image) : decode_png(bytes, options));
+  const Orientation orientation = options.like_pillow ? Orientation() : Orientation::in_png(bytes);
+  return orientation.upright(image ? std::move(*image) : decode_png(bytes, options));
 }
 
 template <class Decode>
@@ -61,6 +63,7 @@ bool starts_like_an_image(const File& file) {
 }
 
 std::string decode_version(const DecodeOptions& options) {
+  if (options.like_pillow) return version_of(options.color, options.exact, "pillow");
   return version_of(options.color, options.exact,
                     options.background ? fmt::format("{}", fmt::join(*options.background, ",")) : "contrast");
 }
@@ -80,7 +83,7 @@ PlannedImage decode_file(FileView file, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for) {
   return naming(file, [&] {
     if (recognize_image(file.contents).format == ImageFormat::jpeg)
-      return decode_jpeg(file.contents, options.color, plan_for);
+      return decode_jpeg(file.contents, options, plan_for);
     Image image = decoded(file.contents, options);
     const Plan plan = plan_for(extent_of(image));
     return PlannedImage{std::move(image), plan};
@@ -95,7 +98,7 @@ Image decoded(std::string_view bytes, const DecodeOptions& options) {
   const auto [format, name] = detail::recognize_image(bytes);
   switch (format) {
     case jpeg:
-      return detail::decode_jpeg(bytes, options.color);
+      return detail::decode_jpeg(bytes, options);
     case png:
       return detail::upright_png(bytes, options);
     case bmp:

@@ -48,8 +48,11 @@ void lay_over(std::span<cv::Vec4b> pixels, bool premultiplied, const std::option
 
 Image flattened(Raster raster, const DecodeOptions& options) {
   const std::span pixels(raster.rgba[0], raster.rgba.total());
-  if (std::ranges::any_of(pixels, [](const cv::Vec4b& pixel) { return pixel[3] != 255; }))
+  if (options.like_pillow) {
+    if (raster.premultiplied) cv::cvtColor(raster.rgba, raster.rgba, cv::COLOR_mRGBA2RGBA);
+  } else if (std::ranges::any_of(pixels, [](const cv::Vec4b& pixel) { return pixel[3] != 255; })) {
     lay_over(pixels, raster.premultiplied, options.background);
+  }
   Image image = Image::blank(raster.rgba.cols, raster.rgba.rows, options.color);
   cv::cvtColor(raster.rgba, as_mat(image),
                options.color == Color::gray ? cv::COLOR_RGBA2GRAY : cv::COLOR_RGBA2RGB);

@@ -76,11 +76,14 @@ class Decompressor {
     return extent;
   }
 
-  Orientation orientation() const { return Orientation::in_exif(exif_); }
+  Orientation orientation(const DecodeOptions& options) const {
+    return options.like_pillow ? Orientation() : Orientation::in_exif(exif_);
+  }
 
   /// The strongest of libjpeg's fast reductions that leaves two samples, each way, for each pixel wanted.
   /// With fewer, its own coarse filter would show in the result.
   int reduction_for(const Plan& plan, Color color) const {
+    if (plan.interpolation == Interpolation::nearest) return 1;  // It must blend no pixels.
     // It makes up for subsampled colour only as far as both axes are subsampled alike: 4:2:0, but not 4:2:2.
     const int across = info_.max_h_samp_factor;
     const int down = info_.max_v_samp_factor;
@@ -266,20 +269,21 @@ class Decompressor {
 
 }  // namespace
 
-Image decode_jpeg(std::string_view bytes, Color color) {
+Image decode_jpeg(std::string_view bytes, const DecodeOptions& options) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
-  const Orientation orientation = decompressor.orientation();
-  return orientation.upright(decompressor.read_pixels(color, whole(stored), 1).first);
+  const Orientation orientation = decompressor.orientation(options);
+  return orientation.upright(decompressor.read_pixels(options.color, whole(stored), 1).first);
 }
 
-PlannedImage decode_jpeg(std::string_view bytes, Color color, const std::function<Plan(Extent)>& plan_for) {
+PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
+                         const std::function<Plan(Extent)>& plan_for) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
-  const Orientation orientation = decompressor.orientation();
+  const Orientation orientation = decompressor.orientation(options);
   Plan plan = plan_for(orientation.upright(stored));
-  auto [part, region] = decompressor.read_pixels(color, orientation.as_stored(plan.region, stored),
-                                                 decompressor.reduction_for(plan, color));
+  auto [part, region] = decompressor.read_pixels(options.color, orientation.as_stored(plan.region, stored),
+                                                 decompressor.reduction_for(plan, options.color));
   plan.region = orientation.upright(region, extent_of(part));
   return {orientation.upright(std::move(part)), plan};
 }

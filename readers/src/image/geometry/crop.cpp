@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "image/geometry/scene.hpp"
 #include "image/mat.hpp"
 
 namespace millstream {
@@ -62,10 +63,14 @@ detail::Plan detail::plan(const CenterCropOptions& options, Extent stored) {
 }
 
 detail::Plan detail::plan(const RandomCropOptions& options, Extent stored, Random& random) {
-  return {.region = random_region(options, stored, random),
+  const Region region = random_region(options, stored, random);
+  const auto either = [&random] {
+    return random.below(2) == 0 ? Interpolation::linear : Interpolation::cubic;
+  };
+  return {.region = region,
           .place = {0, 0, options.width, options.height},
           .canvas = {options.width, options.height},
-          .interpolation = options.interpolation,
+          .interpolation = options.random_interpolation ? either() : options.interpolation,
           .antialias = options.antialias};
 }
 
@@ -75,8 +80,12 @@ std::string detail::settings_of(const CenterCropOptions& options) {
 }
 
 std::string detail::settings_of(const RandomCropOptions& options) {
-  const auto& [width, height, interpolation, min_area, max_area, min_aspect, max_aspect, antialias] = options;
-  return version_of(width, height, interpolation, min_area, max_area, min_aspect, max_aspect, antialias);
+  const auto& [width, height, interpolation, min_area, max_area, min_aspect, max_aspect, antialias,
+               random_interpolation] = options;
+  std::string settings =
+      version_of(width, height, interpolation, min_area, max_area, min_aspect, max_aspect, antialias);
+  if (random_interpolation) add_setting(settings, "either");
+  return settings;
 }
 
 Image center_cropped(Image image, const CenterCropOptions& options) {
@@ -89,6 +98,24 @@ Image random_resized_cropped(Image image, const RandomCropOptions& options, Rand
   options.check();
   const detail::Plan plan = detail::plan(options, detail::extent_of(image), random);
   return applied(std::move(image), plan);
+}
+
+ImageTransform center_crop(const CenterCropOptions& options, ImageFields fields) {
+  options.check();
+  return {{"center_crop", detail::settings_of(options)},
+          false,
+          std::move(fields),
+          [options](detail::Scene& scene, Random&) { scene.move(detail::plan(options, scene.extent())); }};
+}
+
+ImageTransform random_resized_crop(const RandomCropOptions& options, ImageFields fields) {
+  options.check();
+  return {{"random_resized_crop", detail::settings_of(options)},
+          true,
+          std::move(fields),
+          [options](detail::Scene& scene, Random& random) {
+            scene.move(detail::plan(options, scene.extent(), random));
+          }};
 }
 
 }  // namespace millstream

@@ -5,6 +5,7 @@
 
 #include "image/geometry/bilinear.hpp"
 #include "image/geometry/resample.hpp"
+#include "image/geometry/warp.hpp"
 #include "image/mat.hpp"
 
 namespace millstream::detail {
@@ -23,6 +24,8 @@ Image applied(Image image, const Plan& plan) {
   const bool scales = !whole_pixels || from.size() != to.size();
   const bool pads = to.size() != cv::Size(plan.canvas.width, plan.canvas.height);
   if (!scales && !pads && from.size() == source.size()) return image;
+  if (scales && plan.interpolation == Interpolation::nearest)
+    return warped(image, warp_of(plan), plan.interpolation, {plan.fill, plan.fill, plan.fill});
 
   Image result = Image::blank(plan.canvas.width, plan.canvas.height, image.color);
   if (pads) std::ranges::fill(result.pixels, plan.fill);

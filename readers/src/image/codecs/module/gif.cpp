@@ -100,11 +100,11 @@ Raster decode_gif(std::string_view bytes) {
   for (const int y : stored_rows(frame)) {
     file.read_row(row);
     std::ranges::transform(row, raster.rgba[y] + frame.Left, [&](GifPixelType index) {
-      if (index == transparent) return cv::Vec4b();
+      if (index == transparent && index >= palette->ColorCount) return cv::Vec4b();
       if (index >= palette->ColorCount)
         throw Error("the GIF cannot be decoded: a colour is not in its palette");
       const GifColorType& color = palette->Colors[index];
-      return cv::Vec4b(color.Red, color.Green, color.Blue, 255);
+      return cv::Vec4b(color.Red, color.Green, color.Blue, index == transparent ? 0 : 255);
     });
   }
   return raster;
