@@ -106,8 +106,10 @@ ops::Window parse_size(const char* flag, std::string_view text) {
 }
 
 const std::map<std::string, Interpolation>& interpolations() {
-  static const std::map<std::string, Interpolation> named{
-      {"linear", Interpolation::linear}, {"cubic", Interpolation::cubic}, {"area", Interpolation::area}};
+  static const std::map<std::string, Interpolation> named{{"linear", Interpolation::linear},
+                                                          {"cubic", Interpolation::cubic},
+                                                          {"area", Interpolation::area},
+                                                          {"nearest", Interpolation::nearest}};
   return named;
 }
 

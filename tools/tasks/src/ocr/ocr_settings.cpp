@@ -9,7 +9,7 @@ namespace millstream {
 namespace {
 
 constexpr const char* dictionary_member = "millstream.dictionary.txt";
-constexpr std::array<std::string_view, 3> interpolations{"linear", "cubic", "area"};
+constexpr std::array<std::string_view, 4> interpolations{"linear", "cubic", "area", "nearest"};
 constexpr std::array<std::string_view, 3> fits{"stretch", "center", "start"};
 
 ResizeOptions stored_image(const Json& image) {
