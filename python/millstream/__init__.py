@@ -1,0 +1,91 @@
+"""Millstream reads, decodes and batches training data on all cores.
+
+    import millstream as ms
+
+    reader = ms.class_folders("photos").shuffle().decode_image().random_resized_crop(224)
+    for batch in ms.Loader(reader, batch_size=64, arrays="torch"):
+        step(batch["image"], batch["label"])
+
+The batches depend on the data, the chain, the seed and the epoch alone, and a loader resumes
+exactly. `millstream.torch.DataLoader` is the same engine with the arguments of PyTorch's.
+"""
+
+from . import _core
+from ._combining import chain, mix, zip, zip_shortest
+from ._core import Array
+from ._data_sets import (
+    avazu_rows,
+    ctr_lines,
+    gnr_batches,
+    idx_images,
+    mnist,
+    rendered_words,
+    squad_questions,
+)
+from ._dictionary import LabelDictionary
+from ._errors import Error, RunFault
+from ._loader import Loader
+from ._profile import Profile, StageProfile
+from ._reader import Batches, Reader
+from ._sources import (
+    class_folders,
+    class_names,
+    glob_files,
+    indexed,
+    items,
+    label_list,
+    list_files,
+    npy_rows,
+    process_blocks,
+    process_lines,
+    range,
+    source,
+    tar_samples,
+    text_lines,
+)
+from ._values import File, Ragged, Sample, Sparse, rows, texts
+
+__version__: str = _core.version
+
+__all__ = [
+    "Array",
+    "Batches",
+    "Error",
+    "File",
+    "LabelDictionary",
+    "Loader",
+    "Profile",
+    "Ragged",
+    "Reader",
+    "RunFault",
+    "Sample",
+    "Sparse",
+    "StageProfile",
+    "avazu_rows",
+    "chain",
+    "class_folders",
+    "class_names",
+    "ctr_lines",
+    "glob_files",
+    "gnr_batches",
+    "idx_images",
+    "indexed",
+    "items",
+    "label_list",
+    "list_files",
+    "mix",
+    "mnist",
+    "npy_rows",
+    "process_blocks",
+    "process_lines",
+    "range",
+    "rendered_words",
+    "rows",
+    "source",
+    "squad_questions",
+    "tar_samples",
+    "text_lines",
+    "texts",
+    "zip",
+    "zip_shortest",
+]

@@ -1,0 +1,131 @@
+"""What readers of samples and of batches have in common."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, Literal, Self
+
+from . import _core, _lengths
+
+Length = Callable[..., float] | Literal["counted"] | None
+"""A function of _lengths.py, or "counted" for a source that is cheap to list, or None if unknown."""
+
+
+class Callback(partial[Any]):
+    """A user's function, with what the engine is told of it."""
+
+    name: str
+    version: str
+    random: bool
+    blocking: bool
+
+    @classmethod
+    def of(
+        cls,
+        function: Callable[..., Any],
+        stage: str,
+        name: str | None,
+        version: str,
+        random: bool = False,
+        blocking: bool = False,
+    ) -> Self:
+        callback = cls(function)
+        own_name = getattr(function, "__name__", "")
+        callback.name = name or (own_name if own_name.isidentifier() else stage)
+        callback.version = version
+        callback.random = random
+        callback.blocking = blocking
+        return callback
+
+
+class Inputs(tuple["Chain", ...]):
+    """The argument of a stage that takes several readers."""
+
+    __slots__ = ()
+
+
+class Chain:
+    """The binding's `make(*arguments)`, where an argument may be another chain.
+
+    It keeps that recipe, to be pickled, and to be built again for another number of ranks.
+    If the stage makes batches, `size_at` is the place of their size among the arguments.
+    """
+
+    def __init__(
+        self,
+        make: Callable[..., Any],
+        arguments: tuple[Any, ...] = (),
+        length: Length = None,
+        size_at: int | None = None,
+    ) -> None:
+        self._make = make
+        self._arguments = arguments
+        self._length_rule = length
+        self._size_at = size_at
+        self._native = self._build(1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        recipe = (self._make.__name__, self._arguments, self._length_rule, self._size_at)
+        return _unpickled, (type(self), *recipe)
+
+    def take(self, count: int) -> Self:
+        """Keeps the first `count` items. The maps just before it run on no others."""
+        return self._then(_core.take, count, length=partial(_lengths.shortest, count))
+
+    def skip(self, count: int) -> Self:
+        """Leaves out the first `count` items, on which the maps just before it do not run."""
+        return self._then(_core.skip, count, length=partial(_lengths.skipped, count))
+
+    def repeat(self, times: int | None = None) -> Self:
+        """Reads the input `times` over, or for ever. Each round is shuffled and augmented afresh."""
+        return self._then(_core.repeat, times, length=partial(_lengths.repeated, times))
+
+    def _then(
+        self, make: Callable[..., Any], *arguments: Any, length: Length = _lengths.same
+    ) -> Self:
+        return type(self)(make, (self, *arguments), length)
+
+    def _for_ranks(self, ranks: int) -> Any:
+        """The engine's chain, in which the last batch on each branch is that of all ranks."""
+        return self._native if ranks == 1 or not self._makes_batches else self._build(ranks)
+
+    def _length(self, ranks: int) -> float | None:
+        rule = self._length_rule
+        if rule is None or isinstance(rule, str):
+            return None if rule is None else self._count
+        if self._size_at is not None:
+            rule, ranks = partial(rule, self._arguments[self._size_at] * ranks), 1
+        lengths = [chain._length(ranks) for chain in self._inputs]
+        return None if None in lengths else rule(*lengths)
+
+    def _build(self, ranks: int) -> Any:
+        arguments = list(self._arguments)
+        if self._size_at is not None:
+            if arguments[self._size_at] < 1:
+                raise ValueError(f"{self._make.__name__}: the size must be at least 1")
+            arguments[self._size_at] *= ranks
+            ranks = 1
+        for place, argument in enumerate(arguments):
+            if isinstance(argument, Chain):
+                arguments[place] = argument._for_ranks(ranks)
+            elif isinstance(argument, Inputs):
+                arguments[place] = [chain._for_ranks(ranks) for chain in argument]
+        return self._make(*arguments)
+
+    @property
+    def _inputs(self) -> tuple["Chain", ...]:
+        first = self._arguments[0] if self._arguments else None
+        if isinstance(first, Chain):
+            return (first,)
+        return first if isinstance(first, Inputs) else ()
+
+    @cached_property
+    def _makes_batches(self) -> bool:
+        return self._size_at is not None or any(chain._makes_batches for chain in self._inputs)
+
+    @cached_property
+    def _count(self) -> int:
+        return _core.count(self._native)
+
+
+def _unpickled(kind: type[Chain], make: str, *recipe: Any) -> Chain:
+    return kind(getattr(_core, make), *recipe)

@@ -1,0 +1,162 @@
+"""The stages that take samples of any kind."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Self
+
+from . import _core, _lengths
+from ._chain import Callback
+from ._transforms import BatchImageStages, ImageStages
+from ._values import AnyPath, Sample
+
+if TYPE_CHECKING:
+    from ._dictionary import LabelDictionary
+
+
+class Batches(BatchImageStages):
+    """A description of a stream of batches, which a `Loader` reads. `Reader.batch` makes one."""
+
+    def pad(self, column: str, *, value: float = 0, length: int = 0) -> Self:
+        """Makes a ragged column dense, [rows, length], and adds "<column>_lengths".
+
+        A `length` of 0 is that of the batch's longest row. Otherwise a longer row is an error.
+        """
+        return self._then(_core.pad, column, value, length)
+
+    def map(
+        self,
+        function: Callable[..., Sample],
+        *,
+        name: str | None = None,
+        version: str = "",
+        random: bool = False,
+        blocking: bool = False,
+    ) -> Self:
+        """Replaces each batch's dict of NumPy arrays by `function(batch)`.
+
+        The options are those of `Reader.map`.
+        """
+        return self._then(_core.map, Callback.of(function, "map", name, version, random, blocking))
+
+
+class Reader(ImageStages):
+    """A description of a stream of samples, which a `Loader` reads. Each sample is a dict.
+
+    A source such as `class_folders` makes one. It never changes: each stage gives a new reader.
+    It can be pickled if the functions in it can.
+    """
+
+    def map(
+        self,
+        function: Callable[..., Sample],
+        *,
+        name: str | None = None,
+        version: str = "",
+        random: bool = False,
+        blocking: bool = False,
+    ) -> Self:
+        """Replaces each sample by `function(sample)`, which must depend on its arguments alone.
+
+        The function runs on several threads, as far as the GIL allows.
+
+        Args:
+            name: Stands for the stage in errors, profiles and positions. By default it is the
+                function's own.
+            version: Change it when the function's results change, to invalidate positions and
+                disk caches.
+            random: Calls `function(sample, key)`. The key is a 64-bit seed, as for
+                `numpy.random.default_rng`, that follows from the seed, the epoch and the sample.
+            blocking: For a function that waits, as for a network. Up to 64 calls are then under
+                way at once, on threads of their own.
+        """
+        return self._then(_core.map, Callback.of(function, "map", name, version, random, blocking))
+
+    def flat_map(
+        self,
+        function: Callable[..., Iterable[Sample]],
+        *,
+        name: str | None = None,
+        version: str = "",
+        random: bool = False,
+        blocking: bool = False,
+    ) -> Self:
+        """Replaces each sample by all that `function(sample)` gives. The options are `map`'s."""
+        callback = Callback.of(function, "flat_map", name, version, random, blocking)
+        return self._then(_core.flat_map, callback, length=None)
+
+    def filter(
+        self,
+        function: Callable[..., object],
+        *,
+        name: str | None = None,
+        version: str = "",
+        random: bool = False,
+        blocking: bool = False,
+    ) -> Self:
+        """Keeps the samples for which `function(sample)` is true. The options are `map`'s."""
+        callback = Callback.of(function, "filter", name, version, random, blocking)
+        return self._then(_core.filter, callback, length=None)
+
+    def select(self, *fields: str) -> Self:
+        """Keeps only the named fields."""
+        return self._then(_core.rearrange, "select", [(name, name) for name in fields], False)
+
+    def rename(self, **names: str) -> Self:
+        """Gives fields new names: after `rename(jpg="image")`, "jpg" is called "image"."""
+        return self._then(_core.rearrange, "rename", list(names.items()), True)
+
+    def shuffle(self, size: int | None = None) -> Self:
+        """Draws from a sliding buffer of `size` samples, or from the whole input.
+
+        Each epoch has another order. Shuffle before decoding, since paths are smaller than pixels.
+        """
+        return self._then(_core.shuffle, size)
+
+    def shard(self, index: int, count: int) -> Self:
+        """Keeps every `count`th sample, from the one at `index`. Put it before costly maps."""
+        rule = partial(_lengths.sharded, index, count)
+        return self._then(_core.shard, index, count, length=rule)
+
+    def cache(self, folder: AnyPath | None = None) -> Self:
+        """Keeps the results of the maps just before it, in memory or in `folder`.
+
+        It changes no byte, so it cannot follow a random stage. To go on disk, each of your own
+        maps before it needs a `version`.
+        """
+        return self._then(_core.cache, folder)
+
+    def prefetch(self, depth: int = 4) -> Self:
+        """Keeps `depth` more samples ready at this point, to ride out slow spells."""
+        return self._then(_core.prefetch, depth)
+
+    def read_file(self, *, field: str = "image") -> Self:
+        """Replaces a `File` by its bytes. On slow storage, up to 64 reads are under way."""
+        return self._then(_core.read_file, field)
+
+    def encode_label(self, dictionary: "LabelDictionary", *, field: str = "label") -> Self:
+        """Replaces text by its int32 ids, which make a ragged column."""
+        return self._then(_core.encode_label, dictionary.text(), field)
+
+    def batch(self, size: int, *, drop_last: bool = False, refill: bool = False) -> Batches:
+        """Collates `size` samples for each rank into a batch. The last may be short.
+
+        A batch goes without a sample that is skipped. With `refill` the next sample takes its
+        place, and resuming has to redo the maps before.
+        """
+        rule = None if refill else partial(_lengths.grouped, drop_last)
+        return Batches(_core.batch, (self, size, drop_last, refill), rule, size_at=1)
+
+    def bucket(
+        self, size: int, field: str, bounds: Sequence[int], *, drop_last: bool = False
+    ) -> Batches:
+        """Like `batch`, but a batch holds samples of like length, which saves padding.
+
+        The length is that of the list, text or `Ragged` array in `field`, or the int that is
+        there. `bounds` has the greatest length in each bucket, and one more bucket takes the rest.
+        """
+        return Batches(_core.bucket, (self, size, field, list(bounds), drop_last), size_at=1)
+
+    def group(self, size: int, *, drop_last: bool = False, refill: bool = False) -> Self:
+        """Like `batch`, but gives `{"samples": [sample, ...]}`, for you to collate."""
+        rule = None if refill else partial(_lengths.grouped, drop_last)
+        return type(self)(_core.group, (self, size, drop_last, refill), rule, size_at=1)
