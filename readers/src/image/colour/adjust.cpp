@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <opencv2/core.hpp>
 #include <span>
 #include <vector>
 

@@ -61,12 +61,13 @@ void warp_box(std::span<float> box, const Warp& warp) {
 }  // namespace
 
 void Scene::move(const Warp& warp, Interpolation interpolation, Rgb fill) {
-  // Beyond this, places would overflow. It takes a shear of nearly 90 degrees, or a scale of nearly 0.
+  // Beyond this, places would overflow. Only extreme settings reach it.
   const auto& m = warp.matrix;
-  if (!(std::abs(m[0]) + std::abs(m[1]) + std::abs(m[3]) + std::abs(m[4]) < 0x1p16 &&
-        std::abs(m[2]) + std::abs(m[5]) < 0x1p44)) {
-    throw Error("the drawn parameters leave nothing of the image", "narrow the shear or the scale");
-  }
+  const bool bounded = std::abs(m[0]) + std::abs(m[1]) + std::abs(m[3]) + std::abs(m[4]) < 0x1p16 &&
+                       std::abs(m[2]) + std::abs(m[5]) < 0x1p44;
+  if (!bounded)
+    throw Error("the drawn parameters leave nothing of the image",
+                "narrow the shear, the scale or the center");
   image = warped(image, warp, interpolation, fill);
   warps_.push_back(warp);
 }
@@ -116,7 +117,7 @@ FieldValue Scene::moved_boxes(const FieldValue& boxes, std::string_view field) c
   std::vector<float> edges = numbers_in<float>(*tensor);
   for (std::size_t first = 0; first < edges.size(); first += 4) {
     const std::span box = std::span(edges).subspan(first, 4);
-    if (!(box[0] <= box[2] && box[1] <= box[3] && std::isfinite(box[2] - box[0] + box[3] - box[1]))) {
+    if (box[0] > box[2] || box[1] > box[3] || !std::isfinite(box[2] - box[0] + box[3] - box[1])) {
       throw Error(fmt::format("field '{}' has the box {}, {}, {}, {}", field, box[0], box[1], box[2], box[3]),
                   "give a box as its left, top, right and bottom");
     }
