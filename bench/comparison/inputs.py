@@ -51,7 +51,7 @@ def input_for(workload: str, data: Path, folder: Path) -> str:
         ):
             (photos / f"{index}_{photo.name}").hardlink_to(photo)
         return str(photos)
-    if workload == "mnist":
+    if workload.startswith("mnist"):
         copied("train-labels-idx1-ubyte", data, folder)
         return str(copied("train-images-idx3-ubyte", data, folder))
     if workload == "ctr":

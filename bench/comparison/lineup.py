@@ -35,6 +35,9 @@ WORKLOADS = {
     ),
     "mnist": Workload("MNIST rows", {FASTEST: 2.5}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
+    "photo-recipe": Workload("DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4),
+    "photo-dataset": Workload("DataLoader, own photos", {PYTORCH: 0.95}, pace=4),
+    "mnist-dataset": Workload("DataLoader, own rows", {PYTORCH: 0.95}),
     "train-mlp": Workload("Training, MLP", {PYTORCH: 1.5}),
     "train-ocr": Workload("Training, OCR", {PYTORCH: 1.3}, pace=1.5),
     "train-ctr": Workload("Training, CTR", {PYTORCH: 3}),
@@ -59,6 +62,17 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
     def peer(name: str, *settings: str) -> list[str]:
         return script(f"loaders/peer_{name}.py", f"sweep={sweep}", *settings)
 
+    def data_loader(*settings: str) -> list[str]:
+        return script("loaders/torch_datasets.py", f"sweep={sweep}", *settings)
+
+    drop_in = {MILLSTREAM: data_loader("loader=millstream", "workers=2", "prefetch=2")}
+    if workload.endswith("-dataset"):
+        return drop_in | {PYTORCH: data_loader("loader=pytorch")}
+    if workload == "photo-recipe":
+        return drop_in | {
+            PILLOW: data_loader("loader=pytorch"),
+            "PyTorch, decode_image": data_loader("loader=pytorch", "decoder=torchvision"),
+        }
     if workload.startswith("train"):
         return {
             MILLSTREAM: program("training_contestant"),

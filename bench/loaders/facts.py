@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from work import Batch, Work
+from work import DEVIATION, MEAN, Batch, Work
 
 
 def sums_of(work: Work, batch: Batch) -> dict[str, float]:
@@ -31,6 +31,9 @@ def sums_of(work: Work, batch: Batch) -> dict[str, float]:
         return sums | {"mean": (sums["mean"] + len(pixels)) * 127.5, "label": totals[1]}
     if work.kind == "words":
         return sums | {"mean": sums["mean"] * 255}
+    if work.kind in ("photo-recipe", "photo-dataset"):
+        levels = (pixels.mean(axis=(2, 3)) * DEVIATION + MEAN).sum(axis=0) * 255
+        return sums | {"mean": levels.mean(), "red": levels[0]}
     return sums | {"red": pixels[..., 0].mean() * len(pixels)}
 
 

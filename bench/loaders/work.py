@@ -22,20 +22,21 @@ Batch = Sequence[Array]
 WORD_WIDTH, WORD_HEIGHT = 173, 46
 SIDE = 224
 AREAS, ASPECTS = (0.08, 1.0), (3 / 4, 4 / 3)
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 CTR_SHUFFLE = 500
 
 
 class Work:
     def __init__(self, name: str, source: Path) -> None:
         self.name, self.source = name, source
-        self.kind = "words" if name.startswith("words") else name
-        self.batch_size = {"mnist": 128, "ctr": 10_000}.get(name, 64)
+        self.kind = name if name.startswith("photo") else name.partition("-")[0]
+        self.batch_size = {"mnist": 128, "ctr": 10_000}.get(self.kind, 64)
         if self.kind == "words":
             lines = source.read_text().splitlines()
             names = [line.replace("\t", ",").split(",")[0] for line in lines]
             self.paths = [str(source.parent / name) for name in names]
             self.count = len(self.paths)
-        elif name == "mnist":
+        elif self.kind == "mnist":
             labels = source.with_name(source.name.replace("images-idx3", "labels-idx1"))
             self.pixels = np.fromfile(source, np.uint8, offset=16).reshape(-1, 784)
             self.labels = np.fromfile(labels, np.uint8, offset=8).astype(np.int32)
