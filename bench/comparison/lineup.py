@@ -35,7 +35,9 @@ WORKLOADS = {
     ),
     "mnist": Workload("MNIST rows", {FASTEST: 2.5}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
-    "photo-recipe": Workload("DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4),
+    "photo-recipe": Workload(
+        "DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4
+    ),
     "photo-dataset": Workload("DataLoader, own photos", {PYTORCH: 0.95}, pace=4),
     "mnist-dataset": Workload("DataLoader, own rows", {PYTORCH: 0.95}),
     "train-mlp": Workload("Training, MLP", {PYTORCH: 1.5}),
@@ -71,7 +73,9 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
     if workload == "photo-recipe":
         return drop_in | {
             PILLOW: data_loader("loader=pytorch"),
-            "PyTorch, decode_image": data_loader("loader=pytorch", "decoder=torchvision"),
+            "PyTorch, decode_image": data_loader(
+                "loader=pytorch", "decoder=torchvision"
+            ),
         }
     if workload.startswith("train"):
         return {

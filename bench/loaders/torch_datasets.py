@@ -57,7 +57,12 @@ def dataset_for(work: Work, decoder: str) -> Any:
 
 
 def batches(
-    work: Work, forever: bool, loader: str, workers: int, prefetch: int, decoder: str = "pillow"
+    work: Work,
+    forever: bool,
+    loader: str,
+    workers: int,
+    prefetch: int,
+    decoder: str = "pillow",
 ) -> Batches:
     torch.set_num_threads(1)
     kind: Any = torch.utils.data.DataLoader
@@ -67,7 +72,9 @@ def batches(
         kind = DataLoader
     order = (index for rows in work.index_batches(forever) for index in rows.tolist())
     options = {"num_workers": workers, "prefetch_factor": prefetch, "in_order": False}
-    yield from kind(dataset_for(work, decoder), work.batch_size, sampler=order, **options)
+    yield from kind(
+        dataset_for(work, decoder), work.batch_size, sampler=order, **options
+    )
 
 
 def choices(work: Work) -> Choices:

@@ -58,12 +58,18 @@ def test_two_epochs_are_those_of_pytorch(name, workers):
     dataset = Calling(lambda index: (index, torch.tensor([index, 1.5])))
     theirs = data.DataLoader(dataset, **ARGUMENTS[name]())
     ours = DataLoader(dataset, num_workers=workers, **ARGUMENTS[name]())
-    assert (len(ours), ours.batch_size, ours.drop_last) == (len(theirs), theirs.batch_size, theirs.drop_last)
+    assert (len(ours), ours.batch_size, ours.drop_last) == (
+        len(theirs),
+        theirs.batch_size,
+        theirs.drop_last,
+    )
     for _ in range(2):
         assert plain(list(ours)) == plain(list(theirs))
 
 
-@pytest.mark.parametrize("options", [{"batch_size": 3}, {"batch_size": None}, {"batch_size": 3, "collate_fn": list}])
+@pytest.mark.parametrize(
+    "options", [{"batch_size": 3}, {"batch_size": None}, {"batch_size": 3, "collate_fn": list}]
+)
 def test_every_kind_of_value_crosses_from_a_worker(options):
     dataset = Calling(of_every_kind, 4)
     ours = DataLoader(dataset, num_workers=1, **options)
@@ -74,7 +80,13 @@ def test_tensors_keep_their_class_attributes_and_memory_format():
     def sample(_):
         boxes = tv_tensors.BoundingBoxes([[1, 2, 3, 4]], format="XYWH", canvas_size=(9, 8))
         last = torch.ones(2, 3, 4, 5).contiguous(memory_format=torch.channels_last)
-        return boxes, last, torch.eye(3).to_sparse(), torch.ones(2, requires_grad=True), b"x" * 300_000
+        return (
+            boxes,
+            last,
+            torch.eye(3).to_sparse(),
+            torch.ones(2, requires_grad=True),
+            b"x" * 300_000,
+        )
 
     (found,) = DataLoader(Calling(sample, 1), None, num_workers=1, collate_fn=tuple)
     assert plain(found) == plain(sample(0))
@@ -91,14 +103,19 @@ def test_a_batch_may_hold_more_large_tensors_than_a_packet_has_descriptors():
 
 def test_the_signature_begins_with_that_of_pytorch():
     def listed(kind):
-        return [(p.name, p.kind, p.default) for p in inspect.signature(kind.__init__).parameters.values()]
+        return [
+            (p.name, p.kind, p.default)
+            for p in inspect.signature(kind.__init__).parameters.values()
+        ]
 
     theirs = listed(data.DataLoader)
     assert listed(DataLoader)[: len(theirs)] == theirs
 
 
 @pytest.mark.parametrize("workers", [0, 3])
-@pytest.mark.parametrize("options", [{"batch_size": 3}, {"batch_size": 3, "drop_last": True}, {"batch_size": None}])
+@pytest.mark.parametrize(
+    "options", [{"batch_size": 3}, {"batch_size": 3, "drop_last": True}, {"batch_size": None}]
+)
 def test_an_iterable_data_set_gives_the_batches_of_pytorch(workers, options):
     ours = DataLoader(Stream(), num_workers=workers, persistent_workers=workers > 0, **options)
     theirs = plain(list(data.DataLoader(Stream(), num_workers=workers, **options)))
@@ -113,7 +130,9 @@ def test_getitems_fetches_whole_batches():
             return [(index, len(indices)) for index in indices]
 
     subset = data.Subset(Batched(), [4, 2, 7])
-    assert plain(list(DataLoader(subset, 2, num_workers=1))) == plain(list(data.DataLoader(subset, 2)))
+    assert plain(list(DataLoader(subset, 2, num_workers=1))) == plain(
+        list(data.DataLoader(subset, 2))
+    )
 
 
 def test_worker_init_fn_runs_once_in_each_worker_and_sees_its_data_set():
@@ -162,7 +181,9 @@ def test_pin_memory_pins_on_the_current_device_or_says_that_it_cannot(monkeypatc
     monkeypatch.setattr(torch.accelerator, "set_device_index", devices.append)
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda self: ("pinned", self.tolist()))
     for workers in (0, 1):
-        loader = DataLoader(Calling(lambda index: {"a": index}, 2), 2, pin_memory=True, num_workers=workers)
+        loader = DataLoader(
+            Calling(lambda index: {"a": index}, 2), 2, pin_memory=True, num_workers=workers
+        )
         assert list(loader) == [{"a": ("pinned", [0, 1])}]
     assert devices == [3, 3]
 

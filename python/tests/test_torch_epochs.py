@@ -81,7 +81,9 @@ def with_generator():
 
 LOADERS = {
     "shuffled": lambda: DataLoader(Noisy(), 4, shuffle=True),
-    "in workers": lambda: DataLoader(Noisy(), 4, shuffle=True, num_workers=2, persistent_workers=True),
+    "in workers": lambda: DataLoader(
+        Noisy(), 4, shuffle=True, num_workers=2, persistent_workers=True
+    ),
     "drop_last": lambda: DataLoader(Noisy(), 4, shuffle=True, drop_last=True),
     "generator": lambda: DataLoader(Noisy(), 4, shuffle=True, generator=with_generator()),
     "sampler's generator": lambda: DataLoader(
@@ -141,7 +143,9 @@ def test_a_state_that_does_not_fit_is_refused():
     with pytest.raises(ValueError, match="no state of a DataLoader"):
         shuffled().load_state_dict({"epoch": 1})
     with pytest.raises(ValueError, match="1 stream in batches of 4, and this one has 2 streams"):
-        DataLoader(Stream(), 4, num_workers=2).load_state_dict(state_after(DataLoader(Stream(), 4), 1))
+        DataLoader(Stream(), 4, num_workers=2).load_state_dict(
+            state_after(DataLoader(Stream(), 4), 1)
+        )
 
     in_order = DataLoader(Noisy(), 4)
     in_order.load_state_dict(state)

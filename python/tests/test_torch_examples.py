@@ -38,14 +38,21 @@ def steps_in(folder):
 
 def expect_each_sample_once_an_epoch(folder):
     steps = [step for rank in steps_in(folder) for step in rank]
-    orders = [[n for step in steps if step[0] == epoch for n in step[1:]] for epoch in range(EPOCHS)]
+    orders = [
+        [n for step in steps if step[0] == epoch for n in step[1:]] for epoch in range(EPOCHS)
+    ]
     assert [sorted(order) for order in orders] == [list(range(SAMPLES))] * EPOCHS
     assert len(set(map(tuple, orders))) == EPOCHS
 
 
 @pytest.mark.parametrize(
     ("script", "ranks", "stop"),
-    [("plain_loop.py", 1, 17), ("with_torchrun.py", 2, 10), ("with_lightning.py", 2, 10), ("with_accelerate.py", 2, 10)],
+    [
+        ("plain_loop.py", 1, 17),
+        ("with_torchrun.py", 2, 10),
+        ("with_lightning.py", 2, 10),
+        ("with_accelerate.py", 2, 10),
+    ],
 )
 def test_an_example_sees_every_sample_once_an_epoch(tmp_path, script, ranks, stop):
     run(script, ranks, tmp_path, f"--stop-after={stop}")

@@ -142,7 +142,11 @@ def unchanged(image):
         # Forking is slow.
         (lambda _: large_samples(), {"num_workers": 1}, 50),
         (folder_at, {}, 1000),
-        (lambda root: folder_at(root, unchanged), {"num_workers": 1, "persistent_workers": True}, 100),
+        (
+            lambda root: folder_at(root, unchanged),
+            {"num_workers": 1, "persistent_workers": True},
+            100,
+        ),
     ],
 )
 def test_first_batches_leave_nothing_behind(tmp_path, make, options, times):
@@ -154,7 +158,10 @@ def test_first_batches_leave_nothing_behind(tmp_path, make, options, times):
     before["memory"] += 16
     for _ in range(times):
         next(iter(loader))
-    assert eventually(lambda: all(held <= before[name] for name, held in holdings().items())), (before, holdings())
+    assert eventually(lambda: all(held <= before[name] for name, held in holdings().items())), (
+        before,
+        holdings(),
+    )
 
 
 def test_dropping_a_loader_ends_its_persistent_workers():
@@ -167,7 +174,9 @@ def test_dropping_a_loader_ends_its_persistent_workers():
 
 
 def stuck_loader(**options):
-    return DataLoader(Calling(lambda index: index if index == 0 else time.sleep(600)), num_workers=2, **options)
+    return DataLoader(
+        Calling(lambda index: index if index == 0 else time.sleep(600)), num_workers=2, **options
+    )
 
 
 @pytest.mark.parametrize("persistent", [False, True])

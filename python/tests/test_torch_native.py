@@ -59,18 +59,51 @@ CERTAIN = {
     "bicubic": (lambda T: [T.Resize((20, 31), BICUBIC)], 2),
     "nearest": (lambda T: [T.Resize((20, 31), v1.InterpolationMode.NEAREST)], 0),
     "padded crop": (lambda T: [T.CenterCrop(53)], 0),
-    "random crop": (lambda T: [T.CenterCrop(20), T.RandomCrop((26, 24), (1, 2, 3, 4), fill=(9, 8, 7))], 0),
-    "resized crop": (lambda T: [T.CenterCrop(40), T.RandomResizedCrop((20, 30), (1, 1), (1, 1))], 1),
-    "pad": (lambda T: [T.CenterCrop(20), T.Pad((1, 2, 3, 4), padding_mode="reflect"), T.Pad([2], 77)], 0),
+    "random crop": (
+        lambda T: [T.CenterCrop(20), T.RandomCrop((26, 24), (1, 2, 3, 4), fill=(9, 8, 7))],
+        0,
+    ),
+    "resized crop": (
+        lambda T: [T.CenterCrop(40), T.RandomResizedCrop((20, 30), (1, 1), (1, 1))],
+        1,
+    ),
+    "pad": (
+        lambda T: [T.CenterCrop(20), T.Pad((1, 2, 3, 4), padding_mode="reflect"), T.Pad([2], 77)],
+        0,
+    ),
     "flips": (lambda T: [T.CenterCrop(20), T.RandomHorizontalFlip(1), T.RandomVerticalFlip(0)], 0),
     "other flip": (lambda T: [T.CenterCrop(20), T.RandomVerticalFlip(1)], 0),
-    "rotation": (lambda T: [T.CenterCrop(30), T.RandomRotation((90, 90), BILINEAR, center=(10, 12), fill=50)], 1),
-    "affine": (lambda T: [T.CenterCrop(30), T.RandomAffine((0, 0), None, (2, 2), (9, 9), BILINEAR)], 1),
-    "jitter": (lambda T: [T.CenterCrop(30), T.ColorJitter((1.3, 1.3)), T.ColorJitter(saturation=(0.5, 0.5))], 2),
+    "rotation": (
+        lambda T: [
+            T.CenterCrop(30),
+            T.RandomRotation((90, 90), BILINEAR, center=(10, 12), fill=50),
+        ],
+        1,
+    ),
+    "affine": (
+        lambda T: [T.CenterCrop(30), T.RandomAffine((0, 0), None, (2, 2), (9, 9), BILINEAR)],
+        1,
+    ),
+    "jitter": (
+        lambda T: [
+            T.CenterCrop(30),
+            T.ColorJitter((1.3, 1.3)),
+            T.ColorJitter(saturation=(0.5, 0.5)),
+        ],
+        2,
+    ),
     "grey": (lambda T: [T.CenterCrop(30), T.Grayscale()], 1),
     "random grey": (lambda T: [T.CenterCrop(30), T.RandomGrayscale(1)], 1),
     "blur": (lambda T: [T.CenterCrop(30), T.GaussianBlur((3, 9), 2.0)], 1),
-    "levels": (lambda T: [T.CenterCrop(30), T.RandomSolarize(100, 1), T.RandomPosterize(3, 1), T.RandomInvert(1)], 0),
+    "levels": (
+        lambda T: [
+            T.CenterCrop(30),
+            T.RandomSolarize(100, 1),
+            T.RandomPosterize(3, 1),
+            T.RandomInvert(1),
+        ],
+        0,
+    ),
     "histogram": (lambda T: [T.CenterCrop(30), T.RandomAutocontrast(1), T.RandomEqualize(0)], 1),
     "sharpness": (lambda T: [T.CenterCrop(30), T.RandomAdjustSharpness(2, 1)], 1),
     "never": (lambda T: [T.CenterCrop(30), T.RandomApply([T.ColorJitter(0.9)], 0)], 0),
@@ -91,7 +124,13 @@ ENDINGS = {
     "Normalize": ([CROP, v1.ToTensor(), v1.Normalize(MEAN, STD)], 1e-5),
     "twice": ([CROP, v1.ToTensor(), v1.Normalize(0.25, 2), v2.Normalize([0.1], [0.5])], 1e-5),
     "ToImage first": (
-        [v2.ToImage(), CROP, v2.ToDtype(torch.float32, scale=True), v2.Normalize(MEAN, STD), v2.ToPureTensor()],
+        [
+            v2.ToImage(),
+            CROP,
+            v2.ToDtype(torch.float32, scale=True),
+            v2.Normalize(MEAN, STD),
+            v2.ToPureTensor(),
+        ],
         1e-5,
     ),
     "unscaled": ([CROP, v2.ToImage(), v2.ToDtype(torch.float32), v2.Normalize([120], [60])], 1e-5),
@@ -99,7 +138,10 @@ ENDINGS = {
     "bfloat16": ([CROP, v2.ToImage(), v2.ToDtype(torch.bfloat16, scale=True)], 1e-2),
     "resized as floats": ([v1.ToTensor(), v1.Resize((20, 20)), v1.Normalize(0.5, 1)], 1.5 / 255),
     "not antialiased": ([v1.PILToTensor(), v1.Resize((20, 20), antialias=False)], 1),
-    "preset": ([ResNet18_Weights.DEFAULT.transforms(crop_size=32, resize_size=40)], 1.1 / 255 / 0.224),
+    "preset": (
+        [ResNet18_Weights.DEFAULT.transforms(crop_size=32, resize_size=40)],
+        1.1 / 255 / 0.224,
+    ),
     "timm": ([create_transform(32, interpolation="bicubic")], 2.1 / 255 / 0.224),
     "timm, levels": ([create_transform(32, use_prefetcher=True, crop_mode="squash")], 1),
 }
@@ -127,15 +169,24 @@ def test_erasing_before_normalize_is_normalized_too(root, T):
 
 def recipe(T, *more):
     floats = [T.PILToTensor(), T.ConvertImageDtype(torch.float32), T.Normalize(MEAN, STD)]
-    return T.Compose([T.RandomResizedCrop(16), T.RandomHorizontalFlip(), *more, *floats, T.RandomErasing(0.3)])
+    return T.Compose(
+        [T.RandomResizedCrop(16), T.RandomHorizontalFlip(), *more, *floats, T.RandomErasing(0.3)]
+    )
 
 
 RANDOM = {
     "v1, trivial": lambda: recipe(v1, v1.TrivialAugmentWide(interpolation=BILINEAR)),
     "v2, rand": lambda: recipe(v2, v2.RandAugment(3, 15, fill=200)),
-    "timm": lambda: create_transform(16, is_training=True, interpolation="random", re_prob=0.5, re_mode="rand"),
+    "timm": lambda: create_transform(
+        16, is_training=True, interpolation="random", re_prob=0.5, re_mode="rand"
+    ),
     "timm, rand": lambda: create_transform(
-        16, is_training=True, auto_augment="rand-m9-mstd0.5-inc1", interpolation="bicubic", re_prob=0.5, re_mode="pixel"
+        16,
+        is_training=True,
+        auto_augment="rand-m9-mstd0.5-inc1",
+        interpolation="bicubic",
+        re_prob=0.5,
+        re_mode="pixel",
     ),
 }
 
@@ -170,7 +221,9 @@ def test_files_are_decoded_as_pillow_does(tmp_path):
 
 
 def test_subsets_and_samplers_pick_the_files(root):
-    dataset = data.Subset(data.Subset(folder(root, CROP, v2.PILToTensor()), range(2, 12)), [9, 0, 4, 4, 7])
+    dataset = data.Subset(
+        data.Subset(folder(root, CROP, v2.PILToTensor()), range(2, 12)), [9, 0, 4, 4, 7]
+    )
     loader = DataLoader(dataset, 2, sampler=[4, 0, 0, 1, -1], drop_last=True)
     assert is_native(loader)
     expect_close(loader, data.DataLoader(dataset, 2, sampler=[4, 0, 0, 1, -1], drop_last=True), 0)
@@ -221,14 +274,38 @@ def ragged(samples):
 
 
 PARTLY = {
-    "on a Pillow image": ([CROP, OwnCrop(20), v1.ToTensor()], {}, "OwnCrop stays in Python: it has no native stage"),
-    "on a grey one": ([CROP, v2.Grayscale(), OwnCrop(20), v1.ToTensor()], {}, "OwnCrop, ToTensor, default_collate"),
+    "on a Pillow image": (
+        [CROP, OwnCrop(20), v1.ToTensor()],
+        {},
+        "OwnCrop stays in Python: it has no native stage",
+    ),
+    "on a grey one": (
+        [CROP, v2.Grayscale(), OwnCrop(20), v1.ToTensor()],
+        {},
+        "OwnCrop, ToTensor, default_collate",
+    ),
     "on floats": ([CROP, v1.ToTensor(), half], {}, "decoding, CenterCrop, ToTensor."),
     "on a tv_tensor": ([CROP, v2.ToImage()], {"batch_size": None}, "batch_size is None"),
-    "settings": ([CROP, v2.Resize(9, v1.InterpolationMode.LANCZOS), v1.ToTensor()], {}, "Resize stays in Python"),
-    "after floats": ([CROP, v1.ToTensor(), v1.RandomSolarize(0.5, 1)], {}, "follows the conversion to floats"),
-    "collate_fn": ([v2.Pad(1), v1.ToTensor()], {"collate_fn": ragged}, "the loader has a collate_fn"),
-    "uneven": ([CROP, v1.ToTensor()], {"batch_size": 1, "batch_sampler": [[0], [5, 6]]}, "batch sampler"),
+    "settings": (
+        [CROP, v2.Resize(9, v1.InterpolationMode.LANCZOS), v1.ToTensor()],
+        {},
+        "Resize stays in Python",
+    ),
+    "after floats": (
+        [CROP, v1.ToTensor(), v1.RandomSolarize(0.5, 1)],
+        {},
+        "follows the conversion to floats",
+    ),
+    "collate_fn": (
+        [v2.Pad(1), v1.ToTensor()],
+        {"collate_fn": ragged},
+        "the loader has a collate_fn",
+    ),
+    "uneven": (
+        [CROP, v1.ToTensor()],
+        {"batch_size": 1, "batch_sampler": [[0], [5, 6]]},
+        "batch sampler",
+    ),
 }
 
 
@@ -238,7 +315,9 @@ def test_the_rest_runs_in_python_and_explain_says_why(root, name, workers):
     transforms, options, words = PARTLY[name]
     dataset, options = folder(root, *transforms), {"batch_size": 5} | options
     loader = DataLoader(dataset, num_workers=workers, **options)
-    assert all(part in loader.explain() for part in ("Natively", "In Python", words)), loader.explain()
+    assert all(part in loader.explain() for part in ("Natively", "In Python", words)), (
+        loader.explain()
+    )
     expect_close(loader, data.DataLoader(dataset, **options), 1e-6)
 
 
@@ -290,7 +369,9 @@ def test_a_bad_file_is_named_and_the_loop_may_go_on(tmp_path, options):
 def test_held_native_batches_are_never_overwritten(root):
     dataset = folder(root, CROP, v1.ToTensor())
     order = list(itertools.islice(itertools.cycle(range(12)), 100))
-    expect_close(DataLoader(dataset, 1, sampler=order), data.DataLoader(dataset, 1, sampler=order), 1e-6)
+    expect_close(
+        DataLoader(dataset, 1, sampler=order), data.DataLoader(dataset, 1, sampler=order), 1e-6
+    )
 
 
 def test_the_ranks_of_a_machine_divide_its_cores(root, monkeypatch):

@@ -68,7 +68,9 @@ class DataLoader(Generic[T_co]):
         shard: bool | None = None,
         native: bool = True,
     ) -> None:
-        _refuse_what_cannot_be_done(dataset, num_workers, timeout, prefetch_factor, pin_memory_device)
+        _refuse_what_cannot_be_done(
+            dataset, num_workers, timeout, prefetch_factor, pin_memory_device
+        )
         if sampler is None and not isinstance(dataset, data.IterableDataset):
             sized = cast(Sized, dataset)
             if batch_sampler is None:
@@ -171,15 +173,21 @@ class DataLoader(Generic[T_co]):
         """Says what runs natively, what runs in Python, and why."""
         settings = self._idle.settings if self._idle else self._settings(pin=False)
         plan, lines = settings.plan, []
-        python = [title_of(part) for part in (*plan.rest, plan.target_transform) if part is not None]
+        python = [
+            title_of(part) for part in (*plan.rest, plan.target_transform) if part is not None
+        ]
         if plan.recipe is None:
             python = [type(self.dataset).__name__]
         else:
             native = ["decoding", *map(title_of, plan.native)] + ["collation"] * (not plan.reason)
-            lines.append(f"Natively, on {_some(settings.threads(), 'thread')}: {', '.join(native)}.")
+            lines.append(
+                f"Natively, on {_some(settings.threads(), 'thread')}: {', '.join(native)}."
+            )
         if plan.reason:
             where = _some(self.num_workers, "worker") if self.num_workers else "the calling thread"
-            lines.append(f"In Python, on {where}: {', '.join([*python, title_of(self.collate_fn)])}.")
+            lines.append(
+                f"In Python, on {where}: {', '.join([*python, title_of(self.collate_fn)])}."
+            )
             lines.append(f"Why: {plan.reason}.")
         return "\n".join(filter(None, [*lines, self._sharing().account]))
 
@@ -209,7 +217,9 @@ class DataLoader(Generic[T_co]):
         if self._streams:
             size = batching.size * self._sharing().dealt.ranks
             return f"{_some(max(self.num_workers, 1), 'stream')} in batches of {size}"
-        samples = _some(len(self.dataset), "sample") if isinstance(self.dataset, Sized) else "samples"
+        samples = (
+            _some(len(self.dataset), "sample") if isinstance(self.dataset, Sized) else "samples"
+        )
         return samples + " in a sampler's batches" * batching.gives_batches
 
     def _needs_python(self) -> str:

@@ -129,7 +129,9 @@ class Maker:
     def _fetcher(self) -> Fetcher:
         settings, plan = self.settings, self.settings.plan
         if isinstance(settings.dataset, IterableDataset):
-            return Drawer(settings.dataset, settings.collate, settings.batch_size, settings.drop_last)
+            return Drawer(
+                settings.dataset, settings.collate, settings.batch_size, settings.drop_last
+            )
         dataset = settings.dataset if plan.recipe is None else Remainder(plan, plan.recipe.form)
         return Picker(dataset, settings.collate, settings.batched)
 
@@ -139,7 +141,9 @@ class Maker:
             return self._here(jobs)
         if self._pool is None or not self._pool.sound:
             self.rest()
-            brief = Brief(self._fetcher(), settings.dataset, settings.initialise, settings.workers, key)
+            brief = Brief(
+                self._fetcher(), settings.dataset, settings.initialise, settings.workers, key
+            )
             self._pool = Pool(brief, settings.context)
         flight = Flight(self._pool, jobs, first, settings.depth, settings.timeout, self._finish)
         self.engine = flight.loader()

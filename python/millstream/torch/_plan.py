@@ -59,7 +59,8 @@ def plan_for(dataset: Any, needs_python: str) -> Plan:
     for transform in transforms:
         try:
             recipe = extended(recipe, transform)
-        except (ValueError, TypeError) as refusal:
+        # Another release of the package may keep its settings under other names.
+        except (ValueError, TypeError, AttributeError) as refusal:
             reason = f"{title_of(transform)} stays in Python: {refusal}"
             break
         known += 1

@@ -16,6 +16,9 @@ import torch
 import millstream as ms
 
 
+_PILLOW_FILTERS = "nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"
+
+
 class Unlike(ValueError):
     """Says why a native stage would not give what the transform does."""
 
@@ -120,9 +123,15 @@ def _fill(fill: Any) -> int | tuple[int, ...]:
     return levels[0] if len(levels) == 1 else levels
 
 
+def _filter(mode: Any) -> str:
+    """The name of a filter that is given as an InterpolationMode, a name or Pillow's number."""
+    mode = getattr(mode, "value", mode)
+    return str(dict(enumerate(_PILLOW_FILTERS)).get(mode, mode))
+
+
 def _resampling(recipe: Recipe, t: Any) -> dict[str, Any]:
     """Pillow always antialiases, and its `nearest` is torch's `nearest-exact`."""
-    name = t.interpolation.value
+    name = _filter(t.interpolation)
     if recipe.form != "pillow" and name == "nearest":
         raise Unlike("on a tensor, `nearest` picks other pixels than Pillow's does")
     return {
@@ -132,7 +141,7 @@ def _resampling(recipe: Recipe, t: Any) -> dict[str, Any]:
 
 
 def _warping(t: Any) -> dict[str, Any]:
-    return {"interpolation": t.interpolation.value, "fill": _fill(t.fill)}
+    return {"interpolation": _filter(t.interpolation), "fill": _fill(t.fill)}
 
 
 def _given(t: object, *names: str) -> dict[str, Any]:
@@ -270,7 +279,9 @@ _TORCHVISION: dict[str, Callable[[Recipe, Any], Recipe]] = {
     ),
     "Grayscale": lambda r, t: r.then("grayscale", channels=t.num_output_channels),
     "RandomGrayscale": lambda r, t: r.then("random_grayscale", p=t.p),
-    "GaussianBlur": lambda r, t: r.then("gaussian_blur", p=1.0, **_given(t, "kernel_size", "sigma")),
+    "GaussianBlur": lambda r, t: r.then(
+        "gaussian_blur", p=1.0, **_given(t, "kernel_size", "sigma")
+    ),
     "RandomInvert": _adjust("invert"),
     "RandomEqualize": _adjust("equalize"),
     "RandomAutocontrast": _adjust("autocontrast"),
@@ -297,17 +308,19 @@ _TORCHVISION: dict[str, Callable[[Recipe, Any], Recipe]] = {
 }
 
 
+def _timm_filter(modes: Any) -> str:
+    if not isinstance(modes, tuple | list):
+        return _filter(modes)
+    if sorted(map(_filter, modes)) != ["bicubic", "bilinear"]:
+        raise Unlike("it chooses among other filters than bilinear and bicubic")
+    return "random"
+
+
 def _timm_resized_crop(recipe: Recipe, t: Any) -> Recipe:
     if recipe.form != "pillow":
         raise Unlike("its input is a tensor")
-    if isinstance(t.interpolation, tuple | list):
-        if sorted(mode.value for mode in t.interpolation) != ["bicubic", "bilinear"]:
-            raise Unlike("it chooses among other filters than bilinear and bicubic")
-        name = "random"
-    else:
-        name = t.interpolation.value
-    options = _given(t, "scale", "ratio")
-    return recipe.then("random_resized_crop", size=_size(t.size), interpolation=name, **options)
+    options = _given(t, "scale", "ratio") | {"interpolation": _timm_filter(t.interpolation)}
+    return recipe.then("random_resized_crop", size=_size(t.size), **options)
 
 
 def _timm_rand_augment(recipe: Recipe, t: Any) -> Recipe:
@@ -322,10 +335,6 @@ def _timm_rand_augment(recipe: Recipe, t: Any) -> Recipe:
         or any(_given(op, *settings) != _given(first, *settings) for op in t.ops)
     ):
         raise Unlike("its operations, or their weights, are not timm's usual ones")
-    # By Pillow's numbers.
-    filters = {0: "nearest", 2: "bilinear", 3: "bicubic", (2, 3): "random"}
-    if first.kwargs["resample"] not in filters:
-        raise Unlike("its filter has no native form")
     return recipe.then(
         "timm_rand_augment",
         num_ops=t.num_layers,
@@ -334,7 +343,7 @@ def _timm_rand_augment(recipe: Recipe, t: Any) -> Recipe:
         magnitude_max=first.magnitude_max or 10,
         op_probability=first.prob,
         increasing=increasing,
-        interpolation=filters[first.kwargs["resample"]],
+        interpolation=_timm_filter(first.kwargs["resample"]),
         fill=_fill(first.kwargs["fillcolor"]),
     )
 

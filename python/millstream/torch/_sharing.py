@@ -17,13 +17,16 @@ class Share(NamedTuple):
     ranks: int = 1
 
 
+_WHOLE = Share()
+
+
 @dataclass(frozen=True)
 class Sharing:
     """The loader cuts out `dealt`, or the sampler has cut out `sampled`, or neither."""
 
     account: str = ""
-    dealt: Share = Share()
-    sampled: Share = Share()
+    dealt: Share = _WHOLE
+    sampled: Share = _WHOLE
     # Where neither divides, the rank keeps its random draws apart from the others'.
     apart: int = 0
     several: bool = False

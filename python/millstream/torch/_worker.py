@@ -76,11 +76,10 @@ class _Stacker:
 
     def arrays(self, rows: Sequence[Any], **options: Any) -> Any:
         """NumPy stacks small arrays sooner than torch wraps each."""
-        first = rows[0]
-        kind = np.ndarray, first.shape, first.dtype
-        if first.nbytes < LARGE and first.dtype.kind in "biuf":
-            if all(type(row) is np.ndarray and (np.ndarray, row.shape, row.dtype) == kind for row in rows):
-                return torch.from_numpy(np.array(rows))
+        shape, dtype = rows[0].shape, rows[0].dtype
+        alike = (type(r) is np.ndarray and r.shape == shape and r.dtype == dtype for r in rows)
+        if rows[0].nbytes < LARGE and dtype.kind in "biuf" and all(alike):
+            return torch.from_numpy(np.array(rows))
         return collate.collate_numpy_array_fn(rows, **options)
 
 
