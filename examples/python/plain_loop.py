@@ -6,7 +6,6 @@ python plain_loop.py run
 
 import torch
 import toy
-
 from millstream.torch import DataLoader
 
 

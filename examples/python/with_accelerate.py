@@ -9,7 +9,6 @@ import argparse
 import torch
 import toy
 from accelerate import Accelerator
-
 from millstream.torch import DataLoader
 
 

@@ -11,7 +11,6 @@ import lightning
 import torch
 import toy
 from lightning.pytorch.callbacks import ModelCheckpoint
-
 from millstream.torch import DataLoader
 
 

@@ -9,7 +9,6 @@ import argparse
 import torch
 import torch.distributed as dist
 import toy
-
 from millstream.torch import DataLoader
 
 

@@ -43,5 +43,6 @@ void bind_callables(nb::module_& module);
 void bind_dictionary(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_epoch(nb::module_& module);
+void bind_dropin(nb::module_& module);
 
 }  // namespace millstream::python

@@ -31,4 +31,5 @@ NB_MODULE(_core, module) {
   bind_dictionary(module);
   bind_transforms(module);
   bind_epoch(module);
+  bind_dropin(module);
 }

@@ -19,6 +19,7 @@ from torchvision.models import ResNet18_Weights
 from torchvision.transforms import v2
 
 import millstream as ms
+from millstream import _core
 from millstream.torch import DataLoader, _order
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -380,7 +381,7 @@ def test_the_ranks_of_a_machine_divide_its_cores(root, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     list(loader)
     alone = loader.profile().threads
-    assert alone == ms.available_cores()
+    assert alone == _core.available_cores()
     monkeypatch.setenv("LOCAL_WORLD_SIZE", str(cores))
     list(loader)
     assert loader.profile().threads == 1

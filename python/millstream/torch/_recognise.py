@@ -15,7 +15,6 @@ import torch
 
 import millstream as ms
 
-
 _PILLOW_FILTERS = "nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"
 
 
