@@ -72,7 +72,7 @@ def test_the_training_loop_draws_the_same_with_any_number_of_workers():
 
 class DrawsLazily:
     def __iter__(self):
-        return (np.random.randint(23) + random.randrange(1) for _ in range(23))
+        return (np.random.randint(12) + random.randrange(12) for _ in range(23))
 
 
 def with_generator():

@@ -117,7 +117,6 @@ def holdings():
         "processes": len(children()),
         "descriptors": len(os.listdir("/proc/self/fd")),
         "shared blocks": Path("/proc/self/maps").read_text().count("memfd:"),
-        # Batches are 160 KB or more, so a leak of one in ten would show.
         "memory": int(status["RssAnon"].split()[0]) // 1024,
     }
 
@@ -155,7 +154,7 @@ def test_first_batches_leave_nothing_behind(tmp_path, make, options, times):
         next(iter(loader))
     gc.collect()
     before = holdings()
-    before["memory"] += 16
+    before["memory"] += 16  # MiB, which is what 100 of these batches take.
     for _ in range(times):
         next(iter(loader))
     assert eventually(lambda: all(held <= before[name] for name, held in holdings().items())), (

@@ -244,7 +244,6 @@ def test_native_batches_do_not_depend_on_threads_ranks_workers_or_resuming(root,
     assert children() == before
     state = whole.state_dict()
     expected = images_of([first, *batches])
-    assert len(set(expected + images_of(whole))) == 24
     assert "decode_image" in str(whole.profile())
 
     monkeypatch.setattr(_order, "_STRETCH_TASKS", 2)
@@ -260,6 +259,11 @@ def test_native_batches_do_not_depend_on_threads_ranks_workers_or_resuming(root,
         as_rank(monkeypatch, rank, 5)
         shares += images_of(loader(2))
     assert sorted(shares) == sorted(expected)
+
+
+def test_a_file_is_augmented_afresh_each_time_that_it_is_picked(root):
+    loader = DataLoader(ImageFolder(root, recipe(v2)), 4, sampler=[3] * 10, seed=1)
+    assert is_native(loader) and len(set(images_of(loader) + images_of(loader))) == 20
 
 
 class OwnCrop(v2.CenterCrop):
@@ -319,7 +323,8 @@ def test_the_rest_runs_in_python_and_explain_says_why(root, name, workers):
     assert all(part in loader.explain() for part in ("Natively", "In Python", words)), (
         loader.explain()
     )
-    expect_close(loader, data.DataLoader(dataset, **options), 1e-6)
+    levels = 1 if name == "on a grey one" else 0  # As in CERTAIN.
+    expect_close(loader, data.DataLoader(dataset, **options), levels / 255 + 1e-6)
 
 
 def test_a_target_transform_runs_in_python(root):

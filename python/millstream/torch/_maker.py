@@ -52,7 +52,7 @@ class Settings:
 def _pinned(device: int, batch: Any) -> Any:
     # A new thread is on device 0, where pinning would start a context for every rank.
     torch.accelerator.set_device_index(device)
-    return pin_memory(batch)
+    return pin_memory(batch)  # type: ignore[no-untyped-call]
 
 
 class Maker:

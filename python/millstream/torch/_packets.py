@@ -72,7 +72,7 @@ class _Pickler(pickle.Pickler):
         if type(value) is not torch.Tensor or value.__dict__:
             return _subclassed, (value.as_subclass(torch.Tensor), type(value), value.__dict__)
         dense = value if value.is_contiguous() else value.clone()
-        memory = pickle.PickleBuffer(bytes_of(dense))
+        memory = pickle.PickleBuffer(bytes_of(dense).data)
         return _tensor, (memory, dense.dtype, tuple(dense.shape), dense.stride())
 
 

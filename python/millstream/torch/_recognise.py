@@ -158,7 +158,7 @@ def _resized_crop(recipe: Recipe, t: Any) -> Recipe:
 
 
 def _random_crop(recipe: Recipe, t: Any) -> Recipe:
-    padding = t.padding or 0
+    padding: Any = t.padding or 0
     if padding and name_of(t).startswith("v2."):
         left, right, top, bottom = padding
         padding = left, top, right, bottom

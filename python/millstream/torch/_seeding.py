@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 _MASK = 2**64 - 1
 # Odd, so no two places of an epoch share the low 32 bits, which are all that torch uses.
@@ -40,13 +41,13 @@ class States(NamedTuple):
     def now(cls) -> "States":
         return cls(
             random.getstate(),
-            np.random.get_bit_generator(),
+            get_bit_generator(),
             torch.default_generator.get_state(),
         )
 
     def restore(self) -> None:
         random.setstate(self.of_random)
-        np.random.set_bit_generator(self.of_numpy)
+        set_bit_generator(self.of_numpy)
         torch.default_generator.set_state(self.of_torch)
 
 
@@ -58,7 +59,7 @@ def borrowed(stand_in: np.random.BitGenerator) -> Iterator[None]:
     """
     before = States.now()
     try:
-        np.random.set_bit_generator(stand_in)
+        set_bit_generator(stand_in)
         yield
     finally:
         before.restore()
