@@ -189,7 +189,8 @@ def main() -> None:
     if options.dry_run:
         return
     os.sched_setaffinity(0, two_cores())
-    os.environ["PYTHONPATH"] = str(ROOT / "bench")
+    paths = [str(ROOT / "bench"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that contestants end.
     (OUT / "logs").mkdir(parents=True, exist_ok=True)
 
