@@ -22,7 +22,7 @@ target_link_libraries(training_contestant PRIVATE millstream::trainer fmt::fmt)
 # It is slow to compile and needs oneDNN, so it is built only on request.
 option(MILLSTREAM_MATHS_BENCH "Build the benchmark of the CPU's arithmetic against Eigen and oneDNN" OFF)
 if(MILLSTREAM_MATHS_BENCH)
-  millstream_find(dnnl HEADER dnnl.hpp LIBRARY dnnl)
+  millstream_find(libdnnl-dev dnnl HEADER dnnl.hpp LIBRARY dnnl)
   find_package(OpenMP REQUIRED)
   add_executable(maths_bench maths/main.cpp maths/with_eigen.cpp maths/with_onednn.cpp)
   set_target_properties(maths_bench PROPERTIES UNITY_BUILD OFF)

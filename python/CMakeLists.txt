@@ -1,4 +1,3 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind 3 CONFIG REQUIRED)
@@ -19,6 +18,8 @@ set_target_properties(millstream_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUT
 if(SKBUILD)
   # The prefix is the package's folder.
   install(TARGETS millstream_python DESTINATION .)
+  install(FILES ${dejavu_DIR}/DejaVuSans.ttf ${dejavu_DIR}/DejaVuSerif.ttf ${dejavu_DIR}/DejaVuSansMono.ttf
+          DESTINATION share/millstream/fonts)
   return()
 endif()
 

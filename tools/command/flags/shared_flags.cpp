@@ -114,7 +114,12 @@ const std::map<std::string, Interpolation>& interpolations() {
 }
 
 std::vector<std::filesystem::path> default_fonts() {
-  const std::filesystem::path folder = "/usr/share/fonts/truetype/dejavu";
+  // The Python package carries its own.
+  std::error_code unknown;
+  std::filesystem::path folder =
+      std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path().parent_path() /
+      "share/millstream/fonts";
+  if (!std::filesystem::exists(folder, unknown)) folder = "/usr/share/fonts/truetype/dejavu";
   return {folder / "DejaVuSans.ttf", folder / "DejaVuSerif.ttf", folder / "DejaVuSansMono.ttf"};
 }
 
