@@ -45,9 +45,9 @@ class Delivery:
     def converted(self, batch: Sample) -> Sample:
         if self.arrays != "torch":
             return batch
-        import torch
+        from torch.utils.dlpack import from_dlpack
 
-        return {name: torch.from_dlpack(array) for name, array in batch.items()}
+        return {name: from_dlpack(array) for name, array in batch.items()}
 
 
 def _torch_uses_cuda() -> bool:
