@@ -54,7 +54,7 @@ void add_wildcard_matches(std::string folder, std::string_view pattern, Paths& p
 }
 
 /// The numbers of a range such as 008..011, which keep their leading zeros. Other text stands for itself.
-Paths numbers_in(std::string_view text) {
+Paths numbers_in_range(std::string_view text) {
   const std::size_t dots = text.find("..");
   const std::string_view from = text.substr(0, dots);
   const std::string_view to = dots == std::string_view::npos ? "" : text.substr(dots + 2);
@@ -99,7 +99,7 @@ struct Braces {
       if (--depth > 0) continue;
       braces.after = pattern.substr(start);
       braces.required = pattern.find_first_of("*?[") > at;
-      if (braces.choices.size() == 1) braces.choices = numbers_in(braces.choices.front());
+      if (braces.choices.size() == 1) braces.choices = numbers_in_range(braces.choices.front());
       return braces;
     }
     return std::nullopt;
