@@ -307,9 +307,9 @@ class _Iterator:
         maker, walk, progress = self._epoch
         try:
             batch = walk.next()
-        except BaseException:
+        except BaseException as error:
             walk.halt()
-            maker.rest()
+            maker.rest(gently=not isinstance(error, KeyboardInterrupt))
             raise
         if isinstance(batch, Ended):
             self.close()

@@ -68,9 +68,9 @@ class Maker:
         if settings.pin:
             self._finish = partial(_pinned, torch.accelerator.current_device_index())
 
-    def rest(self) -> None:
+    def rest(self, gently: bool = True) -> None:
         if self._pool is not None:
-            self._pool.close()
+            self._pool.close(gently)
 
     def batches(self, tasks: Sequence[Task], key: int) -> Batches:
         plan = self.settings.plan

@@ -75,13 +75,13 @@ class Pool:
     def __del__(self) -> None:
         self.close()
 
-    def close(self) -> None:
+    def close(self, gently: bool = True) -> None:
         workers, self.workers, self.sound = self.workers, [], False
         for worker in workers:
             with suppress(OSError):
                 worker.line.shutdown(socket.SHUT_RDWR)
             worker.line.close()
-        deadline = time.monotonic() + _GRACE
+        deadline = time.monotonic() + _GRACE * gently
         processes = [worker.process for worker in workers if worker.process is not None]
         for process in processes:
             process.join(max(0, deadline - time.monotonic()))
