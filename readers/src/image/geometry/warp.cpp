@@ -84,6 +84,26 @@ PixelLanes between_neighbours(const Neighbour& at, float share) {
   }
 }
 
+/// Where the pixels of one row of the result lie along one axis of a source that has a frame of `reach`.
+/// Finding these for a whole row at once lets the compiler vectorise it.
+struct RowPlaces {
+  explicit RowPlaces(int width) : pixels(width), shares(width) {}
+
+  void find(double step, double of_row, double offset, int sources, int reach) {
+    const auto width = static_cast<int>(pixels.size());
+    for (int column = 0; column < width; ++column) {
+      const double place = step * (column + 0.5) + of_row + offset;
+      const double framed = std::min(std::max(place, 0.0), 1.0 * sources) + reach - 0.5;
+      const auto pixel = static_cast<int>(framed);
+      shares[column] = static_cast<float>(framed - pixel);
+      pixels[column] = pixel | -static_cast<int>(place < 0) | -static_cast<int>(place >= sources);
+    }
+  }
+
+  std::vector<int> pixels;    ///< The neighbour before the place, or -1 outside the source.
+  std::vector<float> shares;  ///< How far the place is from there to the next neighbour.
+};
+
 template <int Reach>
 void interpolate_warp(const cv::Mat& source, const Warp& warp, Rgb fill, std::uint8_t* target) {
   // With its edge repeated, the source has every neighbour, and room for the spare lanes.
@@ -94,33 +114,42 @@ void interpolate_warp(const cv::Mat& source, const Warp& warp, Rgb fill, std::ui
   const std::ptrdiff_t stride = framed.cols * channels;
   const auto* const values = framed.ptr<float>();
   const auto m = warp.matrix;
-  const Extent extent{source.cols, source.rows};
+  const int width = warp.canvas.width;
+  const PixelLanes outside{1.0F * fill[0], 1.0F * fill[1], 1.0F * fill[2]};
 
-  const auto sample = [=](double x, double y) {
-    const auto column = static_cast<int>(x + Reach - 0.5);
-    const auto row = static_cast<int>(y + Reach - 0.5);
+  RowPlaces x(width);
+  RowPlaces y(width);
+  const auto sample = [&](int column) {
+    const float* const first = values + y.pixels[column] * stride + x.pixels[column] * channels;
     const auto along_row = [&](int down) {
       const auto pixel = [&](int across) {
         PixelLanes lanes;
-        std::memcpy(&lanes, values + (row + down) * stride + (column + across) * channels, sizeof lanes);
+        std::memcpy(&lanes, first + down * stride + across * channels, sizeof lanes);
         return lanes;
       };
-      return between_neighbours<Reach>(pixel, static_cast<float>(x + Reach - 0.5 - column));
+      return between_neighbours<Reach>(pixel, x.shares[column]);
     };
-    return between_neighbours<Reach>(along_row, static_cast<float>(y + Reach - 0.5 - row));
+    return between_neighbours<Reach>(along_row, y.shares[column]);
   };
-  for (int row = 0; row < warp.canvas.height; ++row) {
-    for (int column = 0; column < warp.canvas.width; ++column, target += channels) {
-      const double x = m[0] * (column + 0.5) + m[1] * (row + 0.5) + m[2];
-      const double y = m[3] * (column + 0.5) + m[4] * (row + 0.5) + m[5];
-      if (x < 0 || x >= extent.width || y < 0 || y >= extent.height) {
-        std::copy_n(fill.begin(), channels, target);
-        continue;
-      }
-      const PixelLanes levels = sample(x, y);
-      for (int c = 0; c < channels; ++c) target[c] = std::clamp(static_cast<int>(levels[c]), 0, 255);
+  const std::ptrdiff_t length = width * channels;
+  std::vector<float> blended(length + 3);
+  float* const levels = blended.data();
+  for (int row = 0; row < warp.canvas.height; ++row, target += length) {
+    x.find(m[0], m[1] * (row + 0.5), m[2], source.cols, Reach);
+    y.find(m[3], m[4] * (row + 0.5), m[5], source.rows, Reach);
+    for (int column = 0; column < width; ++column) {
+      const PixelLanes lanes = x.pixels[column] < 0 || y.pixels[column] < 0 ? outside : sample(column);
+      std::memcpy(levels + column * channels, &lanes, sizeof lanes);
     }
+    for (std::ptrdiff_t i = 0; i < length; ++i) target[i] = std::clamp(static_cast<int>(levels[i]), 0, 255);
   }
+}
+
+/// Every filter then gives the source's own pixels.
+bool moves_by_whole_pixels(const Warp& warp) {
+  const auto& m = warp.matrix;
+  return m[0] == 1 && m[1] == 0 && m[3] == 0 && m[4] == 1 && m[2] == std::floor(m[2]) &&
+         m[5] == std::floor(m[5]) && warp.padding == PaddingMode::constant;
 }
 
 }  // namespace
@@ -147,7 +176,7 @@ void gather_pixels(const std::byte* source, Extent extent, const Warp& warp, std
 
 Image warped(const Image& image, const Warp& warp, Interpolation interpolation, Rgb fill) {
   Image result = Image::blank(warp.canvas.width, warp.canvas.height, image.color);
-  if (interpolation == Interpolation::nearest) {
+  if (interpolation == Interpolation::nearest || moves_by_whole_pixels(warp)) {
     gather_pixels(std::as_bytes(std::span(image.pixels)).data(), extent_of(image), warp,
                   std::as_bytes(std::span(fill).first(image.channels())),
                   std::as_writable_bytes(std::span(result.pixels)).data());
