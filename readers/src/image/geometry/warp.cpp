@@ -115,7 +115,8 @@ void interpolate_warp(const cv::Mat& source, const Warp& warp, Rgb fill, std::ui
   const auto* const values = framed.ptr<float>();
   const auto m = warp.matrix;
   const int width = warp.canvas.width;
-  const PixelLanes outside{1.0F * fill[0], 1.0F * fill[1], 1.0F * fill[2]};
+  const PixelLanes outside{static_cast<float>(fill[0]), static_cast<float>(fill[1]),
+                           static_cast<float>(fill[2])};
 
   RowPlaces x(width);
   RowPlaces y(width);
