@@ -64,7 +64,7 @@ struct Array {
     // In the protocol, -1 asks for no waiting, 1 or none is the default stream, and 2 is each thread's own.
     const auto number = nb::cast<std::optional<std::intptr_t>>(options.get("stream", nb::none())).value_or(1);
     if (number == 2) throw nb::buffer_error("a batch cannot be used on the per-thread default stream");
-    const auto wanted = std::bit_cast<Stream>(number == 1 ? 0 : number);
+    auto* const wanted = std::bit_cast<Stream>(number == 1 ? 0 : number);
     const bool as_it_is = tensor.device() == Device::cpu() || number == -1 || wanted == stream;
     return exported<nb::array_api>(as_it_is ? tensor : lent_to(wanted)).attr("__dlpack__")(**options);
   }

@@ -64,8 +64,8 @@ Record kept_or_rejected(Record& sample, nb::handle result) {
 
 Record group_of_samples(Record& /*old*/, nb::handle result) {
   std::vector<Record> samples;
-  const nb::object iterator = nb::iter(result);
-  while (const nb::object sample = next_of(iterator)) samples.push_back(record_from_python(sample));
+  const nb::iterator iterator = nb::iter(result);
+  while (const nb::object sample = next_of(iterator.ptr())) samples.push_back(record_from_python(sample));
   Record group;
   group.set(group_field, std::move(samples));
   return group;
@@ -93,7 +93,7 @@ std::optional<Slot<Record>> next_slot(Source<Record>& out, const Shared& iterato
 
 Shared start_iterator(const Shared& function, std::optional<std::uint64_t> key) {
   return in_python(
-      [&] { return share(nb::iter(call(function.get(), key ? nb::cast(*key) : nb::object()))); });
+      [&] { return share(nb::iter(call(function.get(), key ? nb::cast(*key) : nb::object())).ptr()); });
 }
 
 Sequence<Record> pull(Source<Record> out, Shared function, std::optional<std::uint64_t> key) {

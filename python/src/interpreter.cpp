@@ -98,7 +98,9 @@ nb::object next_of(nb::handle iterator) {
 }
 
 nb::str text_to_python(std::string_view text) {
-  return nb::borrow<nb::str>(checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")));
+  PyObject* decoded =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
+  return nb::borrow<nb::str>(checked(decoded));
 }
 
 std::string text_from_python(nb::handle text) {

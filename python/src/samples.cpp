@@ -106,6 +106,7 @@ bool is_list_of(nb::handle value, bool (*is_element)(nb::handle)) {
 
 bool is_list_of_integers(nb::handle value) { return is_list_of(value, is_integer); }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what a std::any owns.
 FieldValue carried(nb::handle value) {
   const auto size = nb::cast<std::size_t>(from_values("size_of")(value));
   return PythonObject{share(value), Py_TYPE(value.ptr())->tp_name, size};
@@ -150,6 +151,7 @@ FieldValue field_from_python(nb::handle value) {
     return cast_or_carried<std::vector<std::vector<std::int64_t>>>(value);
   return field_from_object(value);
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 }  // namespace
 
