@@ -2,14 +2,16 @@
 function(millstream_python_test name)
   add_test(NAME python/${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_property(TEST python/${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  # Without cached bytecode, every process would compile torch anew. Some tests allow a loop a second to end.
+  set_tests_properties(python/${name} PROPERTIES RUN_SERIAL ON TIMEOUT 1800 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=;PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache")
   if(TARGET stand_in)
     set_property(TEST python/${name} APPEND PROPERTY ENVIRONMENT STAND_IN=$<TARGET_FILE:stand_in>)
   endif()
 endfunction()
 
 file(GLOB for_torch CONFIGURE_DEPENDS test_torch_*.py)
-millstream_python_test(package --ignore-glob=*/test_torch_*.py)
-if(for_torch)
-  millstream_python_test(torch ${for_torch})
-endif()
+file(GLOB others CONFIGURE_DEPENDS test_*.py)
+list(REMOVE_ITEM others ${for_torch})
+millstream_python_test(package ${others})
+millstream_python_test(torch ${for_torch})

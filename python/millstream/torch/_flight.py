@@ -15,7 +15,7 @@ import millstream as ms
 
 from ._fetch import ROW, SERIAL, WANTED, Abandoned, describe
 from ._packets import Arrival, Packet
-from ._pool import Pool, Worker
+from ._pool import TICK, Pool, Worker
 from ._worker import Failure
 
 T = TypeVar("T")
@@ -131,7 +131,10 @@ class Flight:
     def _arrival(self, ticket: _Ticket) -> Arrival:
         """Passes over the answers to jobs that an earlier flight gave up."""
         worker = ticket.worker
-        ticket.turn.acquire()
+        # A run that stops may never come to the ticket before this one.
+        while not ticket.turn.acquire(timeout=TICK):
+            if self._stopped:
+                raise Abandoned
         try:
             while True:
                 try:

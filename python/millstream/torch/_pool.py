@@ -15,7 +15,7 @@ from ._packets import pair
 from ._worker import Brief, board_in, serve
 
 # How often a thread that waits on a line looks up, in seconds.
-_TICK = 0.05
+TICK = 0.05
 # How long workers may take to end by themselves, in seconds.
 _GRACE = 0.25
 
@@ -35,7 +35,7 @@ class Worker:
         finally:
             os.close(file)
         self.board[ROW] = STARTING
-        self.line.settimeout(_TICK)
+        self.line.settimeout(TICK)
 
     def start(self, context: Any, brief: Brief) -> None:
         arguments = brief, self.number, self._far_end
