@@ -8,12 +8,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <thread>
+#include <optional>
 #include <utility>
 
 #include "executor/consumer_meter.hpp"
 #include "executor/lane.hpp"
 #include "executor/own_workers.hpp"
+#include "executor/waiting_thread.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 
 namespace millstream::detail {
@@ -36,7 +37,7 @@ class GraphExecution final : public Execution {
     graph_->reserve_wait();
     try {
       if (OwnWorkers::are_needed()) own_workers_ = std::make_unique<OwnWorkers>(arena_, options.threads - 1);
-      driver_ = std::thread([this] { graph_->wait_for_all(); });
+      driver_.emplace([this] { graph_->wait_for_all(); });
     } catch (...) {
       graph_->release_wait();
       throw;
@@ -53,7 +54,7 @@ class GraphExecution final : public Execution {
     // Once stopped, no body starts new work, so the graph drains at once.
     stop(nullptr);
     graph_->release_wait();
-    driver_.join();
+    driver_.reset();
   }
 
   void fill(Port& port) override {
@@ -158,7 +159,7 @@ class GraphExecution final : public Execution {
   std::unique_ptr<tbb::flow::graph> graph_;
   std::unique_ptr<Lane> lane_;
   std::unique_ptr<OwnWorkers> own_workers_;
-  std::thread driver_;
+  std::optional<WaitingThread> driver_;
 };
 
 OpenOptions resolved(OpenOptions options) {

@@ -4,8 +4,9 @@
 #include <tbb/task_group.h>
 #include <unistd.h>
 
-#include <thread>
-#include <vector>
+#include <list>
+
+#include "executor/waiting_thread.hpp"
 
 namespace millstream::detail {
 
@@ -29,7 +30,7 @@ class OwnWorkers {
 
  private:
   tbb::task_group group_;
-  std::vector<std::jthread> threads_;
+  std::list<WaitingThread> threads_;
   tbb::task_handle pending_;  // It never runs. Destroying it ends the waits, before the threads are joined.
 };
 
