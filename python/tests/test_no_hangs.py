@@ -150,7 +150,7 @@ def test_a_run_may_be_collected_on_one_of_its_own_threads():
 
 def test_a_forked_child_reads_on_all_its_threads_and_leaves_its_parents_run_alone():
     code = """
-        import os, sys, threading, warnings
+        import os, sys, threading, time, warnings
         import millstream as ms
 
         warnings.simplefilter("ignore", DeprecationWarning)
@@ -159,6 +159,7 @@ def test_a_forked_child_reads_on_all_its_threads_and_leaves_its_parents_run_alon
         loader.set_epoch(0)
         inherited = iter(loader)
         next(inherited)
+        time.sleep(1)  # For the reading ahead to come to rest, as the manual asks.
 
         if os.fork() == 0:
             try:

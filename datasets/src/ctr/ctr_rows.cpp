@@ -1,8 +1,11 @@
+#include <cstring>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "ctr/ctr_text.hpp"
 #include "millstream/pipeline/detail/slab.hpp"
+#include "millstream/pipeline/storage.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 
@@ -33,11 +36,18 @@ class BlockOfLines {
   std::string_view text(std::size_t row) const {
     return {text_.data() + lines_[row].end, text_.data() + lines_[row + 1].end};
   }
-  bool is_ascii() const { return is_ascii_; }
+  /// Shuffled rows lie far apart, so this fetches their places, and then their text, ahead of use. GCC drops
+  /// a call that only prefetches.
+  [[gnu::always_inline]] static void fetch_ahead(std::span<const Row> rows, std::size_t next) {
+    if (next + 16 >= rows.size()) return;
+    __builtin_prefetch(&of(rows[next + 16]).lines_[rows[next + 16].number + 1]);
+    const std::string_view line = of(rows[next + 8]).text(rows[next + 8].number);
+    __builtin_prefetch(line.data());
+    __builtin_prefetch(line.data() + line.size());
+  }
 
   /// Leaves this empty, with room for as much again.
   RowBlock take() {
-    is_ascii_ = detail::is_ascii(text_);
     const auto rows = static_cast<std::uint32_t>(count());
     const std::size_t bytes = text_.size();
     return {0, rows,
@@ -53,19 +63,20 @@ class BlockOfLines {
 
   std::vector<Line> lines_{Line()};
   std::string text_;
-  bool is_ascii_ = false;
 };
 
 Sequence<RowBlock> line_blocks(Source<RowBlock> out, std::string path) {
-  constexpr std::size_t block_rows = 1024;
+  constexpr std::size_t block_rows = 4096;
   detail::LineReader lines(path);
+  // A message for each read would cost as much as parsing its lines, but a pipe may be long in giving more.
+  const bool is_pipe = storage_for(path).stat(path, out.stop()).kind == FileKind::pipe;
   BlockOfLines block(0, 0);
   while (const auto line = lines.next()) {
     if (!detail::is_blank(*line)) block.add(lines.origin().line, *line);
-    // Nothing is held over a read, which may wait or fail.
+    // Nothing is held over a read, which may fail.
     const bool reads = !lines.has_line();
     if (block.count() == block_rows || (reads && block.count() > 0)) co_yield out.emplace(block.take());
-    if (reads) co_await std::suspend_always();
+    if (reads && is_pipe) co_await std::suspend_always();
   }
   if (block.count() > 0) co_yield out.emplace(block.take());
 }
@@ -74,8 +85,10 @@ RowBlock copy_lines(std::span<const Row> rows) {
   std::size_t bytes = 0;
   for (const Row row : rows) bytes += BlockOfLines::of(row).text(row.number).size();
   BlockOfLines copies(rows.size(), bytes);
-  for (const Row row : rows)
+  for (std::size_t next = 0; const Row row : rows) {
+    BlockOfLines::fetch_ahead(rows, next++);
     copies.add(BlockOfLines::of(row).number(row.number), BlockOfLines::of(row).text(row.number));
+  }
   return copies.take();
 }
 
@@ -85,36 +98,66 @@ Tensor flat(std::vector<E> values) {
   return Tensor::from(std::move(values), {size});
 }
 
+/// The lists of a column's rows, one after another.
+template <Element E>
+class JoinedLists {
+ public:
+  explicit JoinedLists(std::size_t rows) { grow(rows * usual); }
+
+  void add(const detail::ShortVector<E, 8>& list) {
+    if (size_ + list.size() + usual > room_) grow(2 * (size_ + list.size() + usual));
+    // A copy of fixed size is one instruction. Every list has that much room, and the next overwrites the
+    // rest.
+    std::memcpy(values_.get() + size_, list.data(), usual * sizeof(E));
+    if (list.size() > usual) std::ranges::copy(list, values_.get() + size_);
+    size_ += list.size();
+  }
+
+  std::size_t size() const { return size_; }
+  Tensor tensor() const { return {values_, dtype_of<E>(), {static_cast<std::int64_t>(size_)}}; }
+
+ private:
+  static constexpr std::size_t usual = 8;
+
+  void grow(std::size_t room) {
+    const std::shared_ptr<E> old =
+        std::exchange(values_, {std::allocator<E>().allocate(room),
+                                [room](E* values) { std::allocator<E>().deallocate(values, room); }});
+    std::copy_n(old.get(), size_, values_.get());
+    room_ = room;
+  }
+
+  std::shared_ptr<E> values_;
+  std::size_t size_ = 0;
+  std::size_t room_ = 0;
+};
+
 /// A sparse column that grows by rows.
 class CsrRows {
  public:
-  /// It has room for `items` in all.
-  CsrRows(std::size_t rows, std::size_t items) {
-    offsets_.reserve(rows + 1);
-    indices_.reserve(items);
-  }
+  explicit CsrRows(std::size_t rows) : indices_(rows + 1) { offsets_.reserve(rows + 1); }
 
-  void add(std::span<const std::int32_t> indices) {
-    indices_.insert(indices_.end(), indices.begin(), indices.end());
+  void add(const detail::ShortVector<std::int32_t, 8>& indices) {
+    indices_.add(indices);
     offsets_.push_back(static_cast<std::int32_t>(indices_.size()));
   }
   std::size_t items() const { return indices_.size(); }
 
-  Column column(std::string name, std::vector<float> values, std::int32_t width) && {
+  Column column(std::string name, Tensor values, std::int32_t width) && {
     if (items() > std::numeric_limits<std::int32_t>::max())
       throw Error("a column has more values than int32 offsets can count", "use a smaller batch");
-    return {flat(std::move(values)),
+    return {std::move(values),
             std::move(name),
             Layout::sparse,
             flat(std::move(offsets_)),
             flat(std::vector<std::int32_t>()),
-            flat(std::move(indices_)),
+            indices_.tensor(),
             width};
   }
 
  private:
   std::vector<std::int32_t> offsets_{0};
-  std::vector<std::int32_t> indices_;
+  JoinedLists<std::int32_t> indices_;
 };
 
 /// Throws what the source of single lines would, if the line is not text.
@@ -126,33 +169,43 @@ void check_line(std::string_view line, Origin origin) {
   }
 }
 
+/// A line that parses is text, unless a field of it is ignored.
+CtrSample parse_line(const detail::CtrFile& file, std::string_view line, const Origin& origin) try {
+  if (file.clicks == Clicks::ignored) detail::check_text(line);
+  return file.parse(line);
+} catch (const Error&) {
+  check_line(line, origin);
+  throw;
+}
+
 Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows) {
-  const std::size_t items = rows.size() * 8;  // A guess.
-  CsrRows deep(rows.size(), items);
-  CsrRows wide(rows.size(), items);
-  std::vector<float> values;
+  CsrRows deep(rows.size());
+  CsrRows wide(rows.size());
+  JoinedLists<float> values(rows.size() + 1);
   std::vector<float> clicks;
-  values.reserve(items);
   clicks.reserve(rows.size());
 
-  const auto line_of = [](Row row) { return BlockOfLines::of(row).number(row.number); };
+  std::size_t next = 0;
+  const auto line_of = [&](Row row) {
+    BlockOfLines::fetch_ahead(rows.all(), next++);
+    return BlockOfLines::of(row).number(row.number);
+  };
   const std::span<const Tag> sound = rows.take_each("ctr_lines", line_of, [&](Row row, const Tag& tag) {
-    const BlockOfLines& block = BlockOfLines::of(row);
-    if (!block.is_ascii()) check_line(block.text(row.number), tag.origin);
-    const CtrSample sample = file.parse(block.text(row.number));
+    const CtrSample sample = parse_line(file, BlockOfLines::of(row).text(row.number), tag.origin);
     deep.add(sample.deep);
     wide.add(sample.wide);
-    values.insert(values.end(), sample.values.begin(), sample.values.end());
+    values.add(sample.values);
     clicks.push_back(sample.click);
   });
 
   std::vector<float> ones(deep.items(), 1);
   const Tensor none = flat(std::vector<std::int32_t>());
-  return detail::collate_whole(sound,
-                               {std::move(deep).column("dnn_input", std::move(ones), file.dimensions.deep),
-                                std::move(wide).column("lr_input", std::move(values), file.dimensions.wide),
-                                {flat(std::move(clicks)), "click", Layout::dense, none, none, none}},
-                               rows.context());
+  return detail::collate_whole(
+      sound,
+      {std::move(deep).column("dnn_input", flat(std::move(ones)), file.dimensions.deep),
+       std::move(wide).column("lr_input", values.tensor(), file.dimensions.wide),
+       {flat(std::move(clicks)), "click", Layout::dense, none, none, none}},
+      rows.context());
 }
 
 }  // namespace

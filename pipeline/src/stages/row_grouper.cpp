@@ -20,7 +20,10 @@ RowGrouper::RowGrouper(const RowOffer& offer, std::size_t batch_size, const Cont
 }
 
 void RowGrouper::add(RowBlock block) {
-  if (held_.empty() || (source_->copy != nullptr && rows_in_blocks_ > 2 * held_.size())) compact();
+  // A small shuffle would otherwise be copied for every block.
+  const std::size_t spare_rows = (256U << 10U) / std::max(group_.row_bytes, sizeof(Row));
+  if (held_.empty() || (source_->copy != nullptr && rows_in_blocks_ > 2 * held_.size() + spare_rows))
+    compact();
   rows_in_blocks_ += block.count;
   rows_seen_ += block.count;
   bytes_seen_ += block.content_bytes;
@@ -53,7 +56,7 @@ bool RowGrouper::fill() {
 
 RowGroup RowGrouper::take_group() {
   group_.blocks.push_back(blocks_);
-  RowGroup next{.share = group_.share, .stop = group_.stop};
+  RowGroup next{.row_bytes = group_.row_bytes, .share = group_.share, .stop = group_.stop};
   next.rows.reserve(group_.rows.size());
   return std::exchange(group_, std::move(next));
 }

@@ -42,8 +42,8 @@ class RowGrouper {
     std::uint32_t row;
   };
 
-  Row row_at(Place place) const;
-  void gather(Place place);
+  inline Row row_at(Place place) const;
+  inline void gather(Place place);
   void compact();
   void cover();
 

@@ -158,12 +158,20 @@ TEST(RowBlocks, AreWhatShuffleAndBatchMove) {
   EXPECT_EQ(run.profile().stages.front().items, 10);
 }
 
+TEST(RowBlocks, KeepTheirOrderThroughCompaction) {
+  const MadeUpRows file{60'000, 700};
+  const auto chain = [](const ms::Reader<int64_t>& rows) {
+    return rows | ms::shuffle(5000) | ms::batch(3000);
+  };
+  EXPECT_EQ(story_of(chain(file.in_blocks()), {}), story_of(chain(file.slots()), {}));
+}
+
 TEST(RowBlocks, ThatAShuffleHasNearlyLeftAreFreed) {
   MadeUpRows::most_alive = 0;
   const auto batches = MadeUpRows{400'000, 1000}.in_blocks() | ms::shuffle(20'000) | ms::batch(1000);
   EXPECT_EQ(std::ranges::distance(batches.open({.threads = 1, .chunk_size = 1})), 400);
   // Were a block kept until its last row had left, 150,000 would be.
-  EXPECT_LT(MadeUpRows::most_alive, 80'000);
+  EXPECT_LT(MadeUpRows::most_alive, 90'000);
 }
 
 TEST(RowBlocks, OfATableInOrderAreSkippedWithoutAVisit) {

@@ -44,6 +44,7 @@ class BatchRows {
       : rows_(rows), group_(&group), share_(share), context_(&context), stop_(std::move(stop)) {}
 
   std::size_t size() const { return rows_.size(); }
+  std::span<const Row> all() const { return rows_; }
   const Context& context() const { return *context_; }
   /// Once it fires, the batch is thrown away.
   const std::stop_token& stop() const { return stop_; }
