@@ -31,8 +31,8 @@ std::string encoded_path(nb::handle path) {
   return {bytes.c_str(), bytes.size()};
 }
 
-/// Records whose field `image` is a file that a sampler picked. A sample's id is its place in the epoch of all
-/// ranks, so its random draws do not depend on which rank reads it, or on where the epoch was resumed.
+/// Records whose field `image` is a file that a sampler picked. A sample's id is its place in the epoch of
+/// all ranks, so its random draws do not depend on which rank reads it, or on where the epoch was resumed.
 Records picked_files(const nb::list& paths, const Places& places) {
   detail::require(paths.size() == places.size(), "picked_files: each path needs a place");
   auto files = std::make_shared<std::vector<PickedFile>>();
@@ -73,7 +73,8 @@ class SharedMapping {
 /// A file as a writable array. Python's own mmap would keep a descriptor open for each batch that is held.
 MappedBytes map_file(int file, std::size_t size) {
   auto mapping = std::make_unique<SharedMapping>(file, size);
-  const nb::capsule owner(mapping.get(), [](void* held) noexcept { delete static_cast<SharedMapping*>(held); });
+  const nb::capsule owner(mapping.get(),
+                          [](void* held) noexcept { delete static_cast<SharedMapping*>(held); });
   return {mapping.release()->start(), {size}, owner};
 }
 
