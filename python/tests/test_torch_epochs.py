@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 
 import numpy as np
@@ -253,6 +254,71 @@ def test_an_unknown_sampler_or_a_stream_is_divided_only_on_request(monkeypatch):
     assert listed(range(3), batch_size=3, shard=False) == [[0, 1, 2]]
     first, second = on_ranks(monkeypatch, 2, lambda: rows(shuffled(shard=False)))
     assert first != second
+
+
+class DividesAShuffle(data.IterableDataset):
+    def __init__(self, part, shuffle):
+        self.part, self.shuffle = part, shuffle
+
+    def __iter__(self):
+        return iter(self.shuffle(100).tolist()[self.part() :: 2])
+
+
+@pytest.mark.parametrize("as_sampler", [False, True])
+def test_equally_seeded_ranks_can_divide_one_shuffle(monkeypatch, as_sampler):
+    def share(seed):
+        torch.manual_seed(seed())
+        own = DividesAShuffle(rank, torch.randperm)
+        options = {"dataset": range(100), "sampler": own} if as_sampler else {"dataset": own}
+        return list(DataLoader(**options, batch_size=None, shard=False))
+
+    def rank():
+        return int(os.environ["RANK"])
+
+    first, second = on_ranks(monkeypatch, 2, lambda: share(lambda: 7))
+    assert sorted(first + second) == list(range(100))
+    first, second = on_ranks(monkeypatch, 2, lambda: share(rank))
+    assert sorted(first + second) != list(range(100))
+
+
+def test_equally_seeded_workers_can_divide_one_shuffle():
+    stream = DividesAShuffle(lambda: data.get_worker_info().id, np.random.permutation)
+    loader = DataLoader(stream, None, num_workers=2, worker_init_fn=lambda _: np.random.seed(1))
+    assert sorted(loader) == list(range(100))
+
+
+def test_a_peek_disturbs_neither_the_state_nor_a_distributed_sampler():
+    loader = shuffled()
+    batches = iter(loader)
+    next(batches), next(iter(loader)), next(batches)
+    assert (loader.epoch, loader.state_dict()["position"]) == (0, 8)
+
+    sampler = data.DistributedSampler(range(23), 2, 0)
+    expected, loader = list(sampler), DataLoader(range(23), None, sampler=sampler)
+    held = iter(loader)
+    next(held)
+    sampler.set_epoch(0)
+    assert list(loader) == expected
+
+
+class KnowsItsEpoch(Noisy):
+    epoch = 0
+
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+
+    def __getitem__(self, index):
+        return self.epoch
+
+
+def test_the_epoch_of_a_data_set_reaches_persistent_workers_and_a_resumed_loader():
+    loader = DataLoader(KnowsItsEpoch(), None, num_workers=1, persistent_workers=True)
+    assert set(loader) == {0}
+    loader.set_epoch(3)
+    assert next(iter(loader)) == 3
+    resumed = DataLoader(KnowsItsEpoch(), None)
+    resumed.load_state_dict(loader.state_dict())
+    assert list(resumed) == [3] * 22
 
 
 # What the frameworks do.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
+from torch.utils.data import DistributedSampler
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Progress:
     # The states of the user's torch.Generators when the epoch began.
     generators: list[str] = field(default_factory=list)
     done: bool = False
+    left: bool = False
 
 
 def _draw(generator: torch.Generator | None) -> int:
@@ -72,6 +74,11 @@ class Epochs:
 
     def begin(self) -> Progress:
         self._listen()
+        if (held := self.current()) is self._latest and not held.left:
+            # Its sampler has not been moved on, so choosing that epoch again would not show.
+            for sampler in self._samplers:
+                if isinstance(sampler, DistributedSampler):
+                    self._choose(sampler.epoch)
         self._tell()
         progress = replace(self._next)
         self._set_generators(progress.generators)
@@ -83,7 +90,13 @@ class Epochs:
         self._latest, self._state_is_next = progress, False
         return progress
 
+    def follow(self, progress: Progress) -> None:
+        """Of several epochs that are under way, the state is of the one that delivered last."""
+        if progress is not self._latest:
+            self._latest, self._state_is_next = progress, False
+
     def leave(self, progress: Progress) -> None:
+        progress.left = True
         if progress is self._latest:
             self._listen()
             self._tell()

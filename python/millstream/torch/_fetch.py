@@ -97,6 +97,8 @@ class Drawer:
     collate: Callable[[Any], Any]
     size: int | None
     drop_last: bool
+    # False where worker_init_fn has chosen seeds, by which workers may divide one shuffle.
+    seeds: bool = True
 
     def __post_init__(self) -> None:
         self._reading: int | None = None
@@ -105,7 +107,7 @@ class Drawer:
 
     def __call__(self, job: Draw, board: memoryview) -> Any:
         if self._batches is None or job.reading != self._reading:
-            samples = _stream(self.dataset, key_of(job.key, job.worker), board)
+            samples = _stream(self.dataset, key_of(job.key, job.worker), board, self._seed)
             self._batches = deal(samples, 0, self.size or 1, job.share, self.drop_last)
             self._reading, self._number = job.reading, 0
         # A resumed stream passes over the batches that were consumed.
@@ -114,19 +116,25 @@ class Drawer:
         if found is None:
             return Ended()
         board[ROW] = COLLATING
-        seed_all(key_of(job.key, job.worker, job.number, job.share.rank))
+        self._seed(key_of(job.key, job.worker, job.number, job.share.rank))
         return self.collate(found[0] if self.size else found[0][0])
 
+    def _seed(self, key: int, place: int = 0) -> None:
+        if self.seeds:
+            seed_all(key, place)
 
-def _stream(dataset: Any, key: int, board: memoryview) -> Iterator[Any]:
+
+def _stream(
+    dataset: Any, key: int, board: memoryview, seed: Callable[[int, int], None]
+) -> Iterator[Any]:
     board[ROW] = 0
-    seed_all(key, -1)
+    seed(key, -1)
     samples = iter(dataset)
     for place in count():
         if board[SERIAL] < board[WANTED]:
             raise Abandoned
         board[ROW] = place
-        seed_all(key, place)
+        seed(key, place)
         try:
             sample = next(samples)
         except StopIteration:

@@ -115,6 +115,7 @@ class DataLoader(Generic[T_co]):
         # With persistent workers, what has them between epochs.
         self._idle: Maker | None = None
         self._latest: tuple[Maker, Walk] | None = None
+        self._dataset_epoch: int | None = None
         inner = getattr(self.batch_sampler, "sampler", None)
         self._epochs = Epochs([self.sampler, self.batch_sampler, inner], generator, seed)
 
@@ -146,8 +147,7 @@ class DataLoader(Generic[T_co]):
         Choosing the epoch of a loaded state keeps its position.
         """
         self._epochs.set_epoch(epoch)
-        if hasattr(self.dataset, "set_epoch"):
-            self.dataset.set_epoch(epoch)
+        self._tell_dataset(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch consumed, as plain values.
@@ -157,7 +157,8 @@ class DataLoader(Generic[T_co]):
         """
         if self._latest is not None:
             self._latest[1].look_ahead()
-        return {"loader": self._identity()} | self._epochs.state(self._sharing().several)
+        state = self._epochs.state(self._sharing().several)
+        return {"loader": self._identity(), "dataset_epoch": self._dataset_epoch} | state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next loop over the loader go on from a `state_dict`."""
@@ -168,6 +169,7 @@ class DataLoader(Generic[T_co]):
                 f"the state is of a loader of {state['loader']}, and this one has {self._identity()}"
             )
         self._epochs.load(state)
+        self._tell_dataset(state.get("dataset_epoch"))
 
     def explain(self) -> str:
         """Says what runs natively, what runs in Python, and why."""
@@ -197,6 +199,13 @@ class DataLoader(Generic[T_co]):
         if engine is None:
             raise RuntimeError("no epoch has run on native stages or on workers yet")
         return engine.profile()
+
+    def _tell_dataset(self, epoch: int | None) -> None:
+        if epoch is not None and hasattr(self.dataset, "set_epoch"):
+            self.dataset.set_epoch(epoch)
+            self._dataset_epoch = epoch
+            if self._idle is not None:
+                self._idle.rest()  # Its workers have copies of the data set.
 
     def _batching(self) -> Batching:
         if self._streams:
@@ -264,7 +273,7 @@ class DataLoader(Generic[T_co]):
         maker, self._idle = self._idle or Maker(self._settings(pin)), None
         seed = self._epochs.seed(sharing.several)
         progress = self._epochs.begin()
-        key = key_of(seed, progress.epoch, sharing.apart)
+        key = key_of(seed, progress.epoch, sharing.salt)
         walk: Walk
         if self._streams:
             walk = StreamWalk(maker, progress, sharing.dealt, key)
@@ -314,6 +323,8 @@ class _Iterator:
         if isinstance(batch, Ended):
             self.close()
             raise StopIteration
+        self._loader._epochs.follow(progress)
+        self._loader._latest = maker, walk
         if progress.done:
             self._stop_work()
         return batch

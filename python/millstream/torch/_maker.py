@@ -100,13 +100,12 @@ class Maker:
                 seed=key,
                 threads=settings.threads(),
                 prefetch=settings.depth,
-                pin_memory=settings.pin,
                 timeout=settings.timeout or None,
             )
             with closing(images_of(self.engine, settings.timeout)) as batches:
                 for images in batches:
                     labels = default_collate(list(islice(targets, len(images))))
-                    yield [images, self._finish(labels)]
+                    yield self._finish([images, labels])
 
     def _begun(self, folder: Folder, tasks: Sequence[Task], key: int) -> Generator[Job, None, None]:
         """Jobs that hold native images. Those may differ in size, so each is its own batch."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+import torch
 from torch.utils import data
 
 from .._ranks import launched
@@ -27,8 +28,9 @@ class Sharing:
     account: str = ""
     dealt: Share = _WHOLE
     sampled: Share = _WHOLE
-    # Where neither divides, the rank keeps its random draws apart from the others'.
+    # Where neither divides: the rank, and what its random draws are keyed by.
     apart: int = 0
+    salt: int = 0
     several: bool = False
     guessed: bool = False
 
@@ -90,7 +92,9 @@ def sharing_for(source: object, shard: bool | None) -> Sharing:
         return Sharing(account, dealt=share, several=True)
     account = f"Each of the {share.ranks} ranks reads all that its {name} gives."
     guessed = shard is None and declared is None
-    return Sharing(account, apart=share.rank, several=True, guessed=guessed)
+    # A user's code may divide one shuffle among equally seeded ranks, as it can in PyTorch.
+    salt = share.rank if type(source) in _BLIND_TO_RANKS else torch.initial_seed()
+    return Sharing(account, apart=share.rank, salt=salt, several=True, guessed=guessed)
 
 
 class Hand(NamedTuple):

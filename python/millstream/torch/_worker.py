@@ -15,9 +15,9 @@ import torch
 from torch.utils.data._utils import collate, worker
 
 from .. import _core
-from ._fetch import BOARD_BYTES, IDLE, ROW, SERIAL, WANTED, Abandoned, Fetcher
+from ._fetch import BOARD_BYTES, IDLE, ROW, SERIAL, WANTED, Abandoned, Drawer, Fetcher
 from ._packets import LARGE, Arrival, Packet, bytes_of, is_plain
-from ._seeding import seed_all
+from ._seeding import States, seed_all
 
 
 class Failure(NamedTuple):
@@ -99,12 +99,20 @@ def _initialised(brief: Brief, number: int, board: memoryview) -> Failure | None
     worker._worker_info = worker.WorkerInfo(
         id=number, num_workers=brief.workers, seed=seed, dataset=brief.dataset
     )
+    seeded = _plain_states()
     try:
         if brief.initialise is not None:
             brief.initialise(number)
     except Exception as error:  # noqa: BLE001
         return Failure.of(error, board[ROW])
+    if isinstance(brief.fetch, Drawer):
+        brief.fetch.seeds = _plain_states() == seeded
     return None
+
+
+def _plain_states() -> object:
+    now = States.now()
+    return now.of_random, repr(now.of_numpy.state), now.of_torch.numpy().tobytes()
 
 
 def serve(brief: Brief, number: int, line: socket.socket) -> None:
