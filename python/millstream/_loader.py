@@ -241,8 +241,11 @@ class Loader:
                 del item  # Its memory may serve for the batch that is awaited.
                 patience.renew()
             return empty and run.finished()
+        except KeyboardInterrupt:
+            run.close(True)
+            raise
         finally:
-            run.close()
+            run.close(False)
 
 
 class _Patience:

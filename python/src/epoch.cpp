@@ -109,7 +109,7 @@ class Epoch {
   Epoch& operator=(const Epoch&) = delete;
   ~Epoch() {
     all().erase(this);
-    close();
+    close(false);
   }
 
   /// None at the end.
@@ -139,16 +139,16 @@ class Epoch {
     if (is_running()) feed_->execution().cancel();
   }
 
-  void close() {
+  void close(bool hurried) {
     std::list<Closing> closings;
-    begin_closing(closings);
+    begin_closing(closings, hurried);
     finish(closings);
   }
 
   /// For the interpreter's exit.
   static void close_all() {
     std::list<Closing> closings;
-    for (Epoch* epoch : all()) epoch->begin_closing(closings);
+    for (Epoch* epoch : all()) epoch->begin_closing(closings, true);
     finish(closings);
     lock_out_threads();
   }
@@ -198,11 +198,11 @@ class Epoch {
 
   bool is_running() const { return feed_ && getpid() == process_; }
 
-  void begin_closing(std::list<Closing>& closings) {
+  void begin_closing(std::list<Closing>& closings, bool hurried) {
     latest_.reset();
     if (is_running()) {
       last_profile_ = profile();
-      closings.emplace_back(std::move(feed_));
+      closings.emplace_back(std::move(feed_), hurried);
     } else if (feed_) {
       // Its threads did not come along into this process, so it can never be destroyed.
       static auto* inherited = new std::vector<std::shared_ptr<Feed>>();

@@ -29,8 +29,8 @@ std::optional<Position> Feed::position() {
   return next_ ? std::optional(execution_->ledger().position()) : std::nullopt;
 }
 
-Closing::Closing(std::shared_ptr<Feed> feed)
-    : deadline_(std::chrono::steady_clock::now() + std::chrono::milliseconds(500)) {
+Closing::Closing(std::shared_ptr<Feed> feed, bool hurried)
+    : deadline_(std::chrono::steady_clock::now() + std::chrono::milliseconds(hurried ? 100 : 500)) {
   feed->execution().cancel();
   std::packaged_task<void()> destroy([feed = std::move(feed)] {
     std::unique_lock lock(feed->consumer_);

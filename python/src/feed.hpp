@@ -40,11 +40,11 @@ class Feed {
 /// of which may be stuck, or may be the very one that has asked for this by collecting garbage.
 class Closing {
  public:
-  explicit Closing(std::shared_ptr<Feed> feed);
+  explicit Closing(std::shared_ptr<Feed> feed, bool hurried = false);
   Closing(const Closing&) = delete;
   Closing& operator=(const Closing&) = delete;
-  /// Waits until half a second after the start, and then leaves the thread to finish alone. The caller must
-  /// not hold the GIL.
+  /// Waits until half a second after the start, or a tenth if hurried, and then leaves the thread to finish
+  /// alone. The caller must not hold the GIL.
   ~Closing();
 
  private:
