@@ -67,6 +67,22 @@ def test_arrays_of_any_layout_and_library_come_back_as_numpys():
     assert isinstance(through_a_map(Path("a.png")), ms.File)
 
 
+@pytest.mark.parametrize("lists", [[[], [0.5], [], [1.5, 2.5]], [[0.5], [], []], [[], []]])
+def test_an_empty_list_fits_among_lists_of_floats(lists):
+    (batch,) = ms.Loader(ms.items({"value": row} for row in lists), batch_size=4)
+    assert [row.tolist() for row in ms.rows(batch, "value")] == lists
+
+
+def test_an_empty_list_fits_among_lists_of_texts():
+    samples = [{"tags": [], "n": 0}, {"n": 1, "tags": ["a", "bc"]}, {"tags": [], "n": 2}]
+    (batch,) = ms.Loader(ms.items(samples), batch_size=3)
+    assert bytes(batch["tags"]) == b"abc"
+    assert batch["tags_offsets"].tolist() == [0, 0, 3, 3]
+    assert batch["tags_inner_offsets"].tolist() == [0, 1, 3]
+    with pytest.raises(ms.Error, match="ragged float64 here, but nested uint8"):
+        list(ms.Loader(ms.items([*samples, {"tags": [0.5], "n": 3}]), batch_size=4))
+
+
 def test_a_source_may_reuse_its_array():
     def numbers():
         array = np.zeros(1)

@@ -125,6 +125,17 @@ struct Columns::Draft {
     ends.append(static_cast<std::int32_t>(count));
   }
 
+  static bool holds_lists(Layout layout) { return layout == Layout::ragged || layout == Layout::nested; }
+
+  /// Empty lists fit any type, so the first list with values in it decides that of the column.
+  void adopt(Layout list_layout, DType list_dtype) {
+    if (layout != Layout::ragged || values.size() != 0 || !holds_lists(list_layout)) return;
+    layout = list_layout;
+    dtype = list_dtype;
+    element_bytes = size_of(dtype);
+    if (layout == Layout::nested) cut(inner_offsets);
+  }
+
   void begin_offsets() {
     if (layout == Layout::dense) return;
     cut(offsets);
@@ -187,6 +198,7 @@ Columns::Draft& Columns::next_with_care(std::string_view name, Layout layout, DT
     std::swap(*draft, (*drafts_)[found]);
     reordered_ = true;
   }
+  draft->adopt(layout, dtype);
   if (draft->layout != layout || draft->dtype != dtype) {
     throw Error(fmt::format("column '{}' is {} here, but {} in the batch's first sample", name,
                             detail::column_type(layout, dtype),
@@ -229,7 +241,10 @@ void Columns::ragged(std::string_view name, const Tensor& tensor) {
 }
 
 void Columns::add_ragged(std::string_view name, DType dtype, Bytes values) {
-  Draft& draft = next(name, Layout::ragged, dtype, {});
+  const auto known = values.empty() ? std::ranges::find(*drafts_, name, &Draft::name) : drafts_->end();
+  Draft& draft = known != drafts_->end() && Draft::holds_lists(known->layout)
+                     ? next(name, known->layout, known->dtype, {})
+                     : next(name, Layout::ragged, dtype, {});
   draft.values.append(values);
   draft.cut(draft.offsets);
 }
