@@ -95,6 +95,13 @@ def test_tensors_keep_their_class_attributes_and_memory_format():
     assert found[2].is_sparse and found[3].requires_grad
 
 
+@pytest.mark.parametrize("size", [4, 100_000])
+def test_read_only_arrays_arrive_writable(size):
+    dataset = Calling(lambda index: np.frombuffer(bytes([index] * size), np.uint8), 2)
+    (batch,) = DataLoader(dataset, 2, num_workers=1, collate_fn=list)
+    assert [(row.flags.writeable, row.sum()) for row in batch] == [(True, 0), (True, size)]
+
+
 def test_a_batch_may_hold_more_large_tensors_than_a_packet_has_descriptors():
     dataset = Calling(lambda index: [TABLE[index] + part for part in range(300)], 2)
     (ours,), (theirs,) = DataLoader(dataset, 2, num_workers=1), data.DataLoader(dataset, 2)

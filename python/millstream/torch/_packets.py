@@ -65,6 +65,9 @@ class _Pickler(pickle.Pickler):
     """Offers a tensor's values as a buffer. torch would pickle all that it is a view of."""
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray and not value.flags.writeable:
+            # From PyTorch's workers every array arrives writable.
+            return value.copy(order="K").__reduce_ex__(5)
         if not isinstance(value, torch.Tensor) or not is_plain(value) or not value.numel():
             return NotImplemented
         if type(value).__reduce_ex__ is not torch.Tensor.__reduce_ex__:
