@@ -16,7 +16,6 @@ from ._core import Array
 from ._data_sets import (
     avazu_rows,
     ctr_lines,
-    gnr_batches,
     idx_images,
     mnist,
     rendered_words,
@@ -27,6 +26,7 @@ from ._errors import Error, RunFault
 from ._loader import Loader
 from ._profile import Profile, StageProfile
 from ._reader import Batches, Reader
+from ._ready_made import ctr_batches, gnr_batches, image_batches, mnist_batches, ocr_batches
 from ._sources import (
     class_folders,
     class_names,
@@ -65,17 +65,21 @@ __all__ = [
     "chain",
     "class_folders",
     "class_names",
+    "ctr_batches",
     "ctr_lines",
     "glob_files",
     "gnr_batches",
     "idx_images",
+    "image_batches",
     "indexed",
     "items",
     "label_list",
     "list_files",
     "mix",
     "mnist",
+    "mnist_batches",
     "npy_rows",
+    "ocr_batches",
     "process_blocks",
     "process_lines",
     "range",

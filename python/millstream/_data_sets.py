@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal
 
 from . import _core
-from ._reader import Batches, Reader
+from ._reader import Reader
 from ._values import AnyPath
 
 Clicks = Literal["binary", "real", "ignored"]
@@ -63,11 +63,3 @@ def squad_questions(path: AnyPath, *, answers: bool = True) -> Reader:
     The fields are "id", "context", "question", "answers", and "answer_start" in bytes of UTF-8.
     """
     return Reader(_core.squad_questions, (path, answers), "counted")
-
-
-def gnr_batches(folder: AnyPath, batch_size: int, *, shuffle: int = 1) -> Batches:
-    """The samples that `millstream prepare squad` writes, in batches of like length.
-
-    `shuffle` is the size of the shuffle buffer.
-    """
-    return Batches(_core.gnr_batches, (batch_size, folder, shuffle), size_at=0)

@@ -38,6 +38,7 @@ Enum choice(std::string_view what, std::string_view text, std::initializer_list<
 void bind_errors(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_sources(nb::module_& module);
+void bind_ready_made(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_callables(nb::module_& module);
 void bind_dictionary(nb::module_& module);

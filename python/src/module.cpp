@@ -26,6 +26,7 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_arrays(module);
   bind_sources(module);
+  bind_ready_made(module);
   bind_stages(module);
   bind_callables(module);
   bind_dictionary(module);

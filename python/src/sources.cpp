@@ -5,10 +5,10 @@
 
 #include "interpreter.hpp"
 #include "millstream/datasets/avazu.hpp"
-#include "millstream/datasets/gnr.hpp"
 #include "millstream/datasets/images.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
+#include "millstream/datasets/squad.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "millstream/readers/npy.hpp"
@@ -184,12 +184,6 @@ void bind_data_sets(nb::module_& module) {
       "squad_questions",
       [](const Path& path, bool answers) {
         return as_records(squad_questions(path, answers ? Answers::required : Answers::ignored), "question");
-      },
-      unlocked);
-  module.def(
-      "gnr_batches",
-      [](std::size_t size, const Path& folder, std::size_t shuffle) {
-        return gnr_samples(folder, shuffle) | gnr_buckets(size);
       },
       unlocked);
 }
