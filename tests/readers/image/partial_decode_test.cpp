@@ -76,8 +76,7 @@ TEST(PartialDecode, TheProfileShowsTheDecodeAndTheCropApart) {
   ASSERT_EQ(stages.size(), 3);
   EXPECT_EQ(stages[1].name, "decode_image");
   EXPECT_EQ(stages[2].name, "center_crop");
-  EXPECT_GT(stages[1].bytes, stages[2].bytes);
-  EXPECT_LT(stages[1].bytes, 160 * 8);
+  EXPECT_EQ(stages[1].bytes, 16 * 8);
 }
 
 TEST(PartialDecode, AReductionStaysWithinTheTolerance) {

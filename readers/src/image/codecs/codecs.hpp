@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "image/bands.hpp"
 #include "image/codecs/faults.hpp"
 #include "millstream/readers/decode_image.hpp"
 
@@ -17,6 +18,9 @@ Image decode_jpeg(std::string_view bytes, const DecodeOptions& options);
 /// Asks for the plan for the upright size, and decodes only the region and the scale that it needs.
 PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for);
+/// Hands the pixels that the plan needs to `sink`, upright, as they are decoded.
+void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
+                 const std::function<Plan(Extent)>& plan_for, BandSink& sink);
 
 /// No deflate stream holds more than this many bytes for each of its own.
 inline constexpr std::size_t best_deflate_ratio = 1032;

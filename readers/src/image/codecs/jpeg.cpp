@@ -29,6 +29,8 @@ constexpr int column_margin = 4;
 /// Encoders write about ten. Each costs a pass over the whole picture, however few bytes it has.
 constexpr int most_scans = 500;
 
+constexpr int band_height = 16;
+
 constexpr std::string_view end_marker = "\xFF\xD9";
 
 /// Adobe's programs store inks inverted, as the light that they let through, and all others follow them.
@@ -96,9 +98,8 @@ class Decompressor {
     return reduction;
   }
 
-  /// Decodes a part that covers `region`, at 1 / `reduction` of the stored size. Returns it, and where the
-  /// region lies in it.
-  std::pair<Image, Region> read_pixels(Color color, const Region& region, int reduction) {
+  /// Hands over the rows of `window`, which lies in the picture at 1 / `reduction` of its stored size.
+  void read_pixels(Color color, const Rectangle<int>& window, int reduction, const TakeBand& take) {
     // Asked for grey, libjpeg skips the inverse transform and the upsampling of both colour planes.
     info_.out_color_space = color == Color::gray ? JCS_GRAYSCALE : JCS_RGB;
     if (has_inks()) info_.out_color_space = JCS_CMYK;
@@ -106,20 +107,26 @@ class Decompressor {
     info_.progress = &progress_;
     attempt(ends_in_pixels, [&] { jpeg_start_decompress(&info_); });
 
-    const Region scaled{region.x / reduction, region.y / reduction, region.width / reduction,
-                        region.height / reduction};
-    const Rectangle<int> needed = covering(scaled);
     const int margin = can_crop(reduction) ? column_margin : static_cast<int>(info_.output_width);
-    JDIMENSION left = std::max(needed.x - margin, 0);
-    JDIMENSION width = std::min<JDIMENSION>(needed.x + needed.width + margin, info_.output_width) - left;
+    JDIMENSION left = std::max(window.x - margin, 0);
+    JDIMENSION width = std::min<JDIMENSION>(window.x + window.width + margin, info_.output_width) - left;
     attempt(ends_in_pixels, [&] {
       jpeg_crop_scanline(&info_, &left, &width);  // Widens the part to the left, to the start of a block.
-      jpeg_skip_scanlines(&info_, needed.y);
+      jpeg_skip_scanlines(&info_, window.y);
     });
 
-    Image image = read_image({static_cast<int>(width), needed.height}, color);
-    expect_rows_below();
-    return {std::move(image), Region{scaled.x - left, scaled.y - needed.y, scaled.width, scaled.height}};
+    const std::size_t channels = color == Color::gray ? 1 : 3;
+    std::vector<std::uint8_t> rows(std::min(band_height, window.height) * row_size() + Band::slack);
+    for (int top = 0; top < window.height; top += band_height) {
+      const int height = std::min(band_height, window.height - top);
+      read_rows(rows.data(), height);
+      if (has_inks()) {
+        const cv::Mat4b inks(height, static_cast<int>(width), reinterpret_cast<cv::Vec4b*>(rows.data()));
+        std::ranges::copy(converted(from_inks(inks), color).pixels, rows.begin());
+      }
+      take({&rows[(window.x - left) * channels], width * channels, top, height});
+    }
+    expect_rows_below(rows.data());
   }
 
  private:
@@ -148,32 +155,22 @@ class Decompressor {
     return {reinterpret_cast<const char*>(info_.src->next_input_byte), info_.src->bytes_in_buffer};
   }
 
-  Image read_image(Extent extent, Color color) {
-    if (has_inks()) {
-      const cv::Mat4b inks(extent.height, extent.width);
-      read_rows(inks);
-      return converted(from_inks(inks), color);
-    }
-    Image image = Image::blank(extent.width, extent.height, color);
-    read_rows(as_mat(image));
-    return image;
-  }
+  std::size_t row_size() const { return std::size_t{info_.output_width} * info_.output_components; }
 
-  void read_rows(const cv::Mat& target) {
-    std::vector<JSAMPROW> rows(target.rows);
-    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = target.data + y * target.step;
+  void read_rows(std::uint8_t* target, int count) {
+    std::array<JSAMPROW, band_height> rows{};
+    for (int y = 0; y < count; ++y) rows[y] = target + y * row_size();
     attempt(ends_in_pixels, [&] {
-      for (std::size_t y = 0; y < rows.size();) y += jpeg_read_scanlines(&info_, &rows[y], rows.size() - y);
+      for (int y = 0; y < count;) y += static_cast<int>(jpeg_read_scanlines(&info_, &rows[y], count - y));
     });
   }
 
   /// Coded pixels never hold the end marker, so a file that has it is whole. Without it, only decoding tells.
-  void expect_rows_below() {
+  void expect_rows_below(std::uint8_t* scratch) {
     if (jpeg_input_complete(&info_) == TRUE || info_.output_scanline == info_.output_height) return;
     const bool at_marker = info_.unread_marker == JPEG_EOI && !ran_out_;
     if (at_marker || unread().rfind(end_marker) != std::string_view::npos) return;
-    const cv::Mat row(1, static_cast<int>(info_.output_width), CV_8UC(info_.output_components));
-    while (info_.output_scanline < info_.output_height) read_rows(row);
+    while (info_.output_scanline < info_.output_height) read_rows(scratch, 1);
   }
 
   /// Whether the scans so far, with the one in progress, give every bit of every component.
@@ -267,25 +264,72 @@ class Decompressor {
   bool ran_out_ = false;
 };
 
+class BandCollector : public BandSink {
+ public:
+  void begin(Extent extent, Color color, const Plan& plan) override {
+    result = {{extent.width, extent.height, color}, plan};
+    result.image.pixels.reserve(extent.height * row_size() + Band::slack);
+  }
+
+  void take(const Band& band) override {
+    std::vector<std::uint8_t>& pixels = result.image.pixels;
+    for (int y = 0; y < band.height; ++y) pixels.insert(pixels.end(), band.row(y), band.row(y) + row_size());
+  }
+
+  PlannedImage result;
+
+ private:
+  std::size_t row_size() const {
+    return static_cast<std::size_t>(result.image.width) * result.image.channels();
+  }
+};
+
+Image collected(Decompressor& decompressor, Color color, const Rectangle<int>& window, int reduction) {
+  BandCollector collector;
+  collector.begin({window.width, window.height}, color, {});
+  decompressor.read_pixels(color, window, reduction, [&](const Band& band) { collector.take(band); });
+  return std::move(collector.result.image);
+}
+
 }  // namespace
 
 Image decode_jpeg(std::string_view bytes, const DecodeOptions& options) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
   const Orientation orientation = decompressor.orientation(options);
-  return orientation.upright(decompressor.read_pixels(options.color, whole(stored), 1).first);
+  return orientation.upright(collected(decompressor, options.color, {0, 0, stored.width, stored.height}, 1));
 }
 
-PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
-                         const std::function<Plan(Extent)>& plan_for) {
+void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
+                 const std::function<Plan(Extent)>& plan_for, BandSink& sink) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
   const Orientation orientation = decompressor.orientation(options);
   Plan plan = plan_for(orientation.upright(stored));
-  auto [part, region] = decompressor.read_pixels(options.color, orientation.as_stored(plan.region, stored),
-                                                 decompressor.reduction_for(plan, options.color));
-  plan.region = orientation.upright(region, extent_of(part));
-  return {orientation.upright(std::move(part)), plan};
+  const int reduction = decompressor.reduction_for(plan, options.color);
+  const Region full = orientation.as_stored(plan.region, stored);
+  const Region scaled{full.x / reduction, full.y / reduction, full.width / reduction,
+                      full.height / reduction};
+  const Rectangle<int> window = covering(scaled);
+  const Extent extent{window.width, window.height};
+  plan.region =
+      orientation.upright({scaled.x - window.x, scaled.y - window.y, scaled.width, scaled.height}, extent);
+  sink.begin(orientation.upright(extent), options.color, plan);
+  if (!orientation.turns())
+    return decompressor.read_pixels(options.color, window, reduction,
+                                    [&](const Band& band) { sink.take(band); });
+
+  Image image = orientation.upright(collected(decompressor, options.color, window, reduction));
+  const std::size_t stride = image.bytes() / image.height;
+  image.pixels.resize(image.bytes() + Band::slack);
+  sink.take({image.pixels.data(), stride, 0, image.height});
+}
+
+PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
+                         const std::function<Plan(Extent)>& plan_for) {
+  BandCollector collector;
+  decode_jpeg(bytes, options, plan_for, collector);
+  return std::move(collector.result);
 }
 
 }  // namespace millstream::detail

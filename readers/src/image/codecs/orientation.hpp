@@ -18,6 +18,8 @@ class Orientation {
   static Orientation in_png(std::string_view file);
   static Orientation in_webp(std::string_view file);
 
+  bool turns() const { return transposes_ || mirrors_x_ || mirrors_y_; }
+
   Image upright(Image stored) const;
   Extent upright(Extent stored) const;
   /// Where a region of a stored picture of that extent comes to lie.
