@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "binding.hpp"
+#include "millstream/readers/detail/serial_opencv.hpp"
 
 std::size_t millstream::python::place_among(std::string_view what, std::string_view text,
                                             std::initializer_list<std::string_view> names) {
@@ -19,6 +20,8 @@ NB_MODULE(_core, module) {
   using namespace millstream::python;
   // A daemon thread, or a call that outlasts the interpreter, rightly holds objects to the end.
   nb::set_leak_warnings(false);
+  // Once OpenCV has used oneTBB, it takes its locks at exit, which a forked child may find held.
+  millstream::detail::make_opencv_serial();
   module.attr("version") = MILLSTREAM_VERSION;
   const nb::class_<Records> records(module, "Records");
   const nb::class_<Batches> batches(module, "Batches");

@@ -155,7 +155,7 @@ def test_a_run_may_be_collected_on_one_of_its_own_threads():
 
 def test_a_forked_child_reads_on_all_its_threads_and_leaves_its_parents_run_alone():
     code = """
-        import os, sys, threading, time, warnings
+        import os, sys, threading, warnings
         import millstream as ms
 
         warnings.simplefilter("ignore", DeprecationWarning)
@@ -164,7 +164,6 @@ def test_a_forked_child_reads_on_all_its_threads_and_leaves_its_parents_run_alon
         loader.set_epoch(0)
         inherited = iter(loader)
         next(inherited)
-        time.sleep(1)  # For the reading ahead to come to rest, as the manual asks.
 
         if os.fork() == 0:
             try:
@@ -181,6 +180,45 @@ def test_a_forked_child_reads_on_all_its_threads_and_leaves_its_parents_run_alon
         assert [batch["index"].tolist() for batch in inherited] == expected[1:]
     """
     assert output_of(start_python(code)) == "call iter on the loader again\n"
+
+
+@pytest.mark.parametrize("from_a_map", [False, True])
+def test_children_that_are_forked_in_a_busy_epoch_read_and_exit(from_a_map):
+    code = """
+        import os, signal, sys, threading, warnings
+        import millstream as ms
+
+        warnings.simplefilter("ignore", DeprecationWarning)
+        # Small chunks keep the threads in the scheduler, the cache and the pool of batches.
+        loader = ms.Loader(ms.range(64).shuffle().rename(index="n").cache(), 2, chunk_size=1)
+        expected = [batch["n"].tolist() for batch in loader]
+        busy = ms.Loader(ms.range(2**62), 1, chunk_size=1)
+        done = threading.Event()
+
+        def read(loader):
+            while not done.is_set():
+                any(done.is_set() for _ in loader)
+
+        def fork(leave):
+            child = os.fork()
+            if child == 0:
+                signal.alarm(60)
+                loader.set_epoch(0)
+                leave([batch["n"].tolist() for batch in loader] != expected)
+            return {"status": os.waitpid(child, 0)[1]}
+
+        readers = [threading.Thread(target=read, args=[each]) for each in (loader, busy)]
+        for reader in readers:
+            reader.start()
+        if sys.argv[1] == "True":
+            ends = list(ms.Loader(ms.indexed(40, lambda _: fork(os._exit)), threads=1))
+        else:
+            # This thread has used the engine too, and the children exit in the usual way.
+            ends = [fork(sys.exit) for _ in ms.Loader(ms.range(40), chunk_size=1)]
+        done.set()
+        print({end["status"] for end in ends})
+    """
+    assert output_of(start_python(code, from_a_map)) == "{0}\n"
 
 
 def test_a_loader_works_in_a_spawned_process(class_tree):

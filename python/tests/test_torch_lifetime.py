@@ -294,7 +294,6 @@ def test_a_loader_works_on_both_sides_of_a_fork_in_mid_epoch(tmp_path, native):
     first, second = sums(reference), sums(reference)
     batches = iter(loader)
     next(batches)
-    time.sleep(1)  # For the reading ahead to come to rest, as the manual asks.
     assert in_a_fork(in_the_child) == second
     assert sums(batches) == first[1:]
 

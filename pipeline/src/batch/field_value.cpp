@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "field_access.hpp"
+#include "millstream/pipeline/detail/fork.hpp"
 
 namespace millstream {
 namespace {
@@ -19,7 +20,7 @@ struct EnlistedTypes {
     return *types;
   }
 
-  std::mutex mutex;
+  detail::ForkSafeMutex mutex;
   std::map<std::string_view, const detail::FieldType*> by_name;
 };
 

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <utility>
 
+#include "millstream/pipeline/detail/fork.hpp"
+
 namespace millstream::detail {
 
 /// Lends out buffers, which come back with their last handle and may outlive the pool. With a rotation, the
@@ -76,7 +78,7 @@ class Pool {
 
    private:
     bool latest_first_;
-    std::mutex mutex_;
+    ForkSafeMutex mutex_;
     Entries entries_;
     std::size_t bytes_ = 0;
   };

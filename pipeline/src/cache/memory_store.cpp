@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cache/store.hpp"
+#include "millstream/pipeline/detail/fork.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -48,7 +49,7 @@ class MemoryStore final : public Store {
   }
 
   std::shared_ptr<Memory::Count> bytes_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   Entries entries_;
 };
 

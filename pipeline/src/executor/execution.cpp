@@ -1,20 +1,17 @@
 #include "millstream/pipeline/detail/execution.hpp"
 
 #include <fmt/format.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "executor/consumer_meter.hpp"
 #include "executor/lane.hpp"
-#include "executor/own_workers.hpp"
-#include "executor/waiting_thread.hpp"
+#include "executor/scheduler.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 
 namespace millstream::detail {
@@ -27,21 +24,9 @@ class GraphExecution final : public Execution {
         state_{options, &ledger_, [this](std::exception_ptr failure) { stop(std::move(failure)); },
                [this](std::string warning) { queue_warning(std::move(warning)); }},
         ledger_(chain_->identity, state_.options),
-        arena_(options.threads, OwnWorkers::are_needed() ? options.threads : 1) {
-    // A graph runs in the arena where it was made.
-    arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
-    lane_ = std::make_unique<Lane>(*graph_, state_, *chain_, make_host_pool(), options.share,
+        scheduler_(options.threads) {
+    lane_ = std::make_unique<Lane>(scheduler_, state_, *chain_, make_host_pool(), options.share,
                                    [this] { notify(); });
-    // oneTBB promises no worker, on one core or among several graphs. The driver takes the arena's
-    // reserved slot, so every run has at least one thread of its own.
-    graph_->reserve_wait();
-    try {
-      if (OwnWorkers::are_needed()) own_workers_ = std::make_unique<OwnWorkers>(arena_, options.threads - 1);
-      driver_.emplace([this] { graph_->wait_for_all(); });
-    } catch (...) {
-      graph_->release_wait();
-      throw;
-    }
     try {
       lane_->open({.first = options.from ? options.from->items : 0});
     } catch (...) {
@@ -51,10 +36,8 @@ class GraphExecution final : public Execution {
 
   ~GraphExecution() override {
     print_profile_if_asked();
-    // Once stopped, no body starts new work, so the graph drains at once.
+    // Once stopped, no task starts new work, so the scheduler drains at once.
     stop(nullptr);
-    graph_->release_wait();
-    driver_.reset();
   }
 
   void fill(Port& port) override {
@@ -153,13 +136,8 @@ class GraphExecution final : public Execution {
   std::vector<std::string> warnings_;
   std::exception_ptr breakdown_;
 
-  tbb::task_arena arena_;
-  // Isolated, so that a run opened inside someone's task is not cancelled with it.
-  tbb::task_group_context tasks_{tbb::task_group_context::isolated};
-  std::unique_ptr<tbb::flow::graph> graph_;
   std::unique_ptr<Lane> lane_;
-  std::unique_ptr<OwnWorkers> own_workers_;
-  std::optional<WaitingThread> driver_;
+  Scheduler scheduler_;  // Last, since its tasks use all the rest.
 };
 
 OpenOptions resolved(OpenOptions options) {

@@ -9,8 +9,6 @@
 namespace millstream::detail {
 namespace {
 
-namespace flow = tbb::flow;
-
 std::exception_ptr blame_stage(const std::exception_ptr& failure, const std::string& stage) {
   try {
     std::rethrow_exception(failure);
@@ -54,7 +52,7 @@ void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, Watch&
 
 }  // namespace
 
-// An exception that escaped a node would cancel the graph and leave the consumer waiting.
+// An exception that escaped a task would cancel the graph and leave the consumer waiting.
 template <class Body>
 void Lane::guarded(const Body& body) {
   try {
@@ -64,17 +62,13 @@ void Lane::guarded(const Body& body) {
   }
 }
 
-Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
+Lane::Lane(Scheduler& scheduler, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
            Share share, std::function<void()> on_arrival)
     : run_(run),
       on_arrival_(std::move(on_arrival)),
-      pump_node_(graph, flow::serial, [this](flow::continue_msg) { guarded([this] { pump(); }); }),
-      // With a limit, the node queues chunks and starts the oldest first. Unlimited, it would spawn
-      // them all, and a thread runs its newest task first.
-      map_node_(graph, run.options.threads,
-                [this](const Job& job) { guarded([&] { apply_maps(job, false); }); }),
-      pump_thread_(graph, 1),
-      map_threads_(graph, most_io_threads) {
+      // Later lanes are built first, so their maps go first, while their input is still in the cache.
+      map_queue_(scheduler.add_parallel_queue()),
+      blocking_map_queue_(scheduler.add_io_queue(most_io_threads)) {
   // Buffer pools are handed up the chain, and the count of random stages down it.
   for (const Node* node = &last;; node = node->inputs.front().get()) {
     Stage& stage = stages_.emplace_front();
@@ -85,6 +79,8 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
     if (node->start() != nullptr) break;
   }
   const Node& sequence = *stages_.front().node;
+  pump_queue_ =
+      sequence.blocking == Blocking::never ? scheduler.add_serial_queue() : scheduler.add_io_queue(1);
   if (const auto* source = sequence.as<SourceNode>()) {
     stages_.front().context.describe_listing = [&run, source](Fingerprint fingerprint) {
       run.ledger->describe_listing(*source->data, std::move(fingerprint));
@@ -95,7 +91,7 @@ Lane::Lane(flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<
           "open: ranks divide batches, so the chain needs batch, bucket or group; `shard` divides single "
           "samples");
   for (const auto& input : sequence.inputs) {
-    inputs_.push_back(std::make_unique<Lane>(graph, run, *input, buffers, share, [this] { wake(); }));
+    inputs_.push_back(std::make_unique<Lane>(scheduler, run, *input, buffers, share, [this] { wake(); }));
     random_stages_ = std::max(random_stages_, inputs_.back()->random_stages_);
   }
   for (Stage& stage : stages_) {
@@ -136,17 +132,16 @@ void Lane::close() {
 }
 
 void Lane::wake() {
-  if (woken_.exchange(true)) return;
-  if (stages_.front().node->blocking == Blocking::never) {
-    pump_node_.try_put({});
-  } else {
-    pump_thread_.submit([this] { guarded([this] { pump(); }); });
-  }
+  if (wakes_++ == 0) pump_queue_([this] { pump_while_woken(); });
+}
+
+/// A wake is counted off only after a pump that began later, so none is lost and no two pumps overlap.
+void Lane::pump_while_woken() {
+  for (std::size_t answered = wakes_; answered > 0; answered = wakes_ -= answered)
+    guarded([this] { pump(); });
 }
 
 void Lane::pump() {
-  // Cleared before looking at credits and inputs: whatever arrives later wakes the pump again.
-  woken_ = false;
   starved_.end();
   blocked_.end();
   maps_blocked_.end();
@@ -252,11 +247,12 @@ void Lane::forward(Job job) {
   if (head.stage == stages_.size() || head.chunk->tags.empty()) {
     job.opening->outbox.deliver(std::move(job.parcel));
     on_arrival_();
-  } else if (stages_[head.stage].blocks()) {
-    map_threads_.submit([this, job] { guarded([&] { apply_maps(job, true); }); });
-  } else {
-    map_node_.try_put(job);
+    return;
   }
+  const bool blocks = stages_[head.stage].blocks();
+  (blocks ? blocking_map_queue_ : map_queue_)([this, blocks, job = std::move(job)]() mutable {
+    guarded([&] { apply_maps(std::move(job), blocks); });
+  });
 }
 
 void Lane::apply_maps(Job job, bool on_io_thread) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <tbb/flow_graph.h>
-
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -11,7 +9,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "executor/io_threads.hpp"
+#include "executor/scheduler.hpp"
 #include "executor/stages.hpp"
 #include "executor/watch.hpp"
 #include "millstream/pipeline/detail/ledger.hpp"
@@ -34,12 +32,12 @@ struct RunState {
   Watch watch;
 };
 
-/// One sequence and the maps that follow it, as two nodes of the flow graph:
+/// One sequence and the maps that follow it, as two queues of the scheduler:
 ///
 ///     pump (serial) -> fused maps (parallel) -> outbox
 ///
 /// The pump runs the sequence while it has input and credit. A slot takes a credit when it is emitted
-/// and gives it back when it is collected from the outbox, which bounds every queue in between. No node
+/// and gives it back when it is collected from the outbox, which bounds every queue in between. No task
 /// ever waits: a pump that cannot go on returns, and is woken by whoever brings what it lacks. A stage
 /// that blocks runs on an I/O thread.
 ///
@@ -48,7 +46,7 @@ class Lane {
  public:
   /// Builds the lane that ends at `last`. `share` is the whole if a later stage divides. `on_arrival` is
   /// called whenever the outbox gains a chunk.
-  Lane(tbb::flow::graph& graph, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
+  Lane(Scheduler& scheduler, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
        Share share, std::function<void()> on_arrival);
 
   /// Starts the stream afresh.
@@ -78,6 +76,7 @@ class Lane {
   void guarded(const Body& body);
   std::shared_ptr<Opening> opening() const;
   void wake();
+  void pump_while_woken();
   void pump();
   Instant charge(Stage& stage, Instant start, bool on_io_thread, std::size_t calls = 0);
   void restart(std::shared_ptr<Opening> opening);
@@ -102,17 +101,16 @@ class Lane {
   std::unique_ptr<Machine> machine_;
   std::uint64_t next_ = 0;  // The place in the stream of the next slot.
 
-  std::atomic<bool> woken_ = false;
+  std::atomic<std::size_t> wakes_ = 0;  // That the pump has yet to answer.
   WaitMeter starved_;
   WaitMeter blocked_;
   WaitMeter maps_idle_;
   WaitMeter maps_blocked_;
   std::atomic<std::size_t> most_in_flight_ = 0;
 
-  tbb::flow::function_node<tbb::flow::continue_msg> pump_node_;
-  tbb::flow::function_node<Job> map_node_;
-  IoThreads pump_thread_;
-  IoThreads map_threads_;
+  Scheduler::Queue pump_queue_;
+  Scheduler::Queue map_queue_;
+  Scheduler::Queue blocking_map_queue_;
 };
 
 }  // namespace millstream::detail

@@ -13,8 +13,8 @@
 namespace millstream::detail {
 
 /// A thread that may sleep inside oneTBB, which links the stacks of all such threads into one list. In a
-/// forked child, the C library frees the stacks that it made, and a run there would follow that list into
-/// them. So this thread brings its own. Destroying it joins it.
+/// forked child, the C library frees the stacks that it made, and any use of oneTBB there would follow that
+/// list into them. So this thread brings its own. Destroying it joins it.
 class WaitingThread {
  public:
   explicit WaitingThread(std::function<void()> body) : body_(std::move(body)) {

@@ -12,6 +12,7 @@
 #include <string>
 
 #include "machine/cgroups.hpp"
+#include "millstream/pipeline/detail/fork.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/open_options.hpp"
 
@@ -67,9 +68,11 @@ int available_cores() {
 
 int detail::usable_threads(int requested) {
   require(requested >= 0, "the number of threads must not be negative");
+  const int threads = requested > 0 ? requested : available_cores();
+  if (is_forked()) return threads;  // Its runs do not use oneTBB, and reading the limit takes a lock.
   // Asking an arena for more than this only earns a warning on standard error.
   const auto limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-  return static_cast<int>(std::min<std::size_t>(requested > 0 ? requested : available_cores(), limit));
+  return static_cast<int>(std::min<std::size_t>(threads, limit));
 }
 
 }  // namespace millstream

@@ -1,5 +1,6 @@
 #include "millstream/pipeline/detail/descriptor_permit.hpp"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -16,15 +17,21 @@ struct Permits {
   Permits() {
     std::error_code ignored;
     const auto open = std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored));
-    sem_init(&left, 0, std::clamp<long>((sysconf(_SC_OPEN_MAX) - open) / 2, 1, SEM_VALUE_MAX));
+    all = std::clamp<long>((sysconf(_SC_OPEN_MAX) - open) / 2, 1, SEM_VALUE_MAX);
+    refill();
+    // In a forked child, the threads that hold permits are gone.
+    pthread_atfork(nullptr, nullptr, refill);
   }
 
-  sem_t left{};
+  static void refill() { sem_init(&left, 0, all); }
+
+  static inline unsigned all = 0;
+  static inline sem_t left{};
 };
 
 sem_t* permits_left() {
-  static Permits permits;
-  return &permits.left;
+  static const Permits counted;
+  return &Permits::left;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "millstream/pipeline/detail/fork.hpp"
 #include "storage/schemes.hpp"
 
 namespace millstream {
@@ -33,7 +34,7 @@ struct AddedStorages {
     return *storages;
   }
 
-  std::mutex mutex;
+  detail::ForkSafeMutex mutex;
   std::map<std::string, std::vector<std::shared_ptr<Storage>>, std::less<>>
       by_scheme;  // The last one serves.
 };

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/fork.hpp"
 #include "records/lmdb_pages.hpp"
 
 namespace millstream::detail {
@@ -68,7 +69,7 @@ bool Lmdb::starts_like_one(const std::string& file) {
 
 std::shared_ptr<const Lmdb> Lmdb::shared(const std::string& file, const FileStatus& status) {
   static const std::size_t most_kept = std::min(128L, sysconf(_SC_OPEN_MAX) / 8);  // Each holds a descriptor.
-  static std::mutex mutex;
+  static ForkSafeMutex mutex;
   static std::map<std::string, std::shared_ptr<const Lmdb>> kept;
 
   const std::uint64_t state = settled_state(status);

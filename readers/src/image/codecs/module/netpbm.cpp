@@ -14,6 +14,8 @@
 // It comes last, since it defines macros with common names.
 #include <netpbm/pam.h>
 
+#include "millstream/pipeline/detail/fork.hpp"
+
 namespace millstream::detail {
 namespace {
 
@@ -74,10 +76,10 @@ class NetpbmFile {
     throw Error(fmt::format("the Netpbm file cannot be decoded: {}", message.data()));
   }
 
-  static inline std::mutex library;
+  static inline ForkSafeMutex library;
   static inline std::array<char, 200> message{};
 
-  std::scoped_lock<std::mutex> lock_{library};
+  std::scoped_lock<ForkSafeMutex> lock_{library};
   std::string_view bytes_;
   std::string ended_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr,
