@@ -1,5 +1,5 @@
 millstream_library(pipeline
-  FOLDERS machine storage graph profile batch gpu cache stages executor
+  FOLDERS machine storage graph profile batch gpu cache stages executor shards
   PRIVATE TBB::tbb Threads::Threads external::dlpack external::xxhash nlohmann_json::nlohmann_json
           LibArchive::LibArchive ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_compile_definitions(millstream_pipeline PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include "millstream/pipeline/detail/row_rewrites.hpp"
 #include "millstream/pipeline/map.hpp"
 #include "row_grouper.hpp"
+#include "shards/sharded_source.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -87,6 +88,7 @@ Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bo
 }
 
 Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::size_t size) {
+  if (Chain in_strands = shuffled_in_strands(input, size)) return in_strands;
   const auto* rows = offered<RowOffer>(input);
   if (rows == nullptr || rows->shuffle) return shuffled;
   return with_offer(shuffled, std::make_shared<RowOffer>(rows->source, size));
