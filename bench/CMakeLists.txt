@@ -13,6 +13,9 @@ target_link_libraries(image_loops PRIVATE millstream::datasets fmt::fmt JPEG::JP
 add_executable(photos_bench readers/photos.cpp)
 target_link_libraries(photos_bench PRIVATE millstream::readers fmt::fmt)
 
+add_executable(jpeg_loops readers/jpeg_loops.cpp)
+target_link_libraries(jpeg_loops PRIVATE millstream::readers fmt::fmt JPEG::JPEG)
+
 add_executable(promises_bench readers/promises.cpp)
 target_link_libraries(promises_bench PRIVATE millstream::datasets fmt::fmt)
 
@@ -40,7 +43,7 @@ target_link_libraries(row_loops PRIVATE fmt::fmt Threads::Threads)
 
 # What bench/compare runs.
 add_custom_target(contestants)
-add_dependencies(contestants reader_contestant row_loops image_loops training_contestant engine_bench millstream)
+add_dependencies(contestants reader_contestant row_loops image_loops jpeg_loops training_contestant engine_bench millstream)
 
 if(MILLSTREAM_HAS_CUDA)
   add_executable(copy_bench pipeline/copy.cpp)

@@ -40,6 +40,10 @@ target_compile_definitions(tools_tests PRIVATE PLAIN_FILE_SYSTEM="$<TARGET_FILE:
 add_dependencies(tools_tests plain_file_system)
 millstream_tests(gpu millstream::tasks)
 
+# The fast path for JPEG is judged against the plain one, and both are private.
+target_include_directories(readers_tests PRIVATE ${PROJECT_SOURCE_DIR}/readers/src)
+target_link_libraries(readers_tests PRIVATE fmt::fmt)
+
 # An emulated GPU stands in for the backend, which is private.
 target_include_directories(model_tests PRIVATE ${PROJECT_SOURCE_DIR}/model/src)
 target_compile_definitions(model_tests PRIVATE MODEL_DIR="${PROJECT_SOURCE_DIR}/model")

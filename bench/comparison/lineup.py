@@ -10,7 +10,7 @@ PYTHON = ROOT / "build/peers/bin/python"
 
 MILLSTREAM, ONE_CORE, BARE_LOOP = "Millstream", "Millstream, one core", "Bare loop"
 PYTORCH, OPENCV, PILLOW = "PyTorch", "PyTorch, OpenCV", "PyTorch, Pillow"
-TF_DATA = "tf.data"
+TF_DATA, LIBJPEG = "tf.data", "libjpeg-turbo"
 FASTEST, FASTEST_PYTORCH = "the fastest peer", "the fastest PyTorch"
 
 
@@ -35,6 +35,7 @@ WORKLOADS = {
     ),
     "mnist": Workload("MNIST rows", {FASTEST: 2.5}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
+    "photo-decoding": Workload("Photos, decoding alone, one thread", {LIBJPEG: 1.5}),
     "photo-recipe": Workload(
         "DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4
     ),
@@ -76,6 +77,11 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
             "PyTorch, decode_image": data_loader(
                 "loader=pytorch", "decoder=torchvision"
             ),
+        }
+    if workload == "photo-decoding":
+        return {
+            MILLSTREAM: program("jpeg_loops", "decoder=millstream"),
+            LIBJPEG: program("jpeg_loops", "decoder=libjpeg"),
         }
     if workload.startswith("train"):
         return {

@@ -7,6 +7,7 @@
 
 #include "image/bands.hpp"
 #include "image/codecs/faults.hpp"
+#include "image/jpeg/part.hpp"
 #include "millstream/readers/decode_image.hpp"
 
 namespace millstream::detail {
@@ -21,6 +22,19 @@ PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
 /// Hands the pixels that the plan needs to `sink`, upright, as they are decoded.
 void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
                  const std::function<Plan(Extent)>& plan_for, BandSink& sink);
+
+/// The fast path leaves to libjpeg whatever it doubts.
+enum class JpegPath : std::uint8_t { fast, libjpeg };
+
+struct JpegPixels {
+  Image image;
+  /// How many of the rows were not left to libjpeg.
+  int fast_rows = 0;
+};
+
+/// Decodes any part of the stored picture by either path, so that one can be judged against the other.
+JpegPixels decode_jpeg_part(std::string_view bytes, const std::function<jpeg::Part(Extent)>& part_for,
+                            JpegPath path);
 
 /// No deflate stream holds more than this many bytes for each of its own.
 inline constexpr std::size_t best_deflate_ratio = 1032;

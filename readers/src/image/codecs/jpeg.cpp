@@ -18,6 +18,7 @@
 #include "image/codecs/numbers.hpp"
 #include "image/codecs/orientation.hpp"
 #include "image/geometry/resample.hpp"
+#include "image/jpeg/baseline.hpp"
 #include "image/mat.hpp"
 
 namespace millstream::detail {
@@ -62,7 +63,7 @@ class Decompressor {
   ~Decompressor() { jpeg_destroy_decompress(&info_); }
 
   Extent read_header(std::string_view file) {
-    const std::string_view bytes = with_padding(without_zero_tail(file));
+    const std::string_view bytes = without_zero_tail(file);
     attempt(ends_in_header, [&] {
       jpeg_create_decompress(&info_);
       jpeg_mem_src(&info_, reinterpret_cast<const JOCTET*>(bytes.data()), bytes.size());
@@ -98,16 +99,26 @@ class Decompressor {
     return reduction;
   }
 
-  /// Hands over the rows of `window`, which lies in the picture at 1 / `reduction` of its stored size.
-  void read_pixels(Color color, const Rectangle<int>& window, int reduction, const TakeBand& take) {
+  /// Hands over the rows of a part, and returns how many of them came from the fast path.
+  int read_pixels(const jpeg::Part& part, const TakeBand& take) {
+    const int done = jpeg::decode_baseline(info_, unread(), part, take);
+    if (done < part.window.height) read_with_libjpeg(part, done, take);
+    return done;
+  }
+
+  /// Decodes the whole part, so that its verdict is the same, but hands over only the rows after `done`.
+  void read_with_libjpeg(const jpeg::Part& part, int done, const TakeBand& take) {
+    const Color color = part.color;
+    const Rectangle<int>& window = part.window;
+    pad_input();
     // Asked for grey, libjpeg skips the inverse transform and the upsampling of both colour planes.
     info_.out_color_space = color == Color::gray ? JCS_GRAYSCALE : JCS_RGB;
     if (has_inks()) info_.out_color_space = JCS_CMYK;
-    info_.scale_denom = reduction;
+    info_.scale_denom = part.reduction;
     info_.progress = &progress_;
     attempt(ends_in_pixels, [&] { jpeg_start_decompress(&info_); });
 
-    const int margin = can_crop(reduction) ? column_margin : static_cast<int>(info_.output_width);
+    const int margin = can_crop(part.reduction) ? column_margin : static_cast<int>(info_.output_width);
     JDIMENSION left = std::max(window.x - margin, 0);
     JDIMENSION width = std::min<JDIMENSION>(window.x + window.width + margin, info_.output_width) - left;
     attempt(ends_in_pixels, [&] {
@@ -124,7 +135,9 @@ class Decompressor {
         const cv::Mat4b inks(height, static_cast<int>(width), reinterpret_cast<cv::Vec4b*>(rows.data()));
         std::ranges::copy(converted(from_inks(inks), color).pixels, rows.begin());
       }
-      take({&rows[(window.x - left) * channels], width * channels, top, height});
+      const Band band{&rows[(window.x - left) * channels], width * channels, top, height};
+      const int known = std::max(done - top, 0);
+      if (known < height) take({band.row(known), band.stride, top + known, height - known});
     }
     expect_rows_below(rows.data());
   }
@@ -144,11 +157,14 @@ class Decompressor {
   /// unit, which a picture of a word never has. It reads nothing after the end marker. That decoder does not
   /// warn of an invalid code, but what follows from one is caught: on word images with random damage, the two
   /// refuse the same share, to half a point.
-  std::string_view with_padding(std::string_view file) {
+  void pad_input() {
     constexpr std::size_t padding = std::size_t{512} * D_MAX_BLOCKS_IN_MCU;
-    if (file.size() > 8 * padding || !file.ends_with(end_marker)) return file;
-    padded_.reserve(file.size() + padding);
-    return padded_.append(file).append(padding, '\0');
+    const std::string_view rest = unread();
+    if (rest.size() > 8 * padding || !rest.ends_with(end_marker)) return;
+    padded_.reserve(rest.size() + padding);
+    padded_.append(rest).append(padding, '\0');
+    info_.src->next_input_byte = reinterpret_cast<const JOCTET*>(padded_.data());
+    info_.src->bytes_in_buffer = padded_.size();
   }
 
   std::string_view unread() const {
@@ -284,11 +300,17 @@ class BandCollector : public BandSink {
   }
 };
 
-Image collected(Decompressor& decompressor, Color color, const Rectangle<int>& window, int reduction) {
+JpegPixels collected(Decompressor& decompressor, const jpeg::Part& part, JpegPath path = JpegPath::fast) {
   BandCollector collector;
-  collector.begin({window.width, window.height}, color, {});
-  decompressor.read_pixels(color, window, reduction, [&](const Band& band) { collector.take(band); });
-  return std::move(collector.result.image);
+  collector.begin({part.window.width, part.window.height}, part.color, {});
+  const TakeBand take = [&](const Band& band) { collector.take(band); };
+  int fast_rows = 0;
+  if (path == JpegPath::fast) {
+    fast_rows = decompressor.read_pixels(part, take);
+  } else {
+    decompressor.read_with_libjpeg(part, 0, take);
+  }
+  return {std::move(collector.result.image), fast_rows};
 }
 
 }  // namespace
@@ -297,7 +319,8 @@ Image decode_jpeg(std::string_view bytes, const DecodeOptions& options) {
   Decompressor decompressor;
   const Extent stored = decompressor.read_header(bytes);
   const Orientation orientation = decompressor.orientation(options);
-  return orientation.upright(collected(decompressor, options.color, {0, 0, stored.width, stored.height}, 1));
+  return orientation.upright(
+      collected(decompressor, {options.color, 1, {0, 0, stored.width, stored.height}}).image);
 }
 
 void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
@@ -315,11 +338,13 @@ void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
   plan.region =
       orientation.upright({scaled.x - window.x, scaled.y - window.y, scaled.width, scaled.height}, extent);
   sink.begin(orientation.upright(extent), options.color, plan);
-  if (!orientation.turns())
-    return decompressor.read_pixels(options.color, window, reduction,
-                                    [&](const Band& band) { sink.take(band); });
+  const jpeg::Part part{options.color, reduction, window};
+  if (!orientation.turns()) {
+    decompressor.read_pixels(part, [&](const Band& band) { sink.take(band); });
+    return;
+  }
 
-  Image image = orientation.upright(collected(decompressor, options.color, window, reduction));
+  Image image = orientation.upright(collected(decompressor, part).image);
   const std::size_t stride = image.bytes() / image.height;
   image.pixels.resize(image.bytes() + Band::slack);
   sink.take({image.pixels.data(), stride, 0, image.height});
@@ -330,6 +355,13 @@ PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
   BandCollector collector;
   decode_jpeg(bytes, options, plan_for, collector);
   return std::move(collector.result);
+}
+
+JpegPixels decode_jpeg_part(std::string_view bytes, const std::function<jpeg::Part(Extent)>& part_for,
+                            JpegPath path) {
+  Decompressor decompressor;
+  const Extent stored = decompressor.read_header(bytes);
+  return collected(decompressor, part_for(stored), path);
 }
 
 }  // namespace millstream::detail

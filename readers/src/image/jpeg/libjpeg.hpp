@@ -1,0 +1,6 @@
+#pragma once
+
+#include <cstdio>
+
+// jpeglib.h needs <cstdio> before it.
+#include <jpeglib.h>
