@@ -4,6 +4,12 @@ millstream_library(pipeline
           LibArchive::LibArchive ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_compile_definitions(millstream_pipeline PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
 
+millstream_sources(remote remote)
+millstream_module(remote
+  SOURCES ${remote}
+  PRIVATE CURL::libcurl external::nettle external::pugixml external::xxhash nlohmann_json::nlohmann_json)
+target_compile_definitions(millstream_remote PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
+
 if(MILLSTREAM_HAS_CUDA)
   millstream_module(cuda_driver SOURCES src/gpu/cuda/driver.cpp PRIVATE CUDA::cuda_driver)
   # The toolkit's libcuda is a stub to link against, and must not be found when the program runs.

@@ -44,6 +44,11 @@ millstream_tests(gpu millstream::tasks)
 target_include_directories(readers_tests PRIVATE ${PROJECT_SOURCE_DIR}/readers/src)
 target_link_libraries(readers_tests PRIVATE fmt::fmt)
 
+# The module's functions are private, so those that need no server are compiled in.
+millstream_tests(remote fmt::fmt)
+target_sources(remote_tests PRIVATE ../pipeline/src/remote/addresses.cpp ../pipeline/src/remote/settings.cpp)
+target_include_directories(remote_tests PRIVATE ${PROJECT_SOURCE_DIR}/pipeline/src)
+
 # An emulated GPU stands in for the backend, which is private.
 target_include_directories(model_tests PRIVATE ${PROJECT_SOURCE_DIR}/model/src)
 target_compile_definitions(model_tests PRIVATE MODEL_DIR="${PROJECT_SOURCE_DIR}/model")

@@ -48,6 +48,7 @@ void bind_dictionary(nb::module_& module) {
     return LabelDictionary(counter, {{graphemes, fold_case}, min_count, alphabet, space});
   });
   module.def("load_dictionary", [](const std::filesystem::path& path, bool space) {
+    const WithoutGil unlocked;
     return LabelDictionary::load(path, {space});
   });
   module.def("parse_dictionary",

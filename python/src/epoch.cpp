@@ -10,6 +10,7 @@
 #include "feed.hpp"
 #include "interpreter.hpp"
 #include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "samples.hpp"
@@ -88,6 +89,12 @@ nb::dict profile_to_python(const Profile& profile) {
   return summary;
 }
 
+/// It may ask a server about the sources' files.
+detail::Ledger ledger_of(const AnyReader& reader, const OpenOptions& options) {
+  const WithoutGil unlocked;
+  return {std::visit([](const auto& typed) { return node_of(typed)->identity; }, reader), options};
+}
+
 /// It outlives its run, to tell the position and the profile after the loop has been left. The GIL guards
 /// its members.
 class Epoch {
@@ -96,7 +103,7 @@ class Epoch {
       : reader_(std::move(reader)),
         options_(open_options_from(options)),
         fresh_{.seed = options_.seed, .pass = options_.pass},
-        unopened_(std::visit([](const auto& typed) { return node_of(typed)->identity; }, reader_), fresh_),
+        unopened_(ledger_of(reader_, fresh_)),
         start_(options_.from) {
     if (start_) reached_ = *start_;
     {
@@ -284,6 +291,9 @@ std::uint64_t count_samples(const Records& reader) {
 }  // namespace
 
 void bind_epoch(nb::module_& module) {
+  detail::attend_while_waiting([] {
+    if (gettid() == getpid()) attend_to_signals();  // Only the main thread is told of them.
+  });
   nb::class_<Epoch>(module, "Epoch")
       .def(nb::init<Records, const nb::dict&>())
       .def(nb::init<Batches, const nb::dict&>())

@@ -108,8 +108,12 @@ void bind_file_sources(nb::module_& module) {
              });
   module.def("image_extensions", detail::image_extensions);
   module.def("class_names", [](const Path& folder) {
+    const Texts found = [&] {
+      const WithoutGil without;
+      return class_names(folder);
+    }();
     nb::list names;
-    for (const std::string& name : class_names(folder)) names.append(text_to_python(name));
+    for (const std::string& name : found) names.append(text_to_python(name));
     return names;
   });
   module.def(

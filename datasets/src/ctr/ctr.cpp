@@ -13,6 +13,7 @@
 #include "ctr/ctr_text.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "millstream/readers/text_lines.hpp"
@@ -162,7 +163,7 @@ SourceOptions detail::CtrFile::source_options() const {
   return {.name = "text_lines",
           .version = version_of(),
           .file = path,
-          .fingerprint = [path = path] { return hash_contents(path); },
+          .fingerprint = detail::OfItsFile{[path = path] { return hash_contents(path); }},
           .blocking = Blocking::always};
 }
 

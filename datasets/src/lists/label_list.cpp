@@ -5,6 +5,7 @@
 
 #include "lists/cursor.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/detail/probe_files.hpp"
 
@@ -62,14 +63,13 @@ std::string probe_list(const fs::path& list, const LabelListOptions& options) {
 }  // namespace
 
 detail::ImageRoot::ImageRoot(const fs::path& list, const LabelListOptions& options)
-    : folder_(options.image_root.empty() ? fs::path(list).remove_filename()
-                                         : fs::path(options.image_root) / "") {}
+    : folder_(options.image_root.empty() ? fs::path(without_query(list.native())).remove_filename().native()
+                                         : path_in(options.image_root, "")) {}
 
 std::string detail::ImageRoot::resolve(std::string_view path) const {
-  std::string file = path.starts_with('/') || path.starts_with('\\') || has_scheme(path) ? "" : folder_;
-  file += path;
-  std::replace(file.end() - std::ssize(path), file.end(), '\\', '/');
-  return file;
+  std::string file(path);
+  std::ranges::replace(file, '\\', '/');
+  return file.starts_with('/') || has_scheme(path) ? file : path_in(folder_, file);
 }
 
 void detail::for_each_label(const fs::path& list, const LabelListOptions& options,
@@ -110,7 +110,7 @@ Reader<Entry> label_list(const fs::path& path, const LabelListOptions& options) 
       {.name = "label_list",
        .version = detail::version_of(options.unlabelled, options.format, options.encoding),
        .file = path,
-       .fingerprint = [path, options] { return fingerprint_of_list(path, options); },
+       .fingerprint = detail::OfItsFile{[path, options] { return fingerprint_of_list(path, options); }},
        .blocking = Blocking::always},
       body, {.probes = [path, options] { return probe_list(path, options); }});
 }

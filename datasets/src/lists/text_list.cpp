@@ -6,6 +6,7 @@
 #include "lists/cursor.hpp"
 #include "lists/line_layout.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/detail/text.hpp"
 
 namespace millstream::detail {
@@ -42,7 +43,8 @@ class TextList final : public ListCursor {
     const ListEntry entry = parser_.parse(line_);
     if (!entry.label && needs_labels_) throw Error("the line has no label", expectation());
     // Otherwise a title, a total or a header in other words would pass for a sample.
-    if (!ends_with_extension(entry.path) && kind_of(root_.resolve(entry.path)) != FileKind::file) {
+    if (!ends_with_extension(entry.path) && !is_remote(entry.path) &&
+        kind_of(root_.resolve(entry.path)) != FileKind::file) {
       throw Error(
           fmt::format("'{}' is not an image file", one_line(std::string(entry.path))),
           "a header should name the columns filename and label, and without one the path comes first");

@@ -5,6 +5,7 @@
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers.hpp"
 #include "ocr/caching.hpp"
 
@@ -17,6 +18,12 @@ using detail::image_extensions;
 bool is_shard(const std::string& input) {
   return has_extension(
       input, {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst"});
+}
+
+/// A server may answer 403 if it is asked about a pattern.
+bool is_folder(const std::string& input) {
+  if (detail::is_remote(input) && input.find_first_of("*?{") != std::string::npos) return false;
+  return detail::kind_of(input) == FileKind::folder;
 }
 
 const std::vector<std::string>& image_extensions_in_0_1() {
@@ -51,7 +58,7 @@ Reader<Image> decoded_images(const std::vector<std::string>& inputs, const Image
     if (!patterns.empty()) parts.push_back(detail::glob_all(std::exchange(patterns, {})));
   };
   for (const std::string& input : inputs) {
-    if (detail::kind_of(input) == FileKind::folder) {
+    if (is_folder(input)) {
       end_patterns();
       parts.push_back(detail::list_more_files(input, image_extensions(), image_extensions_in_0_1()));
     } else {

@@ -8,6 +8,7 @@
 
 #include "millstream/datasets/detail/passage.hpp"
 #include "millstream/pipeline/detail/byte_stream.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
@@ -115,11 +116,11 @@ class SquadFile {
 
 Reader<SquadQuestion> squad_questions(const std::string& path, Answers answers) {
   const auto file = std::make_shared<const SquadFile>(path);
-  return indexed(
-      file->size(), [file, answers](std::int64_t index) { return file->question(index, answers); },
-      {.name = squad_stage, .version = detail::version_of(answers), .file = path, .fingerprint = [path] {
-         return detail::hash_contents(path);
-       }});
+  return indexed(file->size(), [file, answers](std::int64_t index) { return file->question(index, answers); },
+                 {.name = squad_stage,
+                  .version = detail::version_of(answers),
+                  .file = path,
+                  .fingerprint = detail::OfItsFile{[path] { return detail::hash_contents(path); }}});
 }
 
 std::string detail::read_whole_text(const std::string& path, std::size_t limit, const std::string& encoding) {

@@ -8,6 +8,7 @@
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/probes.hpp"
 #include "millstream/pipeline/detail/tags.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -24,8 +25,10 @@ Error as_error(const std::exception_ptr& failure, Origin origin) {
 
 /// Changes when a file that a source reads is written or replaced.
 std::uint64_t state_of_files(const Identity& chain) {
-  return chain.hash_data(
-      [](const SourceData& source) { return key_of(stat_file(source.file).version, 0).low; });
+  return chain.hash_data([](const SourceData& source) -> std::uint64_t {
+    if (is_remote(source.file) && source.fingerprint.target<OfItsFile>() == nullptr) return 0;
+    return key_of(stat_file(source.file).version, 0).low;
+  });
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <system_error>
 #include <utility>
 
+#include "millstream/pipeline/detail/urls.hpp"
+
 namespace millstream {
 namespace {
 
@@ -38,7 +40,8 @@ bool is_shortage(std::error_code code) {
 }  // namespace
 
 std::string to_string(Origin origin) {
-  return origin.line == 0 ? std::string(origin.file) : fmt::format("{}:{}", origin.file, origin.line);
+  const std::string file = detail::without_secrets(origin.file);
+  return origin.line == 0 ? file : fmt::format("{}:{}", file, origin.line);
 }
 
 struct Error::Parts {
@@ -51,10 +54,12 @@ struct Error::Parts {
 
 Error::Error(std::string cause, std::string hint) : Error({}, {}, std::move(cause), std::move(hint)) {}
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 Error::Error(Origin origin, std::string stage, std::string cause, std::string hint)
-    : runtime_error(describe(origin, stage, cause)),
-      parts_(std::make_shared<const Parts>(Parts{std::string(origin.file), origin.line, std::move(stage),
-                                                 std::move(cause), std::move(hint)})) {}
+    : runtime_error(describe(origin, stage, detail::without_secrets(cause))),
+      parts_(std::make_shared<const Parts>(Parts{detail::without_secrets(origin.file), origin.line,
+                                                 std::move(stage), detail::without_secrets(cause),
+                                                 detail::without_secrets(hint)})) {}
 
 const std::string& Error::file() const noexcept { return parts_->file; }
 std::uint64_t Error::line() const noexcept { return parts_->line; }

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "millstream/pipeline/detail/fields.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "storage/run_scope.hpp"
 #include "storage/schemes.hpp"
 
@@ -65,12 +66,18 @@ std::size_t read_at(const OpenFile& file, std::uint64_t offset, std::span<char> 
   return file.read(offset, into, RunScope::stop());
 }
 
+void expect_within(std::size_t limit, std::uint64_t size, const std::string& path) {
+  if (size > limit) throw Error(fmt::format("{}: the file is over the limit of {} MiB", path, limit >> 20U));
+}
+
 std::optional<std::string> read_file_if_present(const std::string& path, std::size_t limit) {
-  const std::unique_ptr<OpenFile> file = storage_for(path).open(path, RunScope::stop());
+  Storage& storage = storage_for(path);
+  if (auto* remote = is_remote(path) ? dynamic_cast<RemoteStorage*>(&storage) : nullptr)
+    return remote->read_whole(path, limit, RunScope::stop());
+  const std::unique_ptr<OpenFile> file = storage.open(path, RunScope::stop());
   if (!file) return std::nullopt;
   expect_regular(*file, path);
-  if (file->status().size > limit)
-    throw Error(fmt::format("{}: the file is over the limit of {} MiB", path, limit >> 20U));
+  expect_within(limit, file->status().size, path);
   std::string contents(file->status().size, '\0');
   contents.resize(read_at(*file, 0, contents));
   return contents;
@@ -92,6 +99,10 @@ std::string first_bytes(const std::string& path, std::size_t count) try {
   return {};
 }
 
-void throw_absent(std::string_view path) { throw_system_error(path, ENOENT); }
+void throw_absent(std::string_view path) {
+  // An expired grant or a wrong endpoint can look the same, and would take every other sample with it.
+  if (is_remote(path)) throw RunFault({path}, {}, "there is no such file: the server answered 404");
+  throw_system_error(path, ENOENT);
+}
 
 }  // namespace millstream::detail

@@ -9,6 +9,7 @@
 #include "storage/blocks.hpp"
 #include "storage/run_scope.hpp"
 #include "storage/schemes.hpp"
+#include "storage/waiting.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -45,10 +46,12 @@ class ReadAhead final : public Blocks {
   std::string_view next() override {
     throw_if_stopped(stop_.get_token(), name_);
     if (!ahead_.empty()) {
-      std::future<Block> oldest = std::move(ahead_.front());
-      ahead_.pop_front();
+      std::future<Block>& oldest = ahead_.front();
       if (oldest.wait_for(std::chrono::seconds(0)) != std::future_status::ready) ++depth_;
-      current_ = oldest.get();
+      while (oldest.wait_for(wait_step) != std::future_status::ready) keep_waiting({});
+      std::future<Block> ready = std::move(oldest);
+      ahead_.pop_front();
+      current_ = ready.get();
     } else if (size_ == 0 || offset_ < size_) {  // A pipe has no size.
       current_.bytes.resize(usual_size);
       current_ = read_block(offset_, std::move(current_.bytes));

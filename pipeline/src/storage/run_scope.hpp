@@ -11,8 +11,9 @@ class Memory;
 /// A map's callable is handed neither, and may open files through any number of calls.
 class RunScope {
  public:
-  RunScope(std::stop_token stop, Memory& memory)
-      : stop_(std::move(stop)), memory_(&memory), outer_(std::exchange(innermost, this)) {}
+  RunScope(std::stop_token stop, Memory& memory) : RunScope(std::move(stop), &memory) {}
+  RunScope(std::stop_token stop, Memory* memory)
+      : stop_(std::move(stop)), memory_(memory), outer_(std::exchange(innermost, this)) {}
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
   ~RunScope() { innermost = outer_; }

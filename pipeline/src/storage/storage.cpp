@@ -7,6 +7,8 @@
 #include <mutex>
 
 #include "millstream/pipeline/detail/fork.hpp"
+#include "millstream/pipeline/detail/module.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "storage/schemes.hpp"
 
 namespace millstream {
@@ -38,6 +40,23 @@ struct AddedStorages {
   std::map<std::string, std::vector<std::shared_ptr<Storage>>, std::less<>>
       by_scheme;  // The last one serves.
 };
+
+Storage* added_storage(std::string_view scheme) {
+  AddedStorages& added = AddedStorages::all();
+  const std::scoped_lock lock(added.mutex);
+  const auto found = added.by_scheme.find(scheme);
+  return found != added.by_scheme.end() ? found->second.back().get() : nullptr;
+}
+
+Storage* remote_storage(std::string_view path) {
+  using Chooser = detail::RemoteStorage*(const char*);
+  static detail::ForkSafeMutex loading;
+  const std::scoped_lock lock(loading);
+  static auto* const choose = reinterpret_cast<Chooser*>(detail::module_function(
+      "remote", "millstream_remote_storage",
+      "install libcurl; on Debian or Ubuntu, that is the package libcurl4", {"URLs", "build it again"}));
+  return choose(std::string(path).c_str());
+}
 
 /// A file of a storage that keeps no handles.
 class FileByPath final : public OpenFile {
@@ -79,10 +98,8 @@ void add_storage(std::string scheme, std::shared_ptr<Storage> storage) {
 Storage* detail::find_storage(std::string_view path) {
   const std::string_view scheme = scheme_of(path);
   if (scheme.empty()) return &local_storage();
-  AddedStorages& added = AddedStorages::all();
-  const std::scoped_lock lock(added.mutex);
-  const auto found = added.by_scheme.find(scheme);
-  return found != added.by_scheme.end() ? found->second.back().get() : nullptr;
+  if (Storage* added = added_storage(scheme)) return added;
+  return is_remote(path) ? remote_storage(path) : nullptr;
 }
 
 Storage& storage_for(std::string_view path) {

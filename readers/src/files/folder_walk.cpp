@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/list_files.hpp"
 
 namespace millstream::detail {
@@ -29,8 +30,26 @@ FolderWalk::FolderWalk(const std::string& folder, std::vector<std::string> exten
   root_length_ = levels_.front().folder.size();
 }
 
+/// Each listing from a server takes a round trip, so the next folders are listed along with it.
+FolderPage FolderWalk::listing_of(const std::string& folder) {
+  if (levels_.empty() || !is_remote(folder)) return list_folder(folder);
+  Level& parent = levels_.back();
+  if (parent.listed.empty()) {
+    std::vector<std::string> folders{folder};
+    for (auto name = parent.left.rbegin(); name != parent.left.rend() && folders.size() < 32; ++name) {
+      if (name->ends_with('/')) folders.push_back(parent.folder + *name);
+    }
+    std::vector<FolderPage> pages(folders.size());
+    at_once(folders.size(), [&](std::size_t i) { pages[folders.size() - 1 - i] = list_folder(folders[i]); });
+    parent.listed = std::move(pages);
+  }
+  FolderPage page = std::move(parent.listed.back());
+  parent.listed.pop_back();
+  return page;
+}
+
 void FolderWalk::enter(std::string folder) {
-  FolderPage listed = list_folder(folder);
+  FolderPage listed = listing_of(folder);
   if (!listed.identity.empty() && std::ranges::count(levels_, listed.identity, &Level::identity) > 0) return;
   std::vector<std::string> names = sorted_and_visible(std::move(listed.names));
   std::ranges::reverse(names);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "millstream/pipeline/storage.hpp"
+
 namespace millstream::detail {
 
 /// The names in a folder that do not start with a dot, sorted. Those of folders end in a slash.
@@ -29,9 +31,11 @@ class FolderWalk {
   struct Level {
     std::string folder;
     std::string identity;
-    std::vector<std::string> left;  // Last first.
+    std::vector<std::string> left;   // Last first.
+    std::vector<FolderPage> listed;  // Of the next folders among those, also last first.
   };
 
+  FolderPage listing_of(const std::string& folder);
   void enter(std::string folder);
 
   std::vector<std::string> extensions_;

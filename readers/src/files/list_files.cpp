@@ -11,6 +11,8 @@
 
 #include "files/folder_walk.hpp"
 #include "files/patterns.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/detail/probe_files.hpp"
 
@@ -72,6 +74,23 @@ Reader<T> folder_source(const char* name, const fs::path& folder, const ListFile
   return detail::add_source<T>(source, std::move(body), {.probes = probes, .fingerprint_in_0_1 = in_0_1});
 }
 
+/// As `matching_files`, but a server is not asked for each file, which would double the requests for loose
+/// ones.
+std::vector<std::string> named_files(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns)
+    std::ranges::move(detail::files_matching(pattern), std::back_inserter(paths));
+  return paths;
+}
+
+/// A position outlasts a URL's signature.
+std::uint64_t hash_of_paths(std::vector<std::string> paths) {
+  for (std::string& path : paths) {
+    if (detail::is_remote(path)) path = detail::without_secrets(path);
+  }
+  return detail::key_of(paths, 0).low;
+}
+
 std::vector<std::string> classes_among(std::vector<std::string> entries) {
   std::erase_if(entries, [](const std::string& name) { return !name.ends_with('/') || name == "__MACOSX/"; });
   for (std::string& name : entries) name.pop_back();
@@ -118,24 +137,27 @@ Reader<File> detail::list_more_files(const fs::path& folder, const std::vector<s
 }
 
 std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {
-  std::vector<std::string> paths;
-  for (const std::string& pattern : patterns)
-    std::ranges::move(files_matching(pattern), std::back_inserter(paths));
+  std::vector<std::string> paths = named_files(patterns);
+  if (std::ranges::none_of(paths, is_remote)) return paths;
+  const std::vector<FileStatus> statuses = stat_files(paths);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (statuses[i].kind == FileKind::absent) throw_absent(paths[i]);
+  }
   return paths;
 }
 
 Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {
   const auto body = [patterns](Source<File> source) -> Sequence<File> {
-    const std::vector<std::string> paths = matching_files(patterns);
-    context_of(source).describe_listing([hash = key_of(paths, 0).low] { return hash; });
+    const std::vector<std::string> paths = named_files(patterns);
+    context_of(source).describe_listing([hash = hash_of_paths(paths)] { return hash; });
     for (const std::string& path : paths) co_yield source.file_slot(path, [&path] { return File{path}; });
   };
-  const auto fingerprint = [patterns] { return key_of(matching_files(patterns), 0).low; };
+  const auto fingerprint = [patterns] { return hash_of_paths(named_files(patterns)); };
   const auto probes = [patterns] {
     std::optional<std::vector<std::string>> paths;
     std::size_t next = 0;
     return probe_files([&] {
-      if (!paths) paths = matching_files(patterns);
+      if (!paths) paths = named_files(patterns);
       return next < paths->size() ? std::optional((*paths)[next++]) : std::nullopt;
     });
   };
@@ -146,9 +168,10 @@ Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {
 Reader<File> glob_files(const std::string& pattern) { return detail::glob_all({pattern}); }
 
 bool detail::has_extension(const std::string& path, const std::vector<std::string>& extensions) {
+  const std::size_t end = without_query(path).size();
   return std::ranges::any_of(extensions, [&](const std::string& extension) {
-    return path.size() > extension.size() &&
-           strcasecmp(extension.c_str(), &path[path.size() - extension.size()]) == 0;
+    return end > extension.size() &&
+           strncasecmp(extension.c_str(), &path[end - extension.size()], extension.size()) == 0;
   });
 }
 

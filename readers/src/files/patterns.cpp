@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -17,6 +18,11 @@ using Paths = std::vector<std::string>;
 bool names_a_file(const std::string& path) {
   const FileKind kind = kind_of(path);
   return kind == FileKind::file || kind == FileKind::pipe;
+}
+
+/// In a web address, a question mark starts the query, and brackets belong to a host.
+bool has_wildcards(std::string_view pattern) {
+  return without_query(pattern).find_first_of(is_web(pattern) ? "*" : "*?[\\") != std::string_view::npos;
 }
 
 /// A folder that cannot be listed has no entries, unless that is a fault of the run.
@@ -114,13 +120,18 @@ struct Braces {
 
 void add_matches(const std::string& pattern, bool required, Paths& paths) {
   const std::size_t count = paths.size();
-  if (names_a_file(pattern)) {
+  const bool remote = is_remote(pattern);
+  // A server is not asked about a name with braces, since it may answer 403 for what it does not have.
+  if (!remote && names_a_file(pattern)) {
     paths.push_back(pattern);
   } else if (const auto braces = Braces::first_in(pattern)) {
     for (const std::string& choice : braces->choices)
       add_matches(braces->before + choice + braces->after, required && braces->required, paths);
+  } else if (remote && !has_wildcards(pattern)) {
+    paths.push_back(pattern);
   } else {
     add_wildcard_matches({}, pattern, paths);
+    if (remote && required && paths.size() == count && names_a_file(pattern)) paths.push_back(pattern);
   }
   if (required && paths.size() == count) throw Error({pattern}, {}, "no file has that name, or matches it");
 }

@@ -6,6 +6,7 @@
 
 #include "millstream/pipeline/detail/row_blocks.hpp"
 #include "millstream/pipeline/detail/slab.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/file.hpp"
 #include "records/npy_file.hpp"
@@ -118,8 +119,9 @@ Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& opt
   const Shape& shape = file->shape();
   if (shape.empty()) file->fail("the array is a single number, and has no rows");
 
-  const SourceOptions source{
-      .name = "npy_index", .file = path, .fingerprint = [path] { return detail::hash_contents(path); }};
+  const SourceOptions source{.name = "npy_index", .file = path, .fingerprint = detail::OfItsFile{[path] {
+                                                                  return detail::hash_contents(path);
+                                                                }}};
   const auto row_at = [first](std::uint64_t index) { return NpyRow{first.file, index, first.state}; };
   const NpyTable table{file, Shape(shape.begin() + 1, shape.end())};
   const auto read_row = [table](const NpyRow& row) { return table.file->read(row.index, table.part); };

@@ -10,6 +10,7 @@
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/source.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "records/shard_reader.hpp"
@@ -53,9 +54,8 @@ Sequence<TarSample> in_turn(std::vector<Input<TarSample>> strands) {
 std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {
   std::vector<std::pair<std::string, std::uint64_t>> summary;
   summary.reserve(shards.size());
-  for (const std::string& shard : shards) {
-    const FileStatus status = detail::stat_file(shard);
-    summary.emplace_back(shard.substr(shard.rfind('/') + 1),
+  for (const FileStatus& status : detail::stat_files(shards)) {
+    summary.emplace_back(detail::file_name(shards[summary.size()]),
                          status.kind == FileKind::file ? status.size : UINT64_MAX);
   }
   return detail::key_of(summary, 0).low;

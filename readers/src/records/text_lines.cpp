@@ -1,5 +1,6 @@
 #include "millstream/readers/text_lines.hpp"
 
+#include "millstream/pipeline/detail/urls.hpp"
 #include "records/line_slots.hpp"
 
 namespace millstream {
@@ -12,12 +13,13 @@ Reader<std::string> text_lines(const std::filesystem::path& path, const LineOpti
       if (!lines.has_line()) co_await std::suspend_always();
     }
   };
-  return source<std::string>({.name = "text_lines",
-                              .version = detail::version_of(options.separator),
-                              .file = path,
-                              .fingerprint = [path] { return detail::hash_contents(path); },
-                              .blocking = Blocking::always},
-                             body);
+  return source<std::string>(
+      {.name = "text_lines",
+       .version = detail::version_of(options.separator),
+       .file = path,
+       .fingerprint = detail::OfItsFile{[path] { return detail::hash_contents(path); }},
+       .blocking = Blocking::always},
+      body);
 }
 
 }  // namespace millstream

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <map>
 
+#include "millstream/pipeline/detail/files.hpp"
+
 namespace millstream::command {
 namespace {
 
@@ -35,8 +37,10 @@ void guard_outputs(const Flags& flags) {
   std::map<fs::path, std::string> writers;
   for (const Flag& flag : flags.all()) {
     const std::optional<Output>& kind = flag.output();
-    if (!kind || kind->is_folder || !flag.given()) continue;
+    if (!kind || !flag.given()) continue;
     const std::string& path = flag.values().back();
+    detail::expect_local(path, kind->is_folder ? "a folder that is written" : "a file that is written");
+    if (kind->is_folder) continue;
     refuse_to_replace_inputs(flags, path, *kind);
     expect_replaceable(path, *kind);
     if (const auto [first, is_new] = writers.emplace(resolved(path), flag.name()); !is_new)

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::command {
@@ -19,7 +20,9 @@ void log_lines(std::string_view lines) {
   for (std::string line; std::getline(text, line);) log(line);
 }
 
-void log_on_every_rank(std::string_view line) { std::fputs((detail::one_line(line) + '\n').c_str(), stderr); }
+void log_on_every_rank(std::string_view line) {
+  std::fputs((detail::one_line(detail::without_secrets(line)) + '\n').c_str(), stderr);
+}
 
 void silence_log() { log_is_silent = true; }
 

@@ -8,6 +8,7 @@
 
 #include "flags/settings_file.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/trainer/run_folder.hpp"
 
 namespace millstream::command {
@@ -98,7 +99,12 @@ std::set<std::string> fill_in_settings(Flags& flags, const Training& training) {
 
 std::string line_of_toml(const Flag& flag) {
   const std::string kind = flag.placeholder();
-  if (kind == "PATH") return setting_line(flag.name(), flag.values());
+  if (kind == "PATH") {
+    Words paths = flag.values();
+    for (std::string& path : paths) path = detail::without_secrets(path);
+    return setting_line(flag.name(), paths);
+  }
+  if (flag.is_input()) return setting_line(flag.name(), detail::without_secrets(flag.value()), false);
   return setting_line(flag.name(), flag.value(), kind == "N" || kind == "X" || flag.is_toggle());
 }
 

@@ -9,6 +9,7 @@
 
 #include "millstream/command/log.hpp"
 #include "millstream/command/shared_flags.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "output/profile_files.hpp"
 
@@ -72,7 +73,8 @@ void settle_profiling(Flags& flags, Reading& reading, Profiling& profiling) {
   std::ranges::replace(profiling.threads, 0, available_cores());
   flags.common().threads = std::ranges::max(profiling.threads);
   const auto input = std::ranges::find_if(flags.all(), &Flag::is_positional);
-  if (input != flags.all().end()) profiling.input = fmt::to_string(fmt::join(input->values(), " "));
+  if (input != flags.all().end())
+    profiling.input = detail::without_secrets(fmt::to_string(fmt::join(input->values(), " ")));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 
 #include "flags/command_line.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "verbs.hpp"
 
 namespace millstream::command {
@@ -28,7 +29,7 @@ void occupy_closed_streams() {
 
 int end_with(const Common& common, int status, const std::string& speaker, const char* message,
              const std::string& hint = "") {
-  std::string text = speaker + detail::one_line(message) + '\n';
+  std::string text = speaker + detail::one_line(detail::without_secrets(message)) + '\n';
   if (!hint.empty()) text += "hint: " + detail::one_line(hint) + '\n';
   std::fputs(text.c_str(), stderr);  // In one write, so that the messages of several ranks do not mingle.
   if (common.ranks.count() > 1) common.ranks.abort(status);

@@ -1,5 +1,6 @@
 #include "mistakes.hpp"
 
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/detail/text.hpp"
 
 namespace millstream::command {
@@ -34,7 +35,7 @@ std::vector<WordReading> WorstMistakes::in(const Reader<Example<File, std::strin
   for (const auto& [file, label] : entries) {
     const auto found = places.find({to_string(entries.origin()), detail::case_folded(label)});
     if (found == places.end()) continue;
-    for (const std::size_t place : found->second) readings[place].image = file.path;
+    for (const std::size_t place : found->second) readings[place].image = detail::without_secrets(file.path);
   }
   return readings;
 }

@@ -8,6 +8,7 @@
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/datasets.hpp"
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "mistakes.hpp"
 #include "ocr.hpp"
 #include "verbs/pictures.hpp"
@@ -113,12 +114,13 @@ Report run(const InferOcr& flags, Request& request, const Common& common) {
     for (std::size_t row = 0; row < images.size(); ++row) images[row] = std::move(pictures[row].input);
     for (std::size_t row = 0; const auto& [text, confidence] : ocr.predict(std::move(images))) {
       const auto& [file, label] = pictures[row++].label;
+      const std::string path = detail::without_secrets(file.path);
       output.add_line(
           request.preset.empty()
-              ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(file.path), detail::one_line(text), confidence)
+              ? fmt::format("{}\t{}\t{:.4f}", detail::one_line(path), detail::one_line(text), confidence)
               : fmt::format("\nOutput Transcription: {}\nTarget Transcription: {}", detail::one_line(text),
                             detail::one_line(label)));
-      if (output.in_report()) readings.push_back(WordReading{file.path, text, confidence, label}.json());
+      if (output.in_report()) readings.push_back(WordReading{path, text, confidence, label}.json());
     }
   }
   return output.finish(readings);
