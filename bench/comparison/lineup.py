@@ -33,7 +33,7 @@ WORKLOADS = {
         {FASTEST: 1.0, FASTEST_PYTORCH: 1.5, TF_DATA: 1.5} | IMAGE_TARGETS,
         pace=1.5,
     ),
-    "mnist": Workload("MNIST rows", {FASTEST: 2.5}),
+    "mnist": Workload("MNIST rows", {FASTEST: 3}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
     "photo-decoding": Workload("Photos, decoding alone, one thread", {LIBJPEG: 1.5}),
     "photo-recipe": Workload(

@@ -3,7 +3,7 @@
     from_python.py READER_CONTESTANT WORKLOAD=INPUT...
 
 The workloads are words-jpeg and words-png, on a label list, and photos and photo-crops,
-on a folder. The package must be importable.
+on a folder, and mnist, npy and ctr, on a file. The package must be importable.
 """
 
 import json
@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
@@ -20,9 +21,18 @@ from protocol import serve
 ROUNDS, SECONDS = 15, 0.6
 
 
-def contend(workload: str, source: str) -> None:
+def batches_of(workload: str, source: str) -> tuple[Any, str]:
+    """An endless chain, and one of its columns."""
     import millstream as ms
 
+    if workload == "mnist":
+        digits = ms.mnist(source).shuffle(8192).normalize(mean=[0.5], std=[0.5])
+        return digits.batch(128).repeat(), "image"
+    if workload == "npy":
+        return ms.npy_rows(source).shuffle(8192).batch(1024).repeat(), "value"
+    if workload == "ctr":
+        lines = ms.ctr_lines(source, Path(source).with_name("data.meta.txt"))
+        return lines.shuffle(500).batch(10_000).repeat(), "click"
     if workload.startswith("words"):
         words = ms.label_list(source)
         reader = (
@@ -37,9 +47,16 @@ def contend(workload: str, source: str) -> None:
         photos = ms.list_files(source).shuffle().repeat().decode_image()
         stage = photos.resize if workload == "photos" else photos.random_resized_crop
         reader = stage((224, 224), antialias=False)
-    batches = iter(ms.Loader(reader, batch_size=64, prefetch=4))
+    return reader.batch(64), "image"
+
+
+def contend(workload: str, source: str) -> None:
+    import millstream as ms
+
+    chain, column = batches_of(workload, source)
+    batches = iter(ms.Loader(chain, prefetch=4))
     next(batches)
-    serve(lambda: len(next(batches)["image"]))
+    serve(lambda: len(next(batches)[column]))
 
 
 class Contestant:

@@ -31,8 +31,12 @@ ms::Reader<ms::Batch> batches_of(const std::string& workload, const std::filesys
                 : photos | ms::random_resized_crop({.width = 224, .height = 224, .antialias = false})) |
            ms::batch(64) | ms::prefetch();
   }
-  if (workload == "mnist")
-    return ms::mnist_batches(ms::mnist(input), {.batch_size = 128, .shuffle = 8192}) | repeat;
+  if (workload == "mnist") {
+    return ms::mnist(input) | ms::shuffle(8192) | ms::normalize({.mean = {0.5}, .deviation = {0.5}}) |
+           ms::batch(128) | ms::prefetch() | repeat;
+  }
+  if (workload == "npy")
+    return ms::npy_rows(input) | ms::shuffle(8192) | ms::batch(1024) | ms::prefetch() | repeat;
   if (workload == "ctr") {
     const auto dimensions = ms::CtrDimensions::load(input.parent_path() / ms::CtrDimensions::file_name);
     return ms::ctr_batches(ms::ctr_lines(input, dimensions), {.batch_size = 10'000, .shuffle = 500}) | repeat;
@@ -56,10 +60,11 @@ std::map<std::string, double> sums_of(const std::string& workload, const ms::Bat
             {"weight", sum_of<float>(batch["lr_input"])},
             {"label", sum_of<float>(batch["click"])}};
   }
+  if (workload == "npy") return {{"bytes", static_cast<double>(batch.bytes())}};
   const auto rows = static_cast<double>(batch.size());
   if (workload == "mnist") {
-    return {{"mean", (sum_of<float>(batch["pixel"]) / 784 + rows) * 127.5},
-            {"bytes", static_cast<double>(batch["pixel"].values<float>().size_bytes())},
+    return {{"mean", (sum_of<float>(batch["image"]) / 784 + rows) * 127.5},
+            {"bytes", static_cast<double>(batch["image"].values<float>().size_bytes())},
             {"label", sum_of<std::int32_t>(batch["label"])}};
   }
   const ms::Column& image = batch["image"];

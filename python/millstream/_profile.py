@@ -13,6 +13,7 @@ class StageProfile:
         starved_seconds: Spent idle for want of input.
         blocked_seconds: Spent idle because its results had not been taken.
         memory: The most bytes that it held at once.
+        serial: Whether it runs on one thread at a time, so that more cores do not speed it up.
     """
 
     name: str
@@ -23,6 +24,7 @@ class StageProfile:
     starved_seconds: float
     blocked_seconds: float
     memory: int
+    serial: bool
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,7 @@ nb::dict stage_to_python(const StageProfile& stage) {
   row["starved_seconds"] = stage.starved_seconds;
   row["blocked_seconds"] = stage.blocked_seconds;
   row["memory"] = stage.memory;
+  row["serial"] = stage.serial;
   return row;
 }
 

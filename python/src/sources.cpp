@@ -9,6 +9,7 @@
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/squad.hpp"
+#include "millstream/pipeline/detail/row_table.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "millstream/readers/npy.hpp"
@@ -86,6 +87,28 @@ Records as_listed_records(const Reader<T>& samples, const std::string& field) {
   return Records(detail::with_offer(node_of(as_records(samples, field)), offer));
 }
 
+/// `as_records` for a source that may offer row blocks, whose columns are already those of the records.
+template <class T>
+Records as_row_records(const Reader<T>& samples, const std::string& field) {
+  const detail::Chain records = node_of(as_records(samples, field));
+  const auto* rows = detail::offered<detail::RowOffer>(node_of(samples));
+  return Records(rows != nullptr ? detail::with_offer(records, std::make_shared<detail::RowOffer>(*rows))
+                                 : records);
+}
+
+Records digit_records(const Path& images) {
+  const Reader<Digit> digits = mnist(images);
+  const auto widen = [](detail::TableColumn& labels) {
+    labels.dtype = DType::int64;
+    labels.convert = [](const std::uint8_t* label, void* place) {
+      *static_cast<std::int64_t*>(place) = *label;
+    };
+    return true;
+  };
+  return Records(
+      detail::offering_table(node_of(as_records(digits, "image")), node_of(digits), "label", widen));
+}
+
 Texts texts_of(const std::vector<Path>& paths) { return {paths.begin(), paths.end()}; }
 
 Clicks clicks_named(const std::string& name) {
@@ -138,7 +161,7 @@ void bind_file_sources(nb::module_& module) {
   module.def(
       "npy_rows",
       [](const Path& path, bool widen, const std::string& field) {
-        return as_records(npy_rows(path, {widen}), field);
+        return as_row_records(detail::npy_rows(path, {widen}, field), field);
       },
       unlocked);
 }
@@ -170,12 +193,13 @@ void bind_text_sources(nb::module_& module) {
 }
 
 void bind_data_sets(nb::module_& module) {
-  module.def("mnist", [](const Path& images) { return as_records(mnist(images), "image"); }, unlocked);
-  module.def("idx_images", [](const Path& path) { return as_records(idx_images(path), "image"); }, unlocked);
+  module.def("mnist", digit_records, unlocked);
+  module.def(
+      "idx_images", [](const Path& path) { return as_row_records(idx_images(path), "image"); }, unlocked);
   module.def(
       "ctr_lines",
       [](const Path& path, const Path& meta, const std::string& clicks) {
-        return as_records(ctr_lines(path, CtrDimensions::load(meta), clicks_named(clicks)), "click");
+        return as_row_records(ctr_lines(path, CtrDimensions::load(meta), clicks_named(clicks)), "click");
       },
       unlocked);
   module.def(

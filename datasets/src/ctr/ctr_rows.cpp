@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 #include <memory>
@@ -92,73 +94,78 @@ RowBlock copy_lines(std::span<const Row> rows) {
   return copies.take();
 }
 
-template <Element E>
-Tensor flat(std::vector<E> values) {
-  const auto size = std::ssize(values);
-  return Tensor::from(std::move(values), {size});
-}
+/// Where a batch's lists are kept until all are parsed, since only then can its slab be cut to size. Fresh
+/// memory would cost a page fault for every few dozen rows.
+struct Scratch {
+  detail::BufferPool* pool;
+  std::size_t room;
+};
 
 /// The lists of a column's rows, one after another.
 template <Element E>
 class JoinedLists {
  public:
-  explicit JoinedLists(std::size_t rows) { grow(rows * usual); }
+  JoinedLists(std::size_t rows, Scratch scratch) : scratch_(scratch) { grow((rows + 1) * usual); }
 
   void add(const detail::ShortVector<E, 8>& list) {
     if (size_ + list.size() + usual > room_) grow(2 * (size_ + list.size() + usual));
     // A copy of fixed size is one instruction. Every list has that much room, and the next overwrites the
     // rest.
-    std::memcpy(values_.get() + size_, list.data(), usual * sizeof(E));
-    if (list.size() > usual) std::ranges::copy(list, values_.get() + size_);
+    std::memcpy(values() + size_, list.data(), usual * sizeof(E));
+    if (list.size() > usual) std::ranges::copy(list, values() + size_);
     size_ += list.size();
   }
 
   std::size_t size() const { return size_; }
-  Tensor tensor() const { return {values_, dtype_of<E>(), {static_cast<std::int64_t>(size_)}}; }
+  std::span<const E> all() const { return {values(), size_}; }
 
  private:
   static constexpr std::size_t usual = 8;
 
+  E* values() const { return reinterpret_cast<E*>(memory_.get()); }
+
   void grow(std::size_t room) {
-    const std::shared_ptr<E> old =
-        std::exchange(values_, {std::allocator<E>().allocate(room),
-                                [room](E* values) { std::allocator<E>().deallocate(values, room); }});
-    std::copy_n(old.get(), size_, values_.get());
+    const auto old = std::exchange(memory_, scratch_.pool->acquire(room * sizeof(E), scratch_.room));
+    std::copy_n(old.get(), size_ * sizeof(E), memory_.get());
     room_ = room;
   }
 
-  std::shared_ptr<E> values_;
+  Scratch scratch_;
+  std::shared_ptr<std::byte> memory_;
   std::size_t size_ = 0;
   std::size_t room_ = 0;
 };
 
-/// A sparse column that grows by rows.
-class CsrRows {
- public:
-  explicit CsrRows(std::size_t rows) : indices_(rows + 1) { offsets_.reserve(rows + 1); }
+/// The offsets and indices of a sparse column that grows by rows.
+struct CsrRows {
+  CsrRows(std::size_t rows, Scratch scratch) : indices(rows, scratch) { offsets.reserve(rows + 1); }
 
-  void add(const detail::ShortVector<std::int32_t, 8>& indices) {
-    indices_.add(indices);
-    offsets_.push_back(static_cast<std::int32_t>(indices_.size()));
-  }
-  std::size_t items() const { return indices_.size(); }
-
-  Column column(std::string name, Tensor values, std::int32_t width) && {
-    if (items() > std::numeric_limits<std::int32_t>::max())
-      throw Error("a column has more values than int32 offsets can count", "use a smaller batch");
-    return {std::move(values),
-            std::move(name),
-            Layout::sparse,
-            flat(std::move(offsets_)),
-            flat(std::vector<std::int32_t>()),
-            indices_.tensor(),
-            width};
+  void add(const detail::ShortVector<std::int32_t, 8>& row) {
+    indices.add(row);
+    offsets.push_back(static_cast<std::int32_t>(indices.size()));
   }
 
- private:
-  std::vector<std::int32_t> offsets_{0};
-  JoinedLists<std::int32_t> indices_;
+  std::vector<std::int32_t> offsets{0};
+  JoinedLists<std::int32_t> indices;
 };
+
+template <Element E>
+Tensor copied(std::span<const E> values, const detail::Slab& slab, std::size_t array) {
+  std::ranges::copy(values, reinterpret_cast<E*>(slab.place(array)));
+  return slab.tensor(array, dtype_of<E>(), {std::ssize(values)});
+}
+
+/// The column whose values are in the array `first`. It writes its offsets and indices into the next two.
+Column sparse_column(std::string name, const CsrRows& rows, std::int32_t width, const detail::Slab& slab,
+                     std::size_t first) {
+  return {slab.tensor(first, DType::float32, {std::ssize(rows.indices.all())}),
+          std::move(name),
+          Layout::sparse,
+          copied<std::int32_t>(rows.offsets, slab, first + 1),
+          slab.unused(),
+          copied(rows.indices.all(), slab, first + 2),
+          width};
+}
 
 /// Throws what the source of single lines would, if the line is not text.
 void check_line(std::string_view line, Origin origin) {
@@ -178,10 +185,11 @@ CtrSample parse_line(const detail::CtrFile& file, std::string_view line, const O
   throw;
 }
 
-Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows) {
-  CsrRows deep(rows.size());
-  CsrRows wide(rows.size());
-  JoinedLists<float> values(rows.size() + 1);
+Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows, detail::BufferPool& spare) {
+  const Scratch scratch{&spare, rows.context().memory->lane_share() / 4};
+  CsrRows deep(rows.size(), scratch);
+  CsrRows wide(rows.size(), scratch);
+  JoinedLists<float> values(rows.size(), scratch);
   std::vector<float> clicks;
   clicks.reserve(rows.size());
 
@@ -190,22 +198,28 @@ Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows) {
     BlockOfLines::fetch_ahead(rows.all(), next++);
     return BlockOfLines::of(row).number(row.number);
   };
-  const std::span<const Tag> sound = rows.take_each("ctr_lines", line_of, [&](Row row, const Tag& tag) {
-    const CtrSample sample = parse_line(file, BlockOfLines::of(row).text(row.number), tag.origin);
+  rows.take_each("ctr_lines", line_of, [&](Row row, const Origin& origin) {
+    const CtrSample sample = parse_line(file, BlockOfLines::of(row).text(row.number), origin);
     deep.add(sample.deep);
     wide.add(sample.wide);
     values.add(sample.values);
     clicks.push_back(sample.click);
   });
 
-  std::vector<float> ones(deep.items(), 1);
-  const Tensor none = flat(std::vector<std::int32_t>());
-  return detail::collate_whole(
-      sound,
-      {std::move(deep).column("dnn_input", flat(std::move(ones)), file.dimensions.deep),
-       std::move(wide).column("lr_input", values.tensor(), file.dimensions.wide),
-       {flat(std::move(clicks)), "click", Layout::dense, none, none, none}},
-      rows.context());
+  if (std::max(deep.indices.size(), wide.indices.size()) > std::numeric_limits<std::int32_t>::max())
+    throw Error("a column has more values than int32 offsets can count", "use a smaller batch");
+
+  // Each column's values, offsets and indices, which all take four bytes.
+  const std::array sizes{4 * deep.indices.size(), 4 * deep.offsets.size(), 4 * deep.indices.size(),
+                         4 * wide.indices.size(), 4 * wide.offsets.size(), 4 * wide.indices.size(),
+                         4 * clicks.size()};
+  const detail::Slab slab(clicks.size(), sizes, rows.context());
+  std::fill_n(reinterpret_cast<float*>(slab.place(0)), deep.indices.size(), 1.0F);
+  copied(values.all(), slab, 3);
+  copied<float>(clicks, slab, 6);
+  return rows.batch_of({sparse_column("dnn_input", deep, file.dimensions.deep, slab, 0),
+                        sparse_column("lr_input", wide, file.dimensions.wide, slab, 3),
+                        slab.dense(6, "click", DType::float32, clicks.size(), {})});
 }
 
 }  // namespace
@@ -213,7 +227,8 @@ Batch parse_lines(const detail::CtrFile& file, detail::BatchRows& rows) {
 detail::RowSource detail::CtrFile::rows() const {
   const auto blocks = [path = path](Source<RowBlock> out) { return line_blocks(std::move(out), path); };
   return {.blocks = [blocks, options = source_options()](bool) { return source<RowBlock>(options, blocks); },
-          .collate = [file = *this](BatchRows& rows) { return parse_lines(file, rows); },
+          .collate = [file = *this,
+                      spare = make_host_pool()](BatchRows& rows) { return parse_lines(file, rows, *spare); },
           .copy = copy_lines};
 }
 

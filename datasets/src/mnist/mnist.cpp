@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "millstream/pipeline/detail/row_blocks.hpp"
+#include "millstream/pipeline/detail/row_table.hpp"
 #include "millstream/readers/resize.hpp"
 #include "mnist/idx.hpp"
 
@@ -77,75 +78,42 @@ class IdxFile {
 using detail::digit_side;
 constexpr int digit_pixels = digit_side * digit_side;
 
-/// A digit that is still in its file, which the chain keeps. It has the columns of a Digit.
-struct StoredDigit {
-  std::span<const std::uint8_t> pixels;
-  std::int64_t height;
-  std::int64_t width;
-  std::int32_t label;
-};
-
-void columns(const StoredDigit& digit, Columns& out) {
-  out.dense("image", digit.pixels, {digit.height, digit.width, 1});
-  out.dense("label", digit.label);
+/// Writes the pixels of a digit of 28 x 28 as `mnist_batches` has them.
+void scale_digit(const std::uint8_t* pixels, void* place) {
+  auto* scaled = static_cast<float*>(place);
+  // For every byte this rounds exactly as pixel / 255 * 2 - 1 does, without the slow division.
+  for (int i = 0; i < digit_pixels; ++i) scaled[i] = static_cast<float>(3 * pixels[i]) * (2.0F / 765) - 1;
 }
 
-/// A digit of 28 x 28, with the columns of `mnist_batches`.
-struct ScaledDigit {
-  const std::uint8_t* pixels;
-  std::int32_t label;
-};
+bool is_no_digit(std::int32_t label) { return label > 9; }
 
-void columns(const ScaledDigit& digit, Columns& out) {
-  out.dense<float>("pixel", {digit_pixels}, [pixels = digit.pixels](std::span<float> scaled) {
-    // For every byte this rounds exactly as pixel / 255 * 2 - 1 does, without the slow division.
-    for (int i = 0; i < digit_pixels; ++i) scaled[i] = static_cast<float>(3 * pixels[i]) * (2.0F / 765) - 1;
-  });
-  out.dense("label", digit.label);
-}
-
-/// A pair of IDX files.
+/// The files of `mnist`.
 struct DigitFiles {
-  std::size_t image_bytes() const { return pictures->height() * pictures->width(); }
-
   std::int32_t label(std::uint64_t index) const {
     const std::int32_t label = labels->values()[index];
-    if (label > 9) throw Error(fmt::format("its label in {} is {}, outside 0 to 9", labels_path, label));
+    if (is_no_digit(label))
+      throw Error(fmt::format("its label in {} is {}, outside 0 to 9", labels_path, label));
     return label;
-  }
-
-  /// Starts to fetch the pixels, which a shuffle takes from anywhere in the file.
-  StoredDigit stored(std::uint64_t index) const {
-    const std::span pixels(pictures->values() + index * image_bytes(), image_bytes());
-    for (std::size_t i = 0; i < std::min<std::size_t>(pixels.size(), digit_pixels); i += 64)
-      __builtin_prefetch(&pixels[i], 0, 2);
-    return {pixels, pictures->height(), pictures->width(), label(index)};
-  }
-
-  /// The digits as row blocks, each collated as `view(stored digit)`.
-  template <class View>
-  detail::RowSource rows(std::size_t row_bytes, View view) const {
-    return detail::table_rows(pictures->count(), row_bytes, {.name = "mnist", .file = path},
-                              [*this, view](detail::BatchRows& rows) {
-                                return rows.collate_table(
-                                    "mnist", [&](std::uint64_t index) { return view(stored(index)); });
-                              });
   }
 
   std::shared_ptr<const IdxFile> pictures;
   std::shared_ptr<const IdxFile> labels;
-  std::string path;
   std::string labels_path;
 };
 
-/// Lets `mnist_batches` scale the pixels straight from the file.
-struct DigitOffer : detail::RowOffer {
-  explicit DigitOffer(const DigitFiles& files)
-      : RowOffer(files.rows(files.image_bytes(), [](const StoredDigit& digit) { return digit; })),
-        files(files) {}
-
-  DigitFiles files;
-};
+/// `samples`, with the offer of the table that has the column "image" of `pictures` and then those of `rest`.
+template <class T>
+Reader<T> offering_images(const Reader<T>& samples, const IdxFile& pictures, detail::RowTable rest) {
+  const std::size_t bytes = pictures.height() * pictures.width();
+  // An image of no pixels, or of too many, is each sample's error.
+  if (bytes == 0 || bytes > Image::most_pixels) return samples;
+  rest.count = pictures.count();
+  rest.columns.insert(
+      rest.columns.begin(),
+      {"image", DType::uint8, {pictures.height(), pictures.width(), 1}, pictures.values(), bytes});
+  return Reader<T>(
+      detail::with_offer(node_of(samples), std::make_shared<detail::RowOffer>(table_rows(std::move(rest)))));
+}
 
 /// Any digit, once it is grey and 28 x 28.
 struct FittedDigit {
@@ -156,7 +124,10 @@ struct FittedDigit {
 };
 
 void columns(const FittedDigit& digit, Columns& out) {
-  columns(ScaledDigit{digit.image.pixels.data(), digit.label}, out);
+  out.dense<float>("pixel", {digit_pixels}, [&digit](std::span<float> scaled) {
+    scale_digit(digit.image.pixels.data(), scaled.data());
+  });
+  out.dense("label", digit.label);
 }
 
 FittedDigit fitted(Digit digit) {
@@ -188,11 +159,12 @@ std::string mnist_labels_path(const std::string& images) {
 
 Reader<Image> idx_images(const std::string& path) {
   const auto file = std::make_shared<const IdxFile>(path, 3, "images");
-  return indexed(file->count(), [file](std::int64_t index) { return file->image(index); },
-                 {.name = "idx_images",
-                  .version = detail::version_of(),
-                  .file = path,
-                  .fingerprint = [hash = file->hash()] { return hash; }});
+  const auto images = indexed(file->count(), [file](std::int64_t index) { return file->image(index); },
+                              {.name = "idx_images",
+                               .version = detail::version_of(),
+                               .file = path,
+                               .fingerprint = [hash = file->hash()] { return hash; }});
+  return offering_images(images, *file, {.name = "idx_images", .file = path, .owner = file});
 }
 
 Reader<Digit> mnist(const std::string& images) {
@@ -203,32 +175,41 @@ Reader<Digit> mnist(const std::string& images) {
     throw Error({path}, {},
                 fmt::format("there are {} labels for {} images", labels->count(), pictures->count()));
 
-  const DigitFiles files{pictures, labels, images, path};
+  const auto files = std::make_shared<const DigitFiles>(DigitFiles{pictures, labels, path});
   const auto digit = [files](std::int64_t index) {
-    const std::int32_t label = files.label(index);
-    return Digit{files.pictures->image(index), label};
+    const std::int32_t label = files->label(index);
+    return Digit{files->pictures->image(index), label};
   };
-  auto digits = indexed(pictures->count(), digit,
-                        {.name = "mnist",
-                         .version = detail::version_of(),
+  const auto digits = indexed(pictures->count(), digit,
+                              {.name = "mnist",
+                               .version = detail::version_of(),
+                               .file = images,
+                               .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }});
+  const auto widen = [](const std::uint8_t* label, void* place) {
+    *static_cast<std::int32_t*>(place) = *label;
+  };
+  detail::RowTable table{.name = "mnist",
                          .file = images,
-                         .fingerprint = [hash = labels->hash(pictures->hash())] { return hash; }});
-  // An image of no pixels, or of too many, is each sample's error.
-  if (files.image_bytes() == 0 || files.image_bytes() > Image::most_pixels) return digits;
-  return Reader<Digit>(detail::with_offer(node_of(digits), std::make_shared<DigitOffer>(files)));
+                         .columns = {{"label", DType::int32, {}, labels->values(), 1, widen}},
+                         .owner = files};
+  if (std::ranges::any_of(std::span(labels->values(), labels->count()), is_no_digit))
+    table.check = [files](std::uint64_t index) { files->label(index); };
+  return offering_images(digits, *pictures, std::move(table));
 }
 
 Reader<Batch> mnist_batches(const Reader<Digit>& digits, const MnistBatchOptions& options) {
   const Reader<Batch> plain = digits | shuffle(options.shuffle) |
                               map({.name = "fit_digit", .version = detail::version_of()}, fitted) |
                               batch(options.batch_size);
-  const auto* offer = detail::offered<DigitOffer>(node_of(digits));
-  if (offer == nullptr || offer->files.pictures->height() != digit_side ||
-      offer->files.pictures->width() != digit_side)
+  const auto* offer = detail::offered<detail::RowOffer>(node_of(digits));
+  if (offer == nullptr || offer->shuffle ||
+      offer->source.table->columns.front().shape != Shape{digit_side, digit_side, 1})
     return plain | prefetch(options.device);
 
-  const auto scaled = [](const StoredDigit& digit) { return ScaledDigit{digit.pixels.data(), digit.label}; };
-  const detail::RowOffer rows(offer->files.rows(digit_pixels * sizeof(float), scaled), options.shuffle);
+  detail::RowTable table = *offer->source.table;
+  detail::TableColumn& pixels = table.columns.front();
+  pixels = {"pixel", DType::float32, {digit_pixels}, pixels.stored, digit_pixels, scale_digit};
+  const detail::RowOffer rows(table_rows(std::move(table)), options.shuffle);
   const detail::Chain batches = detail::row_batches(node_of(plain), rows, options.batch_size, false);
   // Release 0.1 hashed a source that shuffled and grouped the indices.
   const detail::Identity in_0_1 =

@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "batch/column_arrays.hpp"
-#include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/detail/slab.hpp"
 
 namespace millstream {
@@ -51,12 +50,6 @@ void copy_bytes(std::span<std::byte> place, std::span<const std::byte> bytes) {
 std::span<const std::byte> bytes_in(const Tensor& tensor) {
   require(tensor.device() == Device::cpu(), "a sample's tensor must be on the CPU");
   return {static_cast<const std::byte*>(tensor.data()), tensor.bytes()};
-}
-
-std::shared_ptr<std::byte> slab_for(std::size_t rows, std::size_t bytes, const Context& context) {
-  std::shared_ptr<std::byte> slab;
-  with_batch_size(rows, [&] { slab = context.buffers->acquire(bytes, context.memory->lane_share()); });
-  return slab;
 }
 
 Batch batch_of_rows(std::span<const Tag> rows, std::vector<Column> columns, const Context& context) {
@@ -314,7 +307,7 @@ Batch detail::collate(std::span<const Tag> rows, const void* samples, ListRow li
   for (auto& draft : drafts) {
     for (const SlabArray* array : draft.arrays()) total += array->padded_size();
   }
-  const std::shared_ptr<std::byte> slab = slab_for(rows.size(), total, context);
+  const std::shared_ptr<std::byte> slab = batch_memory(rows.size(), total, context);
   std::byte* free = slab.get();
   for (auto& draft : drafts) {
     for (SlabArray* array : draft.arrays())
@@ -327,19 +320,6 @@ Batch detail::collate(std::span<const Tag> rows, const void* samples, ListRow li
   std::vector<Column> columns;
   columns.reserve(drafts.size());
   for (const auto& draft : drafts) columns.push_back(draft.finish(rows.size()));
-  return batch_of_rows(rows, std::move(columns), context);
-}
-
-Batch detail::collate_whole(std::span<const Tag> rows, std::vector<Column> columns, const Context& context) {
-  if (rows.empty()) return {{}, {}};
-  std::size_t total = 0;
-  for_each_array(columns, [&](const Tensor& array) { total += padded(array.bytes()); });
-  const std::shared_ptr<std::byte> slab = slab_for(rows.size(), total, context);
-  std::byte* free = slab.get();
-  for_each_array(columns, [&](Tensor& array) {
-    std::copy_n(static_cast<const std::byte*>(array.data()), array.bytes(), free);
-    array = {{slab, std::exchange(free, free + padded(array.bytes()))}, array.dtype(), array.shape()};
-  });
   return batch_of_rows(rows, std::move(columns), context);
 }
 

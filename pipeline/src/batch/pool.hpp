@@ -1,10 +1,13 @@
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -15,7 +18,7 @@ namespace millstream::detail {
 
 /// Lends out buffers, which come back with their last handle and may outlive the pool. With a rotation, the
 /// one that has been idle longest goes out first, as the likeliest to have no work still queued on it.
-/// Without, the latest does, as the likeliest to be in cache.
+/// Without, the latest that the same core borrowed does, as the likeliest to be in its cache.
 template <class Buffer>
 class Pool {
  public:
@@ -31,12 +34,15 @@ class Pool {
                                std::function<void(Buffer&)> on_return = {}) {
     idle_->room = room;
     const std::size_t loan_number = ++loans_;
-    Entries lent = loan_number <= rotation_ && loan_number * bytes <= room ? Entries() : idle_->take(bytes);
+    const bool fills_rotation = loan_number <= rotation_ && loan_number * bytes <= room;
+    const int core = rotation_ == 0 ? sched_getcpu() : 0;
+    Entries lent = fills_rotation ? Entries() : idle_->take(bytes, core);
     if (lent.empty() || lent.front().capacity < bytes) {
       lent.clear();
       const std::size_t capacity = bytes + bytes / 8 + 1;  // Ragged batches vary a little in size.
       lent.push_back({capacity, make_(capacity)});
     }
+    lent.front().core = core;
     const auto loan = std::make_shared<Loan>(std::move(lent), idle_, std::move(on_return));
     return {loan, &loan->entry.front().buffer};
   }
@@ -45,22 +51,28 @@ class Pool {
   struct Entry {
     std::size_t capacity;
     Buffer buffer;
+    int core = 0;  // That borrowed it last.
   };
   // Entries move between lists, so returning one cannot fail and none is freed under the lock.
   using Entries = std::list<Entry>;
 
   class Idle {
    public:
-    explicit Idle(bool latest_first) : latest_first_(latest_first) {}
+    explicit Idle(bool latest_first) : latest_first_(latest_first) { by_core_.try_emplace(0); }
 
-    /// The first that fits, or else the first, which a larger one will replace.
-    Entries take(std::size_t bytes) {
+    /// The first that fits, or else the first, which a larger one will replace. It is another core's only if
+    /// this one has none.
+    Entries take(std::size_t bytes, int core) {
       Entries taken;
       const std::scoped_lock lock(mutex_);
-      if (entries_.empty()) return taken;
+      auto home = by_core_.try_emplace(core).first;  // Made now, so that `keep` need not.
+      if (home->second.empty())
+        home = std::ranges::find_if(by_core_, [](const auto& other) { return !other.second.empty(); });
+      if (home == by_core_.end()) return taken;
+      Entries& entries = home->second;
       const auto fit =
-          std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.capacity >= bytes; });
-      taken.splice(taken.end(), entries_, fit != entries_.end() ? fit : entries_.begin());
+          std::ranges::find_if(entries, [&](const Entry& entry) { return entry.capacity >= bytes; });
+      taken.splice(taken.end(), entries, fit != entries.end() ? fit : entries.begin());
       bytes_ -= taken.front().capacity;
       return taken;
     }
@@ -71,7 +83,8 @@ class Pool {
       const std::scoped_lock lock(mutex_);
       if (bytes_ > std::min<std::size_t>(most_bytes, room)) return;
       bytes_ += returned.front().capacity;
-      entries_.splice(latest_first_ ? entries_.begin() : entries_.end(), returned);
+      Entries& entries = by_core_[returned.front().core];
+      entries.splice(latest_first_ ? entries.begin() : entries.end(), returned);
     }
 
     std::atomic<std::size_t> room = 0;
@@ -79,7 +92,7 @@ class Pool {
    private:
     bool latest_first_;
     ForkSafeMutex mutex_;
-    Entries entries_;
+    std::map<int, Entries> by_core_;
     std::size_t bytes_ = 0;
   };
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "batch/sound_group.hpp"
 #include "millstream/pipeline/zip.hpp"
 
 namespace millstream::detail {
@@ -23,11 +24,11 @@ Tag tag_like(const Tag& first, std::uint64_t id, std::exception_ptr error, Notes
   return {id, first.round, {kept->file, first.origin.line}, std::move(error), kept};
 }
 
-std::uint64_t joined_id(std::uint64_t id, const Tag& next) { return id * 0x9e3779b97f4a7c15 + next.id + 1; }
+std::uint64_t joined_id(std::uint64_t id, std::uint64_t next) { return id * 0x9e3779b97f4a7c15 + next + 1; }
 
 std::uint64_t id_of_all(std::span<const Tag* const> tags) {
   std::uint64_t id = 0;
-  for (const Tag* tag : tags) id = joined_id(id, *tag);
+  for (const Tag* tag : tags) id = joined_id(id, tag->id);
   return id;
 }
 
@@ -61,7 +62,7 @@ Tag group_tag(std::span<const Tag> rows, std::span<const Tag> aside, const Conte
   for (const Tag& tag : aside) add(tag);
   std::uint64_t id = 0;
   for (const Tag& tag : rows) {
-    id = joined_id(id, tag);
+    id = joined_id(id, tag.id);
     if (tag.error || tag.notes) {
       add(tag);
     } else {
@@ -76,6 +77,13 @@ Tag group_tag(std::span<const Tag> rows, std::span<const Tag> aside, const Conte
     notes.skipped.pop_back();
   }
   return tag_like(rows.empty() ? aside.front() : rows.front(), id, error, std::move(notes));
+}
+
+Tag sound_group_tag(std::span<const Origin> rows, std::uint64_t round) {
+  std::uint64_t id = 0;
+  for (const Origin& row : rows) id = joined_id(id, row.line - 1);
+  return tag_like({.round = round, .origin = rows.front()}, id, nullptr,
+                  {.rows = rows.size(), .group = true});
 }
 
 Tag joined_tag(std::span<const Tag* const> parts) {

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
 
 #include "executor/consumer_meter.hpp"
+#include "executor/doorbell.hpp"
 #include "executor/lane.hpp"
 #include "executor/scheduler.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
@@ -25,8 +25,9 @@ class GraphExecution final : public Execution {
                [this](std::string warning) { queue_warning(std::move(warning)); }},
         ledger_(chain_->identity, state_.options),
         scheduler_(options.threads) {
-    lane_ = std::make_unique<Lane>(scheduler_, state_, *chain_, make_host_pool(), options.share,
-                                   [this] { notify(); });
+    lane_ =
+        std::make_unique<Lane>(scheduler_, state_, *chain_, make_host_pool(), options.share,
+                               Lane::Signals{[this] { doorbell_.ring(); }, [this] { doorbell_.hurry(); }});
     try {
       lane_->open({.first = options.from ? options.from->items : 0});
     } catch (...) {
@@ -81,14 +82,6 @@ class GraphExecution final : public Execution {
     std::fprintf(stderr, "no profile: %s\n", error.what());
   }
 
-  void notify() {
-    {
-      const std::scoped_lock lock(mutex_);
-      arrived_ = true;
-    }
-    changed_.notify_one();
-  }
-
   void queue_warning(std::string warning) {
     const std::scoped_lock lock(mutex_);
     warnings_.push_back(std::move(warning));
@@ -99,7 +92,8 @@ class GraphExecution final : public Execution {
       const std::scoped_lock lock(mutex_);
       if (!std::exchange(stopped_, true)) breakdown_ = std::move(failure);
     }
-    changed_.notify_one();
+    doorbell_.ring();
+    doorbell_.hurry();
     lane_->close();
   }
 
@@ -110,9 +104,8 @@ class GraphExecution final : public Execution {
     auto report_at = start + options.stall_after;
     consumer_.waited.begin();
     while (!lane_->collect(port)) {
+      const bool woken = doorbell_.wait_until(std::min(report_at, Clock::now() + interval));
       std::unique_lock lock(mutex_);
-      const bool woken = changed_.wait_until(lock, std::min(report_at, Clock::now() + interval),
-                                             [this] { return std::exchange(arrived_, false) || stopped_; });
       if (stopped_) port.end(breakdown_);
       lock.unlock();
       if (!woken && options.on_wait) options.on_wait();
@@ -129,9 +122,8 @@ class GraphExecution final : public Execution {
   mutable ConsumerMeter consumer_{*state_.timeline};
   std::atomic<bool> cancelled_ = false;
 
+  Doorbell doorbell_;
   std::mutex mutex_;
-  std::condition_variable changed_;
-  bool arrived_ = false;
   bool stopped_ = false;
   std::vector<std::string> warnings_;
   std::exception_ptr breakdown_;

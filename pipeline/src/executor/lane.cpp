@@ -63,9 +63,9 @@ void Lane::guarded(const Body& body) {
 }
 
 Lane::Lane(Scheduler& scheduler, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
-           Share share, std::function<void()> on_arrival)
+           Share share, Signals signals)
     : run_(run),
-      on_arrival_(std::move(on_arrival)),
+      signals_(std::move(signals)),
       // Later lanes are built first, so their maps go first, while their input is still in the cache.
       map_queue_(scheduler.add_parallel_queue()),
       blocking_map_queue_(scheduler.add_io_queue(most_io_threads)) {
@@ -91,7 +91,8 @@ Lane::Lane(Scheduler& scheduler, RunState& run, const Node& last, std::shared_pt
           "open: ranks divide batches, so the chain needs batch, bucket or group; `shard` divides single "
           "samples");
   for (const auto& input : sequence.inputs) {
-    inputs_.push_back(std::make_unique<Lane>(scheduler, run, *input, buffers, share, [this] { wake(); }));
+    inputs_.push_back(
+        std::make_unique<Lane>(scheduler, run, *input, buffers, share, Signals{[this] { wake(); }}));
     random_stages_ = std::max(random_stages_, inputs_.back()->random_stages_);
   }
   for (Stage& stage : stages_) {
@@ -153,6 +154,7 @@ void Lane::pump() {
     raise_to(most_in_flight_, load.bytes);
     if (!pace.may_send(load)) {
       if (load.unfinished == 0) maps_blocked_.begin();
+      if (std::cmp_less_equal(load.unfinished, run_.options.threads)) signals_.halt();
       return blocked_.begin();
     }
     const bool fed = advance(pace);
@@ -245,8 +247,9 @@ void Lane::forward(Job job) {
   if (job.opening->stop.stop_requested()) return;  // Its stages may have been cut short.
   const Piece& head = job.parcel.head;
   if (head.stage == stages_.size() || head.chunk->tags.empty()) {
-    job.opening->outbox.deliver(std::move(job.parcel));
-    on_arrival_();
+    const bool ends = job.opening->outbox.deliver(std::move(job.parcel));
+    signals_.arrival();
+    if (ends) signals_.halt();
     return;
   }
   const bool blocks = stages_[head.stage].blocks();

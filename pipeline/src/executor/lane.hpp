@@ -44,10 +44,16 @@ struct RunState {
 /// A lane owns the lanes that feed its sequence, so the last lane of a chain is the whole graph.
 class Lane {
  public:
-  /// Builds the lane that ends at `last`. `share` is the whole if a later stage divides. `on_arrival` is
-  /// called whenever the outbox gains a chunk.
+  /// What a lane tells its reader, on any thread.
+  struct Signals {
+    std::function<void()> arrival;  ///< The outbox has gained a chunk.
+    /// The lane is running out of work, having no credit left or no more to make.
+    std::function<void()> halt = [] {};
+  };
+
+  /// Builds the lane that ends at `last`. `share` is the whole if a later stage divides.
   Lane(Scheduler& scheduler, RunState& run, const Node& last, std::shared_ptr<BufferPool> buffers,
-       Share share, std::function<void()> on_arrival);
+       Share share, Signals signals);
 
   /// Starts the stream afresh.
   void open(Window window);
@@ -87,7 +93,7 @@ class Lane {
   void apply_maps(Job job, bool on_io_thread);
 
   RunState& run_;
-  std::function<void()> on_arrival_;
+  Signals signals_;
   Stages stages_;
   std::vector<std::unique_ptr<Lane>> inputs_;
   std::uint64_t random_stages_ = 0;  // From the source up to the end of this lane.

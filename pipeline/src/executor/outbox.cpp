@@ -22,7 +22,7 @@ void Outbox::enter(Parcel& parcel, std::size_t bytes) {
   if (load_.unfinished++ == 0) idle_.end();
 }
 
-void Outbox::deliver(Parcel parcel) {
+bool Outbox::deliver(Parcel parcel) {
   std::size_t bytes = footprint(parcel.head);
   for (const Piece& piece : parcel.rest) bytes += footprint(piece);
 
@@ -31,6 +31,7 @@ void Outbox::deliver(Parcel parcel) {
   if (--load_.unfinished == 0 && !complete_) idle_.begin();
   const std::size_t number = parcel.number;
   finished_.emplace(number, std::move(parcel));
+  return load_.unfinished == 0 && complete_;
 }
 
 std::optional<Parcel> Outbox::collect() {

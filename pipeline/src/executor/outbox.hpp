@@ -51,8 +51,8 @@ class Outbox {
 
   /// Numbers a new parcel, which is expected to grow to `bytes`.
   void enter(Parcel& parcel, std::size_t bytes);
-  /// Takes a parcel whose head is finished.
-  void deliver(Parcel parcel);
+  /// Takes a parcel whose head is finished, and tells whether no other is unfinished or to come.
+  bool deliver(Parcel parcel);
   /// The next parcel, if it is finished. If it has a rest, it stays next, and must be delivered again.
   std::optional<Parcel> collect();
 

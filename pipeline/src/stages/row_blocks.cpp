@@ -1,9 +1,12 @@
 #include "millstream/pipeline/detail/row_blocks.hpp"
 
-#include <algorithm>
+#include <utility>
+#include <vector>
 
+#include "batch/sound_group.hpp"
 #include "cache/plain_for_cache.hpp"
 #include "millstream/pipeline/detail/row_rewrites.hpp"
+#include "millstream/pipeline/detail/tags.hpp"
 #include "millstream/pipeline/map.hpp"
 #include "row_grouper.hpp"
 #include "shards/sharded_source.hpp"
@@ -44,27 +47,29 @@ Sequence<RowGroup> row_groups(Input<RowBlock> blocks, const RowOffer* offer, std
 
 }  // namespace
 
-std::span<const Tag> BatchRows::seal() {
-  *group_ = group_tag(tags_, {}, {.skipping = context_->skipping, .share = share_});
+void BatchRows::seal() {
+  // A tag for each row would cost as much as a short row does, so they are made only if they differ.
+  if (share_.ranks == 1 && failures_.empty()) {
+    *group_ = sound_group_tag(origins_, group_->round);
+    return;
+  }
+  std::vector<Tag> tags;
+  tags.reserve(origins_.size());
+  for (const Origin& origin : origins_)
+    tags.push_back(
+        {origin.line - 1, group_->round, origin, share_.owns(tags.size()) ? nullptr : of_another_rank()});
+  for (const auto& [place, error] : failures_) tags[place].error = error;
+  *group_ = group_tag(tags, {}, {.skipping = context_->skipping, .share = share_});
   if (group_->error) std::rethrow_exception(group_->error);
-  if (share_.ranks > 1 || !group_->notes->skipped.empty())
-    std::erase_if(tags_, [](const Tag& row) { return row.error != nullptr; });
-  return tags_;
+  origins_.clear();
+  for (const Tag& tag : tags) {
+    if (!tag.error) origins_.push_back(tag.origin);
+  }
 }
 
-RowSource table_rows(std::uint64_t count, std::size_t row_bytes, const SourceOptions& options,
-                     std::function<Batch(BatchRows&)> collate) {
-  const auto body = [count](Source<RowBlock> out) -> Sequence<RowBlock> {
-    constexpr std::uint64_t block_rows = 1U << 16U;
-    for (std::uint64_t first = 0; first < count; first += block_rows)
-      co_yield out.emplace(first, static_cast<std::uint32_t>(std::min(block_rows, count - first)));
-  };
-  return {
-      .blocks = [=](bool) { return source<RowBlock>({.name = options.name, .file = options.file}, body); },
-      .collate = std::move(collate),
-      .blocking = options.blocking,
-      .row_bytes = row_bytes,
-      .count = count};
+Batch BatchRows::batch_of(std::vector<Column> columns) {
+  if (origins_.empty()) return {{}, {}};  // A rank's share may be.
+  return {std::move(columns), std::move(origins_), context_->file_names};
 }
 
 Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bool drop_last) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "stages/take_out.hpp"
+
 namespace millstream::detail {
 
 RowGrouper::RowGrouper(const RowOffer& offer, std::size_t batch_size, const Context& context)
@@ -36,19 +38,16 @@ void RowGrouper::add(RowBlock block) {
 bool RowGrouper::fill() {
   if (blocks_->empty()) return false;
   const auto last = static_cast<std::uint32_t>(blocks_->size() - 1);
-  for (const std::uint32_t count = blocks_->back().count;
-       next_ < count && group_.rows.size() < batch_size_;) {
-    const Place arrived{last, next_++};
-    if (held_.size() + 1 < capacity_) {
-      held_.push_back(arrived);
-    } else {
-      const std::size_t drawn = held_.empty() ? 0 : random_.below(capacity_);
+  const std::uint32_t count = blocks_->back().count;
+  while (next_ < count && held_.size() + 1 < capacity_) held_.push_back({last, next_++});
+  while (next_ < count && group_.rows.size() < batch_size_) {
+    for (const std::size_t drawn : draw_ahead(count - next_, capacity_, 0)) {
+      const Place arrived{last, next_++};
       gather(drawn < held_.size() ? std::exchange(held_[drawn], arrived) : arrived);
     }
   }
   while (ended_ && !held_.empty() && group_.rows.size() < batch_size_ && !group_.stop.stop_requested()) {
-    gather(std::exchange(held_[random_.below(held_.size())], Place(held_.back())));
-    held_.pop_back();
+    for (const std::size_t drawn : draw_ahead(held_.size(), held_.size(), 1)) gather(take_out(held_, drawn));
   }
   cover();
   return group_.rows.size() == batch_size_;
@@ -59,6 +58,21 @@ RowGroup RowGrouper::take_group() {
   RowGroup next{.row_bytes = group_.row_bytes, .share = group_.share, .stop = group_.stop};
   next.rows.reserve(group_.rows.size());
   return std::exchange(group_, std::move(next));
+}
+
+/// The next draws that the group can use, and at most `most`. The first is from `candidates`, of which each
+/// leaves `step` fewer. Their places are fetched together, since another core's cache may have them.
+std::span<const std::size_t> RowGrouper::draw_ahead(std::size_t most, std::size_t candidates,
+                                                    std::size_t step) {
+  const std::size_t wanted =
+      batch_size_ - group_.rows.size() + std::min<std::uint64_t>(to_skip_, draws_.size());
+  const auto draws = std::span(draws_).first(std::min({most, wanted, draws_.size()}));
+  if (held_.empty()) return draws;  // In order, there is nothing to draw from.
+  for (std::size_t& drawn : draws) {
+    drawn = random_.below(std::exchange(candidates, candidates - step));
+    __builtin_prefetch(held_.data() + drawn, 1);
+  }
+  return draws;
 }
 
 Row RowGrouper::row_at(Place place) const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "millstream/pipeline/detail/row_blocks.hpp"
@@ -42,6 +44,7 @@ class RowGrouper {
     std::uint32_t row;
   };
 
+  std::span<const std::size_t> draw_ahead(std::size_t most, std::size_t candidates, std::size_t step);
   inline Row row_at(Place place) const;
   inline void gather(Place place);
   void compact();
@@ -61,6 +64,7 @@ class RowGrouper {
   std::uint32_t next_ = 0;  // In the last block.
   bool ended_ = false;
   std::vector<Place> held_;
+  std::array<std::size_t, 64> draws_{};
   RowGroup group_;
 
   std::uint64_t rows_seen_ = 0;

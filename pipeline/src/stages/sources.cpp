@@ -5,6 +5,7 @@
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/pipeline/shuffle.hpp"
+#include "stages/take_out.hpp"
 
 namespace millstream::detail {
 
@@ -18,9 +19,7 @@ Permutation::Permutation(std::uint64_t count, const Context& context)
 
 std::optional<std::uint64_t> Permutation::next() {
   if (left_.empty()) return std::nullopt;
-  const std::uint64_t index = std::exchange(left_[random_.below(left_.size())], +left_.back());
-  left_.pop_back();
-  return index;
+  return take_out(left_, random_.below(left_.size()));
 }
 
 Reader<std::int64_t> indices(std::int64_t count, SourceOptions options) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -40,9 +41,11 @@ class NpyFile {
   /// Whether the values of a row lie together.
   bool is_in_c_order() const { return !header_.fortran_order; }
 
+  using Allocate = std::function<std::shared_ptr<std::byte>(std::size_t bytes)>;
+
   /// As many values as fill `part`, from the start of row `index`. In Fortran order, that must be one row or
   /// all.
-  Tensor read(std::size_t index, Shape part) const {
+  Tensor read(std::size_t index, Shape part, const Allocate& allocate = from_the_heap) const {
     const NpyType& type = header_.type;
     const std::size_t count = size_of(part);
     auto values = allocate(count * type.size);
@@ -68,7 +71,7 @@ class NpyFile {
   }
 
  private:
-  static std::shared_ptr<std::byte> allocate(std::size_t size) {
+  static std::shared_ptr<std::byte> from_the_heap(std::size_t size) {
     return {static_cast<std::byte*>(::operator new(size)),
             [](std::byte* memory) { ::operator delete(memory); }};
   }

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -32,10 +34,11 @@ class NpyBlock {
  public:
   NpyBlock(std::uint64_t first, std::int64_t values) : first_(first), count_(values) {}
 
-  const std::byte* row(const NpyFile& file, std::uint64_t number, std::size_t row_bytes) const {
+  const std::byte* row(const NpyFile& file, std::uint64_t number, std::size_t row_bytes,
+                       const NpyFile::Allocate& allocate) const {
     if (!is_read_.load(std::memory_order_acquire)) {
       const std::scoped_lock lock(mutex_);
-      if (!is_read_) values_ = file.read(first_, {count_});
+      if (!is_read_) values_ = file.read(first_, {count_}, allocate);
       is_read_ = true;
     }
     return static_cast<const std::byte*>(values_.data()) + (number - first_) * row_bytes;
@@ -56,12 +59,16 @@ struct NpyTable {
 
   std::size_t row_bytes() const { return size_of(part) * size_of(file->dtype()); }
 
+  static std::size_t room_for_blocks(const detail::Context& context) {
+    return std::min<std::size_t>(context.memory->limit() / 8, 1U << 30U);
+  }
+
   /// A shuffle keeps every block that has contents. So in a large file its rows have none, and are read
   /// singly.
   Sequence<RowBlock> blocks(Source<RowBlock> out, bool shuffled) const {
     const std::uint64_t count = file->shape()[0];
     const std::uint64_t block_rows = std::min<std::size_t>((256U << 10U) / row_bytes(), 16384);
-    const std::size_t room = std::min<std::size_t>(context_of(out).memory->limit() / 8, 1U << 30U);
+    const std::size_t room = room_for_blocks(context_of(out));
     for (std::uint64_t first = 0; first < count; first += block_rows) {
       RowBlock block{first, static_cast<std::uint32_t>(std::min(block_rows, count - first))};
       if (!shuffled || count * row_bytes() <= room) {
@@ -74,28 +81,30 @@ struct NpyTable {
 
   Batch collate(detail::BatchRows& rows) const {
     const std::size_t bytes = row_bytes();
-    const auto values = std::make_shared<std::vector<std::byte>>();
-    values->reserve(rows.size() * bytes);
-    const auto append = [&](const std::byte* row) { values->insert(values->end(), row, row + bytes); };
-    const auto sound =
-        rows.take_each("npy_rows", detail::BatchRows::line_in_table, [&](detail::Row row, const Tag&) {
-          if (rows.stop().stop_requested()) {
-            values->resize(values->size() + bytes);
-          } else if (const auto* block = static_cast<const NpyBlock*>(row.contents)) {
-            append(block->row(*file, row.number, bytes));
-          } else {
-            append(static_cast<const std::byte*>(file->read(row.number, part).data()));
-          }
-        });
-    Shape shape = part;
-    shape.insert(shape.begin(), std::ssize(sound));
-    const Tensor none = Tensor::from<std::int32_t>({}, {0});
-    const Tensor all({values, values->data()}, file->dtype(), std::move(shape));
-    return detail::collate_whole(sound, {{all, "value", Layout::dense, none, none, none}}, rows.context());
+    const detail::Slab slab(rows.size(), std::array{rows.size() * bytes}, rows.context());
+    const NpyFile::Allocate allocate = [&](std::size_t size) {
+      return spare->acquire(size, room_for_blocks(rows.context()));
+    };
+    std::size_t taken = 0;
+    const auto write = [&](const void* row) { std::memcpy(slab.place(0) + taken * bytes, row, bytes); };
+    rows.take_each("npy_rows", detail::BatchRows::line_in_table, [&](detail::Row row, const Origin&) {
+      if (rows.stop().stop_requested()) {
+        std::memset(slab.place(0) + taken * bytes, 0, bytes);
+      } else if (const auto* block = static_cast<const NpyBlock*>(row.contents)) {
+        write(block->row(*file, row.number, bytes, allocate));
+      } else {
+        write(file->read(row.number, part).data());
+      }
+      ++taken;
+    });
+    return rows.batch_of({slab.dense(0, column, file->dtype(), taken, part)});
   }
 
   std::shared_ptr<const NpyFile> file;
   Shape part;  ///< Of one row.
+  std::string column;
+  /// For the blocks, since faulting fresh memory in costs more than reading into it.
+  std::shared_ptr<detail::BufferPool> spare = detail::make_host_pool();
 };
 
 detail::RowSource rows_of(const NpyTable& table, const std::string& path) {
@@ -114,6 +123,11 @@ detail::RowSource rows_of(const NpyTable& table, const std::string& path) {
 }  // namespace
 
 Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& options) {
+  return detail::npy_rows(path, options, "value");
+}
+
+Reader<Tensor> detail::npy_rows(const std::filesystem::path& path, const NpyOptions& options,
+                                const std::string& column) {
   const NpyRow first{detail::key_of(path.native(), 0).low, 0, state_of(File{path})};
   const auto file = std::make_shared<const NpyFile>(path, options);
   const Shape& shape = file->shape();
@@ -123,7 +137,7 @@ Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& opt
                                                                   return detail::hash_contents(path);
                                                                 }}};
   const auto row_at = [first](std::uint64_t index) { return NpyRow{first.file, index, first.state}; };
-  const NpyTable table{file, Shape(shape.begin() + 1, shape.end())};
+  const NpyTable table{file, Shape(shape.begin() + 1, shape.end()), column};
   const auto read_row = [table](const NpyRow& row) { return table.file->read(row.index, table.part); };
   const std::string version = options.widen ? detail::version_of() : detail::version_of("as stored");
   Reader<Tensor> rows = detail::indexable<NpyRow>(shape[0], source, row_at) |

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "millstream/pipeline.hpp"
+#include "millstream/readers/normalize.hpp"
 #include "support/idx.hpp"
 #include "support/support.hpp"
 
@@ -84,6 +85,22 @@ TEST(Mnist, BatchesStraightFromTheFileAreThoseOfItsImages) {
       EXPECT_EQ(outcome(digits, shuffle, {}), expected);
       EXPECT_EQ(outcome(digits, shuffle, {1, 2}), outcome(digits | ms::take(40), shuffle, {1, 2}));
     }
+  }
+}
+
+TEST(Mnist, EveryLevelIsNormalizedInBlocksAsItIsSingly) {
+  const Folder folder;
+  std::string levels(std::size_t{8} * 33, 0);
+  std::iota(levels.begin(), levels.end(), 0);
+  const auto images = ms::idx_images(folder.write("images", idx_file({8, 3, 11}, levels)));
+  ms::Random random({4});
+  for (int trial = 0; trial < 20; ++trial) {
+    const auto normalized =
+        images | ms::normalize({.mean = {static_cast<float>(random.uniform())},
+                                .deviation = {static_cast<float>(random.uniform(0.01, 2))}});
+    auto run = (normalized | ms::batch(8)).open();
+    EXPECT_EQ(digest(*run.begin()), digest(collect(normalized | ms::take(8) | ms::batch(8)).at(0)));
+    EXPECT_EQ(run.profile().stages.front().items, 1);
   }
 }
 

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "millstream/pipeline.hpp"
+#include "millstream/pipeline/detail/row_table.hpp"
+#include "millstream/pipeline/detail/slab.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -57,13 +59,12 @@ struct MadeUpRows {
     };
     const auto collate = [file = *this](ms::detail::BatchRows& rows) {
       Values values;
-      const auto sound = rows.take_each(
+      rows.take_each(
           "rows", [](Row row) { return value_of(row) + 1; },
-          [&](Row row, const ms::Tag&) { values.push_back(file.checked(value_of(row))); });
-      const auto list = [](const void* all, std::size_t row, ms::Columns& out) {
-        columns(static_cast<const int64_t*>(all)[row], out);
-      };
-      return ms::detail::collate(sound, values.data(), list, rows.context());
+          [&](Row row, const ms::Origin&) { values.push_back(file.checked(value_of(row))); });
+      const ms::detail::Slab slab(values.size(), std::array{values.size() * sizeof(int64_t)}, rows.context());
+      std::ranges::copy(values, reinterpret_cast<int64_t*>(slab.place(0)));
+      return rows.batch_of({slab.dense(0, "value", ms::DType::int64, values.size(), {})});
     };
     return offering(slots(), {.blocks = [blocks](bool) { return ms::source<RowBlock>("rows", blocks); },
                               .collate = collate,
@@ -75,10 +76,16 @@ struct MadeUpRows {
   }
 
   ms::Reader<int64_t> as_table() const {
-    return offering(table(), ms::detail::table_rows(count, 8, {.name = "rows"}, [file = *this](auto& rows) {
-                      return rows.collate_table(
-                          "rows", [&](std::uint64_t n) { return file.checked(static_cast<int64_t>(n)); });
-                    }));
+    const auto values = std::make_shared<Values>(count);
+    std::iota(values->begin(), values->end(), 0);
+    const auto* stored = reinterpret_cast<const std::uint8_t*>(values->data());
+    return offering(table(),
+                    ms::detail::table_rows(
+                        {.name = "rows",
+                         .count = static_cast<std::uint64_t>(count),
+                         .columns = {{"value", ms::DType::int64, {}, stored, 8}},
+                         .check = [file = *this](std::uint64_t n) { file.checked(static_cast<int64_t>(n)); },
+                         .owner = values}));
   }
 
   static ms::Reader<int64_t> offering(const ms::Reader<int64_t>& samples, const ms::detail::RowSource& rows) {
@@ -175,9 +182,14 @@ TEST(RowBlocks, ThatAShuffleHasNearlyLeftAreFreed) {
 }
 
 TEST(RowBlocks, OfATableInOrderAreSkippedWithoutAVisit) {
-  const auto batches = MadeUpRows{4'000'000'000}.as_table() | ms::batch(2) | ms::skip(1'999'999'999);
-  EXPECT_THAT(to_vector(collect(batches).at(0)["value"].values<int64_t>()),
-              testing::ElementsAre(3'999'999'998, 3'999'999'999));
+  // A table without columns takes no memory.
+  const ms::detail::RowSource rows = ms::detail::table_rows({.name = "rows", .count = 4'000'000'000});
+  const auto batches =
+      MadeUpRows::offering(ms::range(4'000'000'000), rows) | ms::batch(2) | ms::skip(1'999'999'999);
+  const ms::Batch last = collect(batches).at(0);
+  ASSERT_EQ(last.size(), 2);
+  EXPECT_EQ(last.origins()[0].line, 3'999'999'999);
+  EXPECT_EQ(last.origins()[1].line, 4'000'000'000);
 }
 
 }  // namespace

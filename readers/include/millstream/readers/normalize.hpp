@@ -73,6 +73,10 @@ namespace detail {
 std::string settings_of(const NormalizeOptions& options);
 /// Keeps disk caches apart from those of release 0.1, whose samples have fewer members. Positions stay.
 Chain with_own_cache_folder(const Chain& normalize);
+/// `normalize`, which follows `input`, with the offer of its rows if those of `input` are a table of grey
+/// images.
+Chain offering_normalized_rows(const Chain& normalize, const Chain& input, const NormalizeOptions& options,
+                               const std::string& field);
 }  // namespace detail
 
 /// Turns Image into NormalizedImage, alone, as the input of an Example or as a field of a Record.
@@ -86,7 +90,8 @@ inline auto normalize(NormalizeOptions options = {}, std::string field = detail:
     const auto results =
         detail::map_part<Image>(reader, field, {.name = "normalize", .version = detail::settings_of(options)},
                                 [options](Image&& image) { return normalized(std::move(image), options); });
-    return decltype(results)(detail::with_own_cache_folder(node_of(results)));
+    return decltype(results)(detail::offering_normalized_rows(detail::with_own_cache_folder(node_of(results)),
+                                                              node_of(reader), options, field));
   };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "millstream/pipeline/reader.hpp"
 #include "millstream/pipeline/tensor.hpp"
@@ -27,4 +28,9 @@ Tensor load_npy(const std::filesystem::path& path, const NpyOptions& options = {
 ///     npy_rows("features.npy") | shuffle() | batch(64)
 Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& options = {});
 
+namespace detail {
+/// `npy_rows` for a caller that makes each tensor the field `column`, as its row blocks then do.
+Reader<Tensor> npy_rows(const std::filesystem::path& path, const NpyOptions& options,
+                        const std::string& column);
+}  // namespace detail
 }  // namespace millstream

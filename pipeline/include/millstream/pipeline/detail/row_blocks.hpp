@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,9 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "millstream/pipeline/columns.hpp"
+#include "millstream/pipeline/batch.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
-#include "millstream/pipeline/detail/tags.hpp"
 #include "millstream/pipeline/source.hpp"
 
 // Making an MNIST row is cheaper than the engine's bookkeeping for one sample. So a source of such rows also
@@ -36,67 +36,57 @@ struct Row {
   std::uint64_t number;
 };
 
-/// The rows of one batch on their way to being collated, which gives them the tags that their slots would
-/// have.
+/// The rows of one batch on their way to being collated. It gives their group the tag that a group of their
+/// slots would have.
 class BatchRows {
  public:
   BatchRows(std::span<const Row> rows, Tag& group, Share share, const Context& context, std::stop_token stop)
       : rows_(rows), group_(&group), share_(share), context_(&context), stop_(std::move(stop)) {}
 
-  std::size_t size() const { return rows_.size(); }
+  /// The most rows that can be this rank's.
+  std::size_t size() const { return (rows_.size() + share_.ranks - 1) / share_.ranks; }
+  /// Those of all ranks.
   std::span<const Row> all() const { return rows_; }
   const Context& context() const { return *context_; }
   /// Once it fires, the batch is thrown away.
   const std::stop_token& stop() const { return stop_; }
 
-  /// Calls `take(row, tag)` on each row that is this rank's, and `line_of(row)` on all. What `take` throws
-  /// becomes the row's error, from the stage named. Returns the tags of the sound rows, or throws if the
-  /// whole batch has failed.
+  /// Calls `take(row, origin)` on each row that is this rank's, and `line_of(row)` on all. What `take` throws
+  /// becomes the row's error, from the stage named. Throws if the whole batch has failed.
   template <class LineOf, class Take>
-  std::span<const Tag> take_each(const char* stage, const LineOf& line_of, const Take& take) {
-    tags_.reserve(rows_.size());
-    for (const Row& row : rows_) {
-      const bool own = share_.ranks == 1 || share_.owns(tags_.size());
-      const std::uint64_t line = line_of(row);
-      Tag& tag = tags_.emplace_back();
-      tag.id = line - 1;
-      tag.round = group_->round;
-      tag.origin = {group_->origin.file, line};
+  void take_each(const char* stage, const LineOf& line_of, const Take& take) {
+    origins_.assign(rows_.size(), group_->origin);
+    for (std::size_t place = 0; place < rows_.size(); ++place) {
+      Origin& origin = origins_[place];
+      origin.line = line_of(rows_[place]);
+      if (share_.ranks > 1 && !share_.owns(place)) continue;
       try {
-        own ? take(row, std::as_const(tag)) : void(tag.error = of_another_rank());
+        take(rows_[place], std::as_const(origin));
       } catch (...) {
-        tag.error = blame(tag.origin, stage);
+        failures_.emplace_back(place, blame(origin, stage));
       }
     }
-    return seal();
+    seal();
   }
 
-  /// For a table: collates the samples `make(number)`, which may refer to the source's memory.
-  template <class Make>
-  Batch collate_table(const char* stage, const Make& make) {
-    using Sample = decltype(make(0));
-    std::vector<Sample> samples;
-    samples.reserve(size());
-    const auto sound =
-        take_each(stage, line_in_table, [&](Row row, const Tag&) { samples.push_back(make(row.number)); });
-    const auto list = [](const void* all, std::size_t row, Columns& out) {
-      columns(static_cast<const Sample*>(all)[row], out);
-    };
-    return collate(sound, samples.data(), list, *context_);
-  }
+  /// The batch whose columns hold the rows that were taken without an error.
+  Batch batch_of(std::vector<Column> columns);
 
   static std::uint64_t line_in_table(Row row) { return row.number + 1; }
 
  private:
-  std::span<const Tag> seal();
+  void seal();
 
   std::span<const Row> rows_;
   Tag* group_;
   Share share_;
   const Context* context_;
   std::stop_token stop_;
-  std::vector<Tag> tags_;
+  std::vector<Origin> origins_;
+  std::vector<std::pair<std::size_t, std::exception_ptr>> failures_;
 };
+
+struct RowTable;
 
 /// A source's samples as blocks of rows.
 struct RowSource {
@@ -111,11 +101,9 @@ struct RowSource {
   std::optional<std::uint64_t> count;
   /// Makes a block of copies of those rows. Without it, a shuffle keeps the contents of every block.
   RowBlock (*copy)(std::span<const Row>) = nullptr;
+  /// Set if the rows are those of a table, as row_table.hpp has them.
+  std::shared_ptr<const RowTable> table;
 };
-
-/// The rows of a table, whose numbers are enough to find them. `name` and `file` are as in SourceOptions.
-RowSource table_rows(std::uint64_t count, std::size_t row_bytes, const SourceOptions& options,
-                     std::function<Batch(BatchRows&)> collate);
 
 struct RowOffer : Offer {
   explicit RowOffer(RowSource source, std::optional<std::size_t> shuffle = {})
