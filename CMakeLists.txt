@@ -4,6 +4,7 @@ project(millstream VERSION 0.1.0 LANGUAGES CXX)
 option(MILLSTREAM_TESTS "Build the tests, examples and benchmarks" OFF)
 option(MILLSTREAM_CUDA "Build the GPU modules, if CUDA and cuDNN are found" ON)
 option(MILLSTREAM_MPI "Build the module for training in several processes, if MPI is found" ON)
+option(MILLSTREAM_PARQUET "Build the module that reads Parquet, if Apache Arrow is found" ON)
 option(MILLSTREAM_PYTHON "Build the Python package, for an interpreter that has nanobind" OFF)
 option(MILLSTREAM_SANITIZE "Build with ASan and UBSan" OFF)
 option(MILLSTREAM_FUZZ "Build the libFuzzer targets; see the preset fuzz" OFF)
@@ -12,6 +13,7 @@ set(MILLSTREAM_ARCH x86-64-v3 CACHE STRING "The processor to build for, as for -
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/arrow.cmake)
 include(cmake/cuda.cmake)
 include(cmake/library.cmake)
 

@@ -1,9 +1,9 @@
 millstream_library(readers
-  FOLDERS text files records image image/geometry image/colour image/augment image/jpeg image/codecs render
+  FOLDERS text files records parquet tokens image image/geometry image/colour image/augment image/jpeg image/codecs render
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv
-          external::lmdb external::xxhash external::hwy)
+          external::lmdb external::xxhash external::hwy nlohmann_json::nlohmann_json)
 # Highway's target is set by macros.
 millstream_sources(jpeg image/jpeg)
 set_source_files_properties(${jpeg} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -16,3 +16,17 @@ millstream_module(codecs
 set_source_files_properties(src/image/codecs/module/netpbm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(millstream_codecs PRIVATE include)
 add_dependencies(millstream_readers millstream_codecs)
+
+set_source_files_properties(src/parquet/parquet_file.cpp PROPERTIES COMPILE_DEFINITIONS ARROW_MAJOR="${arrow_major}")
+if(TARGET external::arrow)
+  millstream_module(arrow SOURCES src/parquet/module/arrow.cpp PRIVATE external::arrow)
+  target_include_directories(millstream_arrow PRIVATE include)
+  add_dependencies(millstream_readers millstream_arrow)
+  # A Python package's command finds Arrow in the pyarrow beside it. Any other installation gets a copy.
+  set_target_properties(millstream_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
+  if(SKBUILD)
+    set_property(TARGET millstream_arrow APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../pyarrow")
+  else()
+    install(FILES ${arrow_libraries} TYPE LIB)
+  endif()
+endif()

@@ -27,6 +27,9 @@ endfunction()
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
 millstream_tests(pipeline nlohmann_json::nlohmann_json)
 millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
+# pyarrow writes the files for these tests.
+set_source_files_properties(readers/parquet/parquet_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            ARROW_DIR="$<$<TARGET_EXISTS:millstream_arrow>:${MILLSTREAM_ARROW_DIR}>")
 millstream_tests(datasets millstream::datasets ${opencv} external::lmdb)
 millstream_tests(model millstream::model)
 millstream_tests(trainer millstream::trainer)
@@ -63,7 +66,7 @@ add_test(NAME layout COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layout_test.py)
 add_test(NAME package/install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test ${PROJECT_BINARY_DIR})
 
 # A chain that does not fit must fail to compile, with a message that names the stage.
-foreach(stage map filter batch prefetch decode_image resize random_resized_crop normalize ImageTransform encode_label)
+foreach(stage map filter batch prefetch decode_image resize random_resized_crop normalize ImageTransform encode_label pack_tokens)
   add_test(NAME misfits/${stage}
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISFIT_${stage}
                    -I${PROJECT_SOURCE_DIR}/pipeline/include -I${PROJECT_SOURCE_DIR}/readers/include

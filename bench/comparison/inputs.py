@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import random
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from lineup import PROGRAMS
 
 # The counts of images are whole batches.
 WORDS, PHOTOS, LINES = 6400, 640, 300_000
+TOKENS = 100_000 * 1024 + 1
 
 
 def copied(name: str, data: Path, folder: Path) -> Path:
@@ -54,6 +56,9 @@ def input_for(workload: str, data: Path, folder: Path) -> str:
     if workload.startswith("mnist"):
         copied("train-labels-idx1-ubyte", data, folder)
         return str(copied("train-images-idx3-ubyte", data, folder))
+    if workload == "tokens":
+        (folder / "train.bin").write_bytes(random.Random(0).randbytes(2 * TOKENS))
+        return str(folder / "train.bin")
     if workload == "ctr":
         table, out = copied("avazu-train-head.csv", data, folder), folder / "lines"
         prepare = [

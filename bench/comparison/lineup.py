@@ -11,6 +11,7 @@ PYTHON = ROOT / "build/peers/bin/python"
 MILLSTREAM, ONE_CORE, BARE_LOOP = "Millstream", "Millstream, one core", "Bare loop"
 PYTORCH, OPENCV, PILLOW = "PyTorch", "PyTorch, OpenCV", "PyTorch, Pillow"
 TF_DATA, LIBJPEG = "tf.data", "libjpeg-turbo"
+MEMMAP, MEMMAP_BATCHED = "numpy.memmap", "numpy.memmap, hand-batched"
 FASTEST, FASTEST_PYTORCH = "the fastest peer", "the fastest PyTorch"
 
 
@@ -36,6 +37,7 @@ WORKLOADS = {
     "mnist": Workload("MNIST rows", {FASTEST: 3}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
     "photo-decoding": Workload("Photos, decoding alone, one thread", {LIBJPEG: 1.5}),
+    "tokens": Workload("Token windows", {MEMMAP: 3, MEMMAP_BATCHED: 0}),
     "photo-recipe": Workload(
         "DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4
     ),
@@ -68,6 +70,12 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
     def data_loader(*settings: str) -> list[str]:
         return script("loaders/torch_datasets.py", f"sweep={sweep}", *settings)
 
+    if workload == "tokens":
+        loaders = {MILLSTREAM: "millstream", MEMMAP: "rows", MEMMAP_BATCHED: "batched"}
+        return {
+            name: script("loaders/token_windows.py", loader, str(sweep))
+            for name, loader in loaders.items()
+        }
     drop_in = {MILLSTREAM: data_loader("loader=millstream", "workers=2", "prefetch=2")}
     if workload.endswith("-dataset"):
         return drop_in | {PYTORCH: data_loader("loader=pytorch")}

@@ -24,6 +24,7 @@ from ._data_sets import (
 from ._dictionary import LabelDictionary
 from ._errors import Error, RunFault
 from ._loader import Loader
+from ._parquet import parquet_class_names, parquet_rows
 from ._profile import Profile, StageProfile
 from ._reader import Batches, Reader
 from ._ready_made import ctr_batches, gnr_batches, image_batches, mnist_batches, ocr_batches
@@ -43,6 +44,7 @@ from ._sources import (
     tar_samples,
     text_lines,
 )
+from ._tokens import mix_tokens, token_windows
 from ._values import File, Ragged, Sample, Sparse, rows, texts
 
 __version__: str = _core.version
@@ -76,10 +78,13 @@ __all__ = [
     "label_list",
     "list_files",
     "mix",
+    "mix_tokens",
     "mnist",
     "mnist_batches",
     "npy_rows",
     "ocr_batches",
+    "parquet_class_names",
+    "parquet_rows",
     "process_blocks",
     "process_lines",
     "range",
@@ -90,6 +95,7 @@ __all__ = [
     "tar_samples",
     "text_lines",
     "texts",
+    "token_windows",
     "zip",
     "zip_shortest",
 ]

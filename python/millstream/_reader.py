@@ -137,6 +137,28 @@ class Reader(ImageStages):
         """Replaces text by its int32 ids, which make a ragged column."""
         return self._then(_core.encode_label, dictionary.text(), field)
 
+    def pack_tokens(
+        self,
+        length: int,
+        *,
+        field: str = "tokens",
+        end: int | None = None,
+        pad: int = 0,
+        split: bool = True,
+    ) -> Self:
+        """Lays the documents in `field`, each a list of ids, end to end in rows of `length`.
+
+        A row has three int64 arrays: "tokens"; "documents", which numbers the row's documents
+        from 1 and is 0 for padding; and "positions", which counts from 0 in each of them.
+
+        Args:
+            end: A token to add at the end of each document.
+            pad: The token that fills the rest of a row.
+            split: A document that does not fit the rest of a row goes on in the next. Otherwise
+                it starts a new row, and is cut only if it is longer than a row.
+        """
+        return self._then(_core.pack_tokens, length, field, end, pad, split, length=None)
+
     def batch(self, size: int, *, drop_last: bool = False, refill: bool = False) -> Batches:
         """Collates `size` samples for each rank into a batch. The last may be short.
 

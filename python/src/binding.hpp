@@ -39,6 +39,8 @@ void bind_errors(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_sources(nb::module_& module);
 void bind_ready_made(nb::module_& module);
+void bind_tokens(nb::module_& module);
+void bind_parquet(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_callables(nb::module_& module);
 void bind_dictionary(nb::module_& module);

@@ -9,7 +9,9 @@
 #include "arrays.hpp"
 #include "feed.hpp"
 #include "interpreter.hpp"
+#include "millstream/pipeline/detail/batch_offer.hpp"
 #include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/shards.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 #include "millstream/pipeline/verdict.hpp"
@@ -278,6 +280,8 @@ class Epoch {
 /// The number of samples, failed ones included. The maps at the end of the chain do not run.
 std::uint64_t count_samples(const Records& reader) {
   detail::Chain chain = node_of(reader);
+  if (const auto* offer = detail::offered<detail::BatchOffer>(chain)) return offer->samples;
+  if (const auto length = detail::sharded_length(chain)) return *length;
   while (chain->apply() != nullptr) chain = detail::Chain(chain->inputs.front());
   const auto execution = detail::execute(chain, {.on_wait = attend_to_signals});
   detail::Port port;

@@ -30,6 +30,8 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_sources(module);
   bind_ready_made(module);
+  bind_tokens(module);
+  bind_parquet(module);
   bind_stages(module);
   bind_callables(module);
   bind_dictionary(module);

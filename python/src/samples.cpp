@@ -8,6 +8,7 @@
 #include "arrays.hpp"
 #include "interpreter.hpp"
 #include "millstream/readers/file.hpp"
+#include "millstream/readers/parquet.hpp"
 
 namespace millstream::python {
 namespace {
@@ -74,7 +75,8 @@ nb::object field_to_python(const Record::Field& field) {
   if (value.is_null()) return nb::none();
   if (nb::object plain =
           cast_if_among<std::int64_t, double, bool, std::vector<std::int64_t>, std::vector<double>,
-                        std::vector<std::string>, std::vector<std::vector<std::int64_t>>>(value))
+                        std::vector<std::string>, std::vector<std::vector<std::int64_t>>,
+                        std::vector<std::vector<double>>>(value))
     return plain;
   if (const auto* text = value.get_if<std::string>()) return text_to_python(*text);
   if (const auto* foreign = value.get_if<PythonObject>()) return nb::borrow(foreign->object.get());
@@ -88,6 +90,11 @@ nb::object field_to_python(const Record::Field& field) {
     nb::list samples;
     for (const Record& sample : *group) samples.append(record_to_python(sample));
     return samples;
+  }
+  if (const auto* loose = value.get_if<LooseList>()) {
+    nb::list items;
+    for (const FieldValue& item : loose->items) items.append(field_to_python({field.name(), item}));
+    return items;
   }
   return as_one_row(field);
 }
@@ -105,6 +112,7 @@ bool is_list_of(nb::handle value, bool (*is_element)(nb::handle)) {
 }
 
 bool is_list_of_integers(nb::handle value) { return is_list_of(value, is_integer); }
+bool is_list_of_numbers(nb::handle value) { return is_list_of(value, is_number); }
 
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what a std::any owns.
 FieldValue carried(nb::handle value) {
@@ -145,10 +153,11 @@ FieldValue field_from_python(nb::handle value) {
     return SharedBytes({bytes.c_str(), bytes.size()}, share(value));
   }
   if (is_list_of_integers(value)) return cast_or_carried<std::vector<std::int64_t>>(value);
-  if (is_list_of(value, is_number)) return cast_or_carried<std::vector<double>>(value);
+  if (is_list_of_numbers(value)) return cast_or_carried<std::vector<double>>(value);
   if (is_list_of(value, is_text)) return cast_or_carried<std::vector<std::string>>(value);
   if (is_list_of(value, is_list_of_integers))
     return cast_or_carried<std::vector<std::vector<std::int64_t>>>(value);
+  if (is_list_of(value, is_list_of_numbers)) return cast_or_carried<std::vector<std::vector<double>>>(value);
   return field_from_object(value);
 }
 // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

@@ -26,5 +26,7 @@ int main() {
   const auto chain = files | ms::trivial_augment();
 #elif defined(MISFIT_encode_label)
   const auto chain = files | ms::encode_label(ms::LabelDictionary(ms::SymbolCounter()));
+#elif defined(MISFIT_pack_tokens)
+  const auto chain = files | ms::pack_tokens({.length = 1});
 #endif
 }

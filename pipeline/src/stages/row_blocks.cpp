@@ -5,6 +5,7 @@
 
 #include "batch/sound_group.hpp"
 #include "cache/plain_for_cache.hpp"
+#include "millstream/pipeline/detail/batch_offer.hpp"
 #include "millstream/pipeline/detail/row_rewrites.hpp"
 #include "millstream/pipeline/detail/tags.hpp"
 #include "millstream/pipeline/map.hpp"
@@ -100,6 +101,10 @@ Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::siz
 }
 
 Chain batched_as_rows(const Chain& batches, const Chain& input, std::size_t size, bool drop_last) {
+  if (const auto* own = offered<BatchOffer>(input); own != nullptr && own->batches) {
+    const Chain faster = own->batches(input, size, drop_last);
+    return with_identity(with_offer(faster, std::make_shared<PlainForCache>(batches)), identity_of(batches));
+  }
   const auto* rows = offered<RowOffer>(input);
   return rows != nullptr ? row_batches(batches, *rows, size, drop_last) : batches;
 }

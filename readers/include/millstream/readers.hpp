@@ -17,6 +17,7 @@
 #include "millstream/readers/normalize.hpp"
 #include "millstream/readers/npy.hpp"
 #include "millstream/readers/pad_image.hpp"
+#include "millstream/readers/parquet.hpp"
 #include "millstream/readers/process.hpp"
 #include "millstream/readers/read_file.hpp"
 #include "millstream/readers/rendered_words.hpp"
@@ -25,4 +26,5 @@
 #include "millstream/readers/tar_samples.hpp"
 #include "millstream/readers/text_lines.hpp"
 #include "millstream/readers/to_record.hpp"
+#include "millstream/readers/tokens.hpp"
 #include "millstream/readers/word_list.hpp"

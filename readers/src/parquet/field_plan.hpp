@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "millstream/pipeline/dtype.hpp"
+#include "millstream/readers/detail/parquet_library.hpp"
+
+namespace millstream::detail {
+
+/// How an array of Arrow's holds its values.
+enum class ArrowLayout : std::uint8_t {
+  null,
+  number,
+  offsets,       ///< A list, text or bytes, cut by int32 offsets.
+  long_offsets,  ///< Cut by int64 offsets.
+  fixed,         ///< A list or bytes of one size.
+  views,         ///< Text or bytes, each with a view of 16 bytes.
+};
+
+/// A list on the way from a row to a field's values, or those values.
+struct ArrowLevel {
+  std::vector<int> members;  ///< The children to take of the structs that come first.
+  ArrowLayout layout = ArrowLayout::null;
+  std::int64_t size = 0;        ///< Of a fixed layout.
+  std::size_t index_bytes = 0;  ///< If the values lie in a dictionary: of an index into it.
+};
+
+enum class ArrowValue : std::uint8_t { null, number, text, bytes, image };
+
+/// Where one field of a record comes from.
+struct FieldPlan {
+  std::string name;
+  std::string type;                ///< Such as "list<int64>".
+  std::vector<ArrowLevel> levels;  ///< The lists from the outside in, and then the values.
+  ArrowValue value = ArrowValue::null;
+  DType dtype = DType::uint8;  ///< Of a number.
+  /// Of an image: its two members.
+  ArrowLevel image_bytes;
+  ArrowLevel image_path;
+  std::vector<int> leaves;  ///< Parquet's numbers for the columns that hold it.
+};
+
+/// The fields that `columns` choose, or with none all, in the order of the schema. Throws an Error for a
+/// column that is missing, or of a type that cannot be read.
+std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<std::string>& columns);
+
+}  // namespace millstream::detail
