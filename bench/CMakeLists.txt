@@ -7,8 +7,8 @@ target_link_libraries(engine_bench PRIVATE millstream::pipeline benchmark::bench
 # The bare loops borrow the readers' private kernels.
 add_executable(image_loops readers/image_loops.cpp readers/bare_loop.cpp)
 target_include_directories(image_loops PRIVATE ${PROJECT_SOURCE_DIR}/readers/src)
-target_link_libraries(image_loops PRIVATE millstream::datasets fmt::fmt JPEG::JPEG Threads::Threads
-                      external::deflate external::opencv_core external::opencv_imgproc)
+target_link_libraries(image_loops PRIVATE millstream::datasets fmt::fmt Threads::Threads external::deflate
+                      external::opencv_core)
 
 add_executable(photos_bench readers/photos.cpp)
 target_link_libraries(photos_bench PRIVATE millstream::readers fmt::fmt)

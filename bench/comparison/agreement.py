@@ -9,6 +9,8 @@ PIXEL_TOLERANCES = {
     "words-png": 2.5,  # libpng applies a file's gamma when it makes grey, which adds 2.
     "photos": 1.0,
     "photo-crops": 5.0,  # Chance gives the difference a standard deviation of 1.
+    "photos-antialiased": 1.0,
+    "photo-crops-antialiased": 5.0,
     "photo-recipe": 12.0,  # Here that deviation is 2.5.
     "photo-dataset": 12.0,
     "mnist": 0.001,

@@ -26,20 +26,26 @@ class Workload:
 
 IMAGE_TARGETS = {BARE_LOOP: 0.9, ONE_CORE: 1.8}
 WORKLOADS = {
-    "words-jpeg": Workload("Words, JPEG", {FASTEST: 1.5, OPENCV: 2.5} | IMAGE_TARGETS),
+    "words-jpeg": Workload("Words, JPEG", {FASTEST: 2.5, OPENCV: 2.5} | IMAGE_TARGETS),
     "words-png": Workload("Words, PNG", {FASTEST: 2.5} | IMAGE_TARGETS),
-    "photos": Workload("Photos, resized", {FASTEST: 1.0} | IMAGE_TARGETS, pace=1.5),
+    "photos": Workload("Photos, resized", {FASTEST: 1.6} | IMAGE_TARGETS, pace=1.5),
     "photo-crops": Workload(
         "Photos, random crop",
-        {FASTEST: 1.0, FASTEST_PYTORCH: 1.5, TF_DATA: 1.5} | IMAGE_TARGETS,
+        {FASTEST: 2.2, FASTEST_PYTORCH: 1.5, TF_DATA: 1.5} | IMAGE_TARGETS,
         pace=1.5,
+    ),
+    "photos-antialiased": Workload(
+        "Photos, resized, antialiased", {FASTEST: 1.6}, pace=1.5
+    ),
+    "photo-crops-antialiased": Workload(
+        "Photos, random crop, antialiased", {FASTEST: 2.2}, pace=1.5
     ),
     "mnist": Workload("MNIST rows", {FASTEST: 3}),
     "ctr": Workload("CTR lines", {TF_DATA: 15}),
     "photo-decoding": Workload("Photos, decoding alone, one thread", {LIBJPEG: 1.5}),
     "tokens": Workload("Token windows", {MEMMAP: 3, MEMMAP_BATCHED: 0}),
     "photo-recipe": Workload(
-        "DataLoader, training recipe", {FASTEST_PYTORCH: 2.5}, pace=4
+        "DataLoader, training recipe", {FASTEST_PYTORCH: 5}, pace=4
     ),
     "photo-dataset": Workload("DataLoader, own photos", {PYTORCH: 0.95}, pace=4),
     "mnist-dataset": Workload("DataLoader, own rows", {PYTORCH: 0.95}),
@@ -101,9 +107,12 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
         found[BARE_LOOP] = program("row_loops")
         found[PYTORCH] = peer("pytorch", "style=ordinary")
     else:
-        pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-        found[BARE_LOOP] = program("image_loops")
-        found[ONE_CORE] = pinned + program("reader_contestant", "threads=1")
+        if BARE_LOOP in WORKLOADS[workload].targets:
+            pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+            found[BARE_LOOP] = program("image_loops")
+            found[ONE_CORE] = pinned + program("reader_contestant", "threads=1")
+        if workload != "words-png":
+            found["PyTorch, decode_jpeg"] = peer("torchvision")
         found[PILLOW] = peer("pytorch", "style=pillow")
         found[OPENCV] = peer("pytorch", "style=ordinary")
     return found | {

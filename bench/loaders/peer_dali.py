@@ -11,7 +11,7 @@ from work import AREAS, ASPECTS, SIDE, WORD_HEIGHT, WORD_WIDTH, Array, Work
 
 def images(work: Work) -> Array:
     files, _ = fn.readers.file(files=work.paths, shuffle_after_epoch=True, name="files")
-    bilinear = {"interp_type": types.INTERP_LINEAR, "antialias": False}
+    bilinear = {"interp_type": types.INTERP_LINEAR, "antialias": work.antialias}
     if work.kind == "words":
         grey = fn.decoders.image(files, output_type=types.GRAY)
         words = fn.resize(grey, size=(WORD_HEIGHT, WORD_WIDTH), **bilinear)

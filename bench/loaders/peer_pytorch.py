@@ -13,6 +13,7 @@ from PIL import Image
 from work import SIDE, WORD_HEIGHT, WORD_WIDTH, Array, Batch, Work, random_region
 
 Impression = tuple[float, list[int], list[int], list[float]]
+Load = Callable[[Work, int], Array]
 
 
 class Dataset:
@@ -62,7 +63,7 @@ def collate_impressions(samples: list[Impression]) -> Batch:
     return [torch.from_numpy(array) for array in arrays]
 
 
-def ordinary(work: Work, style: str) -> Callable[[int], object]:
+def ordinary(work: Work, load: Load) -> Callable[[int], object]:
     if work.kind == "ctr":
         lines = work.source.read_bytes().splitlines()
         np.random.shuffle(lines)
@@ -70,14 +71,18 @@ def ordinary(work: Work, style: str) -> Callable[[int], object]:
     if work.kind == "mnist":
         pixels, labels = work.pixels, work.labels.tolist()
         return lambda i: (pixels[i].astype(np.float32) * (2 / 255) - 1, labels[i])
-    load = with_pillow if style == "pillow" else with_opencv.image
     if work.kind == "words":
         return lambda index: (with_opencv.scaled_words(load(work, index)),)
     return lambda index: (load(work, index),)
 
 
 def batches(
-    work: Work, forever: bool, workers: int, prefetch: int = 2, style: str = "ordinary"
+    work: Work,
+    forever: bool,
+    workers: int,
+    prefetch: int = 2,
+    style: str = "ordinary",
+    load: Load = with_opencv.image,
 ) -> Batches:
     torch.set_num_threads(1)
     rows = work.index_batches(forever)
@@ -88,7 +93,7 @@ def batches(
         dataset = Dataset(lambda rows: with_opencv.whole_batch(work, rows))
         options |= {"sampler": rows, "batch_size": None}
     else:
-        dataset = Dataset(ordinary(work, style))
+        dataset = Dataset(ordinary(work, with_pillow if style == "pillow" else load))
         options["batch_sampler"] = (batch.tolist() for batch in rows)
         if work.kind == "ctr":
             options["collate_fn"] = collate_impressions
@@ -102,4 +107,5 @@ def choices(work: Work) -> Choices:
     return {"workers": [2, 3], "prefetch": [2, 4]}
 
 
-contest(batches, choices)
+if __name__ == "__main__":
+    contest(batches, choices)

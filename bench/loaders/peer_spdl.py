@@ -23,7 +23,8 @@ def frame(work: Work, path: str) -> object:
     elif work.kind == "photo-crops":
         left, top, width, height = random_region(packets.width, packets.height)
         crop = f"crop={width}:{height}:{left}:{top},"
-    filters = f"{crop}scale={size}:flags=fast_bilinear,format={colour}"
+    scaler = "bilinear" if work.antialias else "fast_bilinear"
+    filters = f"{crop}scale={size}:flags={scaler},format={colour}"
     return spdl.io.decode_packets(packets, filter_desc=filters)
 
 
@@ -59,6 +60,8 @@ def batches(work: Work, forever: bool, using: str, pool: str, workers: int) -> B
 
 
 def choices(work: Work) -> Choices:
+    if work.antialias:
+        with_opencv.torch_on_one_thread()  # Once, and not in each trial.
     using = ["numpy"] if work.kind in ("mnist", "ctr") else ["opencv", "ffmpeg"]
     return {"using": using, "pool": ["threads", "processes"], "workers": [2, 3]}
 

@@ -25,8 +25,7 @@ def word(path: Array) -> Array:
 
 
 def photo(path: Array) -> Array:
-    pixels = tf.io.decode_jpeg(tf.io.read_file(path), 3, **JPEG)
-    return tf.cast(tf.image.resize(pixels, (SIDE, SIDE)), tf.uint8)
+    return tf.io.decode_jpeg(tf.io.read_file(path), 3, **JPEG)
 
 
 def crop(path: Array) -> Array:
@@ -41,8 +40,7 @@ def crop(path: Array) -> Array:
         use_image_if_no_bounding_boxes=True,
     )
     window = tf.concat([corner[:2], size[:2]], 0)
-    pixels = tf.io.decode_and_crop_jpeg(jpeg, window, 3, **JPEG)
-    return tf.cast(tf.image.resize(pixels, (SIDE, SIDE)), tf.uint8)
+    return tf.io.decode_and_crop_jpeg(jpeg, window, 3, **JPEG)
 
 
 def impressions(lines: Array) -> Batch:
@@ -88,7 +86,13 @@ def batches(work: Work, forever: bool, parallel: int) -> Batches:
         data = tf.data.Dataset.range(1).repeat(passes).flat_map(shuffled_rows)
         data = data.map(digits, **calls)
     else:
-        load = {"words": word, "photos": photo, "photo-crops": crop}[work.kind]
+
+        def resized(path: Array) -> Array:
+            pixels = photo(path) if work.kind == "photos" else crop(path)
+            floats = tf.image.resize(pixels, (SIDE, SIDE), antialias=work.antialias)
+            return tf.cast(floats, tf.uint8)
+
+        load = word if work.kind == "words" else resized
         paths = tf.data.Dataset.from_tensor_slices(work.paths).shuffle(work.count)
         data = paths.repeat(passes).map(load, **calls).batch(size)
         data = data.map(lambda x: (x * (1 / 255) if work.kind == "words" else x,))

@@ -14,7 +14,8 @@ namespace {
 
 namespace ms = millstream;
 
-/// Without `passes`, the batches never end. Most peers do not antialias, so these do not either.
+/// Without `passes`, the batches never end. Most peers do not antialias by default, so only the
+/// workloads that are named for it do.
 ms::Reader<ms::Batch> batches_of(const std::string& workload, const std::filesystem::path& input,
                                  std::optional<std::int64_t> passes) {
   const auto repeat = ms::repeat(passes);
@@ -24,11 +25,12 @@ ms::Reader<ms::Batch> batches_of(const std::string& workload, const std::filesys
            ms::resize({.width = 173, .height = 46, .antialias = false}) | ms::normalize() |
            ms::encode_label(ms::LabelDictionary::build(words)) | ms::batch(64) | ms::prefetch();
   }
-  if (workload == "photos" || workload == "photo-crops") {
+  if (workload.starts_with("photos") || workload.starts_with("photo-crops")) {
+    const bool antialias = workload.ends_with("-antialiased");
     const auto photos = ms::list_files(input) | ms::shuffle() | repeat | ms::decode_image();
-    return (workload == "photos"
-                ? photos | ms::resize({.width = 224, .height = 224, .antialias = false})
-                : photos | ms::random_resized_crop({.width = 224, .height = 224, .antialias = false})) |
+    return (workload.starts_with("photos")
+                ? photos | ms::resize({.width = 224, .height = 224, .antialias = antialias})
+                : photos | ms::random_resized_crop({.width = 224, .height = 224, .antialias = antialias})) |
            ms::batch(64) | ms::prefetch();
   }
   if (workload == "mnist") {

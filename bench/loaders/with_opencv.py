@@ -1,5 +1,8 @@
 """The work written by hand with OpenCV and NumPy, for loaders that call a function."""
 
+from functools import cache
+from typing import Any
+
 import cv2
 import numpy as np
 from work import SIDE, WORD_HEIGHT, WORD_WIDTH, Array, Batch, Work, random_region
@@ -16,6 +19,28 @@ def grey(work: Work, encoded: Array) -> Array:
     return cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
 
 
+@cache
+def torch_on_one_thread() -> Any:
+    """It is imported only where it is used, since its memory counts against the loader."""
+    import torch
+
+    torch.set_num_threads(1)
+    return torch
+
+
+def antialiased(photo: Array, out: Array) -> Array:
+    """OpenCV antialiases only with INTER_AREA, which takes three times as long as torch."""
+    torch = torch_on_one_thread()
+    planes = torch.from_numpy(np.ascontiguousarray(photo)[None]).permute(0, 3, 1, 2)
+    scaled = torch.nn.functional.interpolate(
+        planes, (SIDE, SIDE), mode="bilinear", antialias=True
+    )
+    pixels = scaled[0].permute(1, 2, 0).numpy()
+    if out is not None:
+        out[...] = pixels
+    return pixels
+
+
 def image(work: Work, index: int, out: Array = None) -> Array:
     with open(work.paths[index], "rb", buffering=0) as file:
         encoded = np.frombuffer(file.read(), np.uint8)
@@ -25,6 +50,8 @@ def image(work: Work, index: int, out: Array = None) -> Array:
     if work.kind == "photo-crops":
         left, top, width, height = random_region(photo.shape[1], photo.shape[0])
         photo = photo[top : top + height, left : left + width]
+    if work.antialias:
+        return antialiased(photo, out)
     return cv2.resize(photo, (SIDE, SIDE), out)
 
 

@@ -29,6 +29,8 @@ CTR_SHUFFLE = 500
 class Work:
     def __init__(self, name: str, source: Path) -> None:
         self.name, self.source = name, source
+        self.antialias = name.endswith("-antialiased")
+        name = name.removesuffix("-antialiased")
         self.kind = name if name.startswith("photo") else name.partition("-")[0]
         self.batch_size = {"mnist": 128, "ctr": 10_000}.get(self.kind, 64)
         if self.kind == "words":

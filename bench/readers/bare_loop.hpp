@@ -14,13 +14,11 @@ struct ImageWork {
   int channels = 1;          ///< 1 or 3.
   bool to_float = false;     ///< Values are divided by 255.
   bool random_crop = false;  ///< Only a region is stretched, drawn by torchvision's rules. For JPEGs.
-  /// OpenCV resizes and makes grey, in place of the readers' faster kernels, which give the same bytes.
-  bool opencv_kernels = false;
 };
 
-/// The limit of the libraries and of the readers' kernels: threads that decode and resize straight into
-/// batches of their own, with no list to parse and no order, hand-off or checks. It reads YCbCr and grey
-/// JPEGs and, as grey, 8-bit RGB PNGs. They must be sound, and under 16 MiB.
+/// The limit of the readers' decoders and kernels: threads that decode and resize into batches of their own,
+/// with no list to parse and no order or hand-off. It reads JPEGs and, as grey, 8-bit RGB PNGs. They must be
+/// sound, and under 16 MiB.
 class BareLoop {
  public:
   BareLoop(std::vector<std::string> paths, const ImageWork& work, int threads);

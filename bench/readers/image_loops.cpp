@@ -1,7 +1,7 @@
 // The bare loops of the image workloads, as a contestant of bench/compare.
 //
-//     image_loops words-jpeg|words-png LIST [threads=2] [kernels=opencv]
-//     image_loops photos|photo-crops FOLDER [threads=2] [kernels=opencv]
+//     image_loops words-jpeg|words-png LIST [threads=2]
+//     image_loops photos|photo-crops FOLDER [threads=2]
 
 #include <fmt/format.h>
 
@@ -35,17 +35,12 @@ std::vector<std::string> shuffled_paths(const std::string& input) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw std::invalid_argument("usage: image_loops WORKLOAD INPUT [threads=N] [kernels=opencv]");
-  ImageWork work = work_named(argv[1]);
+  if (argc < 3) throw std::invalid_argument("usage: image_loops WORKLOAD INPUT [threads=N]");
+  const ImageWork work = work_named(argv[1]);
   int threads = 2;
   for (const std::string setting : std::span(argv, argc).subspan(3)) {
-    if (setting == "kernels=opencv") {
-      work.opencv_kernels = true;
-    } else if (setting.starts_with("threads=")) {
-      threads = std::max(std::stoi(setting.substr(setting.find('=') + 1)), 1);
-    } else {
-      throw std::invalid_argument("unknown setting: " + setting);
-    }
+    if (!setting.starts_with("threads=")) throw std::invalid_argument("unknown setting: " + setting);
+    threads = std::max(std::stoi(setting.substr(setting.find('=') + 1)), 1);
   }
   const std::vector<std::string> paths = shuffled_paths(argv[2]);
   BareLoop loop(paths, work, threads);

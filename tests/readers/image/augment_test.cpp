@@ -97,6 +97,43 @@ TEST(Geometry, TakesMasksOfEveryShapeAndFillsThem) {
   EXPECT_THAT(collect(without_objects).at(0).get<ms::Tensor>("none").shape(), ElementsAre(0, 1, 3));
 }
 
+std::vector<float> boxes_in(const ms::Reader<ms::Record>& records) {
+  return values_in<float>(collect(records).at(0).get<ms::Tensor>("boxes"));
+}
+
+TEST(Geometry, GivesNoAreaBackToABoxThatHasLeftTheImage) {
+  const ms::ImageFields fields = with_mask_and_boxes();
+  const auto cropped = only(annotated_rectangle()) | ms::center_crop({.width = 60, .height = 2}, fields);
+  ms::Record beside = annotated_rectangle();
+  beside.set("boxes", ms::Tensor::from<float>({0, 10, 8, 30}, {1, 4}));
+  const auto outside = only(beside) | ms::center_crop({.width = 40, .height = 40}, fields);
+  const auto turn = ms::random_rotation({.degrees = {30, 30}}, fields);
+  const auto area = [](const std::vector<float>& box) { return (box[2] - box[0]) * (box[3] - box[1]); };
+  EXPECT_THAT(boxes_in(outside), ElementsAre(0, 10, 0, 30));
+  EXPECT_EQ(area(boxes_in(outside | turn)), 0);
+  EXPECT_GT(area(boxes_in(cropped | turn)), 0);
+}
+
+TEST(Geometry, CutsBoxesToTheImageWhetherOrNotItMoves) {
+  ms::Record record = annotated_rectangle();
+  record.set("boxes", ms::Tensor::from<float>({-5, 30, 65, 45}, {1, 4}));
+  for (const double probability : {0, 1}) {
+    EXPECT_THAT(boxes_in(only(record) | ms::random_flip(probability, with_mask_and_boxes())),
+                ElementsAre(0, 30, 60, 40));
+  }
+}
+
+TEST(Geometry, ReflectsANarrowImageAcrossAWidePadding) {
+  ms::Random random({0});
+  const auto padded = [&random](ms::PaddingMode mode) {
+    const ms::Image image =
+        ms::pad_image({.left = 600'000, .mode = mode})({3, 1, ms::Color::gray, {1, 2, 3}}, random);
+    return std::vector(image.pixels.begin(), image.pixels.begin() + 7);
+  };
+  EXPECT_THAT(padded(ms::PaddingMode::reflect), ElementsAre(1, 2, 3, 2, 1, 2, 3));
+  EXPECT_THAT(padded(ms::PaddingMode::symmetric), ElementsAre(1, 2, 3, 3, 2, 1, 1));
+}
+
 TEST(Geometry, NamesTheFieldThatCannotFollow) {
   const auto error_with = [](const char* field, const ms::FieldValue& value, int fill = 0) {
     ms::Record record = annotated_rectangle();

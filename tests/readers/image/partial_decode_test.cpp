@@ -56,6 +56,36 @@ TEST(PartialDecode, ARegionHasExactlyThePixelsOfTheWhole) {
     EXPECT_THAT(against_exact(files, crop, pass), all_within(0, 0));
 }
 
+TEST(PartialDecode, ScalingBandByBandGivesThePixelsOfScalingTheWhole) {
+  using enum ms::Interpolation;
+  const std::vector<ms::FileBytes> files{{"a.jpg", make_jpeg(101, 75)},
+                                         {"b.jpg", make_jpeg(13, 130, {1, 1})}};
+  for (const ms::Interpolation filter : {linear, cubic, area, nearest}) {
+    for (const bool antialias : {false, true}) {
+      // Neither side of an image shrinks fourfold together with the other, so the decoder reduces none.
+      for (ms::ResizeOptions options : {ms::ResizeOptions{60, 1}, {3, 70}, {45, 41}, {150, 260}}) {
+        options.interpolation = filter;
+        options.antialias = antialias;
+        EXPECT_THAT(against_exact(files, ms::resize(options)), all_within(0, 0));
+      }
+      const auto fitted = ms::resize({.width = 90,
+                                      .height = 90,
+                                      .interpolation = filter,
+                                      .fit = ms::Fit::center,
+                                      .fill = 9,
+                                      .antialias = antialias});
+      EXPECT_THAT(against_exact(files, fitted), all_within(0, 0));
+    }
+  }
+}
+
+TEST(PartialDecode, AJpegThatIsResizedIsNeverHeldWhole) {
+  const auto file = ms::items<ms::FileBytes>({{"a.jpg", make_jpeg(160, 160)}});
+  auto run = (file | ms::decode_image({ms::Color::gray}) | ms::resize({64, 64})).open();
+  for (const ms::Image& image : run) EXPECT_EQ(image.bytes(), 64 * 64);
+  EXPECT_LT(run.profile().stages.at(1).bytes, 2 * 64 * 64);
+}
+
 TEST(PartialDecode, ARegionOfAProgressiveFileThatLacksScansIsExactToo) {
   const std::string jpeg = make_jpeg(171, 139, {.progressive = true});
   std::vector<ms::FileBytes> files;

@@ -7,6 +7,7 @@
 
 #include "image/elements.hpp"
 #include "image/settings.hpp"
+#include "image/simd.hpp"
 #include "millstream/pipeline/map.hpp"
 #include "millstream/readers/detail/plan.hpp"
 
@@ -67,7 +68,12 @@ void blend_with_partners(std::span<const E> values, std::size_t rows, double kep
   for (std::size_t row = 0; row < rows; ++row, result += size) {
     const E* own = values.data() + row * size;
     const E* other = values.data() + partner_of(row, rows) * size;
-    for (std::size_t i = 0; i < size; ++i)
+    std::size_t i = 0;
+    for (; i + simd::lanes <= size; i += simd::lanes) {
+      simd::store(result + i, simd::rounded_to<E>(simd::load_floats(other + i) * other_share +
+                                                  simd::load_floats(own + i) * own_share));
+    }
+    for (; i < size; ++i)
       result[i] = E(static_cast<float>(other[i]) * other_share + static_cast<float>(own[i]) * own_share);
   }
 }

@@ -16,10 +16,8 @@ struct Raster;
 
 /// Turns the picture upright, which the other decoders leave to their caller.
 Image decode_jpeg(std::string_view bytes, const DecodeOptions& options);
-/// Asks for the plan for the upright size, and decodes only the region and the scale that it needs.
-PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
-                         const std::function<Plan(Extent)>& plan_for);
-/// Hands the pixels that the plan needs to `sink`, upright, as they are decoded.
+/// Asks for the plan for the upright size, and decodes only the region and the scale that it needs. Those
+/// pixels go to `sink`, upright, as they are decoded.
 void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
                  const std::function<Plan(Extent)>& plan_for, BandSink& sink);
 

@@ -10,6 +10,7 @@
 #include "image/codecs/formats.hpp"
 #include "image/codecs/module.hpp"
 #include "image/codecs/orientation.hpp"
+#include "image/geometry/scale.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/module.hpp"
 
@@ -82,8 +83,11 @@ Image decode_file(FileView file, const DecodeOptions& options) {
 PlannedImage decode_file(FileView file, const DecodeOptions& options,
                          const std::function<Plan(Extent)>& plan_for) {
   return naming(file, [&] {
-    if (recognize_image(file.contents).format == ImageFormat::jpeg)
-      return decode_jpeg(file.contents, options, plan_for);
+    if (recognize_image(file.contents).format == ImageFormat::jpeg) {
+      PlanSink sink;
+      decode_jpeg(file.contents, options, plan_for, sink);
+      return std::move(sink).result();
+    }
     Image image = decoded(file.contents, options);
     const Plan plan = plan_for(extent_of(image));
     return PlannedImage{std::move(image), plan};

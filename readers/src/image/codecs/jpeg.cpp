@@ -280,37 +280,20 @@ class Decompressor {
   bool ran_out_ = false;
 };
 
-class BandCollector : public BandSink {
- public:
-  void begin(Extent extent, Color color, const Plan& plan) override {
-    result = {{extent.width, extent.height, color}, plan};
-    result.image.pixels.reserve(extent.height * row_size() + Band::slack);
-  }
-
-  void take(const Band& band) override {
-    std::vector<std::uint8_t>& pixels = result.image.pixels;
-    for (int y = 0; y < band.height; ++y) pixels.insert(pixels.end(), band.row(y), band.row(y) + row_size());
-  }
-
-  PlannedImage result;
-
- private:
-  std::size_t row_size() const {
-    return static_cast<std::size_t>(result.image.width) * result.image.channels();
-  }
-};
-
 JpegPixels collected(Decompressor& decompressor, const jpeg::Part& part, JpegPath path = JpegPath::fast) {
-  BandCollector collector;
-  collector.begin({part.window.width, part.window.height}, part.color, {});
-  const TakeBand take = [&](const Band& band) { collector.take(band); };
-  int fast_rows = 0;
+  JpegPixels result{{part.window.width, part.window.height, part.color}};
+  const std::size_t row_size = static_cast<std::size_t>(part.window.width) * result.image.channels();
+  std::vector<std::uint8_t>& pixels = result.image.pixels;
+  pixels.reserve(part.window.height * row_size + Band::slack);
+  const TakeBand take = [&](const Band& band) {
+    for (int y = 0; y < band.height; ++y) pixels.insert(pixels.end(), band.row(y), band.row(y) + row_size);
+  };
   if (path == JpegPath::fast) {
-    fast_rows = decompressor.read_pixels(part, take);
+    result.fast_rows = decompressor.read_pixels(part, take);
   } else {
     decompressor.read_with_libjpeg(part, 0, take);
   }
-  return {std::move(collector.result.image), fast_rows};
+  return result;
 }
 
 }  // namespace
@@ -348,13 +331,6 @@ void decode_jpeg(std::string_view bytes, const DecodeOptions& options,
   const std::size_t stride = image.bytes() / image.height;
   image.pixels.resize(image.bytes() + Band::slack);
   sink.take({image.pixels.data(), stride, 0, image.height});
-}
-
-PlannedImage decode_jpeg(std::string_view bytes, const DecodeOptions& options,
-                         const std::function<Plan(Extent)>& plan_for) {
-  BandCollector collector;
-  decode_jpeg(bytes, options, plan_for, collector);
-  return std::move(collector.result);
 }
 
 JpegPixels decode_jpeg_part(std::string_view bytes, const std::function<jpeg::Part(Extent)>& part_for,

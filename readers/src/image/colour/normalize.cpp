@@ -4,21 +4,20 @@
 #include <cmath>
 #include <memory>
 #include <span>
+#include <utility>
 
+#include "image/colour/levels.hpp"
 #include "image/mat.hpp"
+#include "image/simd.hpp"
 #include "millstream/pipeline/detail/node.hpp"
 
 namespace millstream {
 namespace {
 
+namespace simd = detail::simd;
+
 std::array<float, 3> per_channel(const std::vector<float>& values) {
   return {values.front(), values[values.size() / 2], values.back()};
-}
-
-/// Exactly value / 255, with no slow division. The first product has 24 bits, and needs no rounding.
-float over_255(std::uint8_t value) {
-  const auto level = static_cast<float>(value);
-  return level * 0x1.0101p-8F + level * (0x1p-24F / 255);
 }
 
 template <Element E>
@@ -40,43 +39,113 @@ void fill_patch(std::span<E> values, const Image& image, ImageLayout layout, con
   }
 }
 
-/// Writes `convert(value, channel)` for each value of the image, straight into the batch.
-template <Element E, class Convert>
-void add_image_column(std::string_view name, const Image& image, ImageLayout layout, Columns& out,
-                      const Convert& convert, std::span<const ErasedPatch> erased = {}) {
-  detail::check_image(image);
-  const std::span<const std::uint8_t> pixels = image.pixels;
-  const auto fill = [&](std::span<E> values) {
-    const std::size_t area = pixels.size() / image.channels();
-    if (image.color == Color::gray) {
-      for (std::size_t i = 0; i < area; ++i) values[i] = convert(pixels[i], 0);
-    } else if (layout == ImageLayout::chw) {
-      for (int c = 0; c < 3; ++c) {
-        for (std::size_t i = 0; i < area; ++i) values[c * area + i] = convert(pixels[3 * i + c], c);
-      }
-    } else {
-      for (std::size_t i = 0; i < area; ++i) {
-        for (int c = 0; c < 3; ++c) values[3 * i + c] = convert(pixels[3 * i + c], c);
-      }
+/// Turns eight levels into the bytes of eight values of E. Each lane has a mean and a deviation of its own.
+template <Element E>
+struct LevelScale {
+  /// The first lane holds channel `first`, and each next lane the channel `step` further on.
+  LevelScale(const NormalizedImage& sample, int first, int step) {
+    for (int lane = 0; lane < simd::lanes; ++lane) {
+      mean[lane] = sample.mean[(first + lane * step) % 3];
+      deviation[lane] = sample.deviation[(first + lane * step) % 3];
     }
-    for (const ErasedPatch& patch : erased) fill_patch(values, image, layout, patch);
-  };
-  if (layout == ImageLayout::chw)
-    return out.dense<E>(name, {image.channels(), image.height, image.width}, fill);
-  out.dense<E>(name, {image.height, image.width, image.channels()}, fill);
+  }
+
+  auto operator()(simd::Ints values) const {
+    return simd::rounded_to<E>(detail::normalized_level(simd::as_floats(values), mean, deviation));
+  }
+
+  simd::Floats mean{};
+  simd::Floats deviation{};
+};
+
+/// Stores past the caches, which saves reading what is to be written over.
+template <class Vector>
+void stream(void* aligned, Vector vector) {
+  constexpr std::size_t part = sizeof(__m128i);
+  for (std::size_t i = 0; i < sizeof vector / part; ++i) {
+    _mm_stream_si128(static_cast<__m128i*>(aligned) + i,
+                     simd::load<__m128i>(reinterpret_cast<const std::byte*>(&vector) + i * part));
+  }
 }
 
-/// Rounding to a half takes longer than looking the result up.
-template <Element Half, class Convert>
-void add_half_column(std::string_view name, const NormalizedImage& sample, Columns& out,
-                     const Convert& convert) {
-  std::array<std::array<Half, 256>, 3> halves;
-  for (int c = 0; c < sample.image.channels(); ++c) {
-    for (int value = 0; value < 256; ++value) halves[c][value] = Half(convert(value, c));
+/// Fills `values` from `levels`, which has `Step` bytes for each. `convert(levels, store)` hands `store` the
+/// next `Count` values, in vectors.
+template <std::size_t Count, std::size_t Step, Element E, class Convert>
+void convert_levels(const std::uint8_t* levels, std::span<E> values, bool streams, const Convert convert) {
+  const std::uint8_t* const end = levels + values.size() / Count * Count * Step;
+  auto* next = reinterpret_cast<std::byte*>(values.data());
+  const auto plainly = [&next](auto vector) {
+    simd::store(std::exchange(next, next + sizeof vector), vector);
+  };
+  if (streams && reinterpret_cast<std::uintptr_t>(next) % sizeof(__m128i) == 0) {
+    for (; levels < end; levels += Count * Step)
+      convert(levels, [&next](auto vector) { stream(std::exchange(next, next + sizeof vector), vector); });
+    _mm_sfence();
   }
-  add_image_column<Half>(
-      name, sample.image, sample.layout, out,
-      [&halves](std::uint8_t value, int channel) { return halves[channel][value]; }, sample.erased);
+  for (; levels < end; levels += Count * Step) convert(levels, plainly);
+
+  const std::size_t left = values.size() % Count;
+  std::array<std::uint8_t, Count * Step> last_levels{};
+  std::array<E, Count> last_values{};
+  std::copy_n(end, left * Step, last_levels.begin());
+  next = reinterpret_cast<std::byte*>(last_values.data());
+  convert(last_levels.data(), plainly);
+  std::copy_n(last_values.begin(), left, values.last(left).begin());
+}
+
+/// A batch of such images is larger than the caches, so it would only push other data out of them.
+bool is_streamed(std::size_t image_bytes) { return image_bytes >= std::size_t{128} * 1024; }
+
+template <Element E>
+void write_normalized(const NormalizedImage& sample, std::span<E> values) {
+  const std::uint8_t* const pixels = sample.image.pixels.data();
+  const bool streams = is_streamed(values.size_bytes());
+  if (sample.image.color == Color::gray) {
+    convert_levels<8, 1>(
+        pixels, values, streams,
+        [scale = LevelScale<E>(sample, 0, 0)](const std::uint8_t* levels, const auto& store) {
+          store(scale(simd::load_levels(levels)));
+        });
+  } else if (sample.layout == ImageLayout::hwc) {
+    const std::array<LevelScale<E>, 3> scales{{{sample, 0, 1}, {sample, 8, 1}, {sample, 16, 1}}};
+    convert_levels<24, 1>(pixels, values, streams, [scales](const std::uint8_t* levels, const auto& store) {
+      for (std::size_t i = 0; i < 3; ++i) store(scales[i](simd::load_levels(levels + 8 * i)));
+    });
+  } else {
+    const std::size_t area = values.size() / 3;
+    for (int c = 0; c < 3; ++c) {
+      convert_levels<8, 3>(
+          pixels, values.subspan(c * area, area), streams,
+          [scale = LevelScale<E>(sample, c, 0), c](const std::uint8_t* rgb, const auto& store) {
+            store(scale(simd::load_channel(rgb, c)));
+          });
+    }
+  }
+  for (const ErasedPatch& patch : sample.erased) fill_patch(values, sample.image, sample.layout, patch);
+}
+
+void write_planar(const Image& image, std::span<std::uint8_t> values) {
+  if (image.color == Color::gray) return void(std::ranges::copy(image.pixels, values.begin()));
+  const std::size_t area = values.size() / 3;
+  for (int c = 0; c < 3; ++c) {
+    convert_levels<32, 3>(image.pixels.data(), values.subspan(c * area, area), is_streamed(values.size()),
+                          [c](const std::uint8_t* rgb, const auto& store) {
+                            const auto fours = simd::Ints(simd::narrowed(
+                                simd::load_channel(rgb, c), simd::load_channel(rgb + 24, c),
+                                simd::load_channel(rgb + 48, c), simd::load_channel(rgb + 72, c)));
+                            store(__builtin_shufflevector(fours, fours, 0, 4, 1, 5, 2, 6, 3, 7));
+                          });
+  }
+}
+
+/// `write` puts the image's values straight into the batch.
+template <Element E, class Write>
+void add_image_column(std::string_view name, const Image& image, ImageLayout layout, Columns& out,
+                      const Write& write) {
+  detail::check_image(image);
+  if (layout == ImageLayout::chw)
+    return out.dense<E>(name, {image.channels(), image.height, image.width}, write);
+  out.dense<E>(name, {image.height, image.width, image.channels()}, write);
 }
 
 }  // namespace
@@ -117,17 +186,18 @@ NormalizedImage normalized(Image image, const NormalizeOptions& options) {
 }
 
 void columns(const NormalizedImage& sample, Columns& out, std::string_view name) {
-  const auto convert = [mean = sample.mean, deviation = sample.deviation](std::uint8_t value, int channel) {
-    return (over_255(value) - mean[channel]) / deviation[channel];
-  };
-  if (sample.dtype == DType::float16) return add_half_column<Float16>(name, sample, out, convert);
-  if (sample.dtype == DType::bfloat16) return add_half_column<BFloat16>(name, sample, out, convert);
-  add_image_column<float>(name, sample.image, sample.layout, out, convert, sample.erased);
+  const auto write = [&sample](auto values) { write_normalized(sample, values); };
+  if (sample.dtype == DType::float16)
+    return add_image_column<Float16>(name, sample.image, sample.layout, out, write);
+  if (sample.dtype == DType::bfloat16)
+    return add_image_column<BFloat16>(name, sample.image, sample.layout, out, write);
+  add_image_column<float>(name, sample.image, sample.layout, out, write);
 }
 
 void columns(const PlanarImage& sample, Columns& out, std::string_view name) {
-  add_image_column<std::uint8_t>(name, sample.image, ImageLayout::chw, out,
-                                 [](std::uint8_t value, int) { return value; });
+  add_image_column<std::uint8_t>(
+      name, sample.image, ImageLayout::chw, out,
+      [&sample](std::span<std::uint8_t> values) { write_planar(sample.image, values); });
 }
 
 }  // namespace millstream

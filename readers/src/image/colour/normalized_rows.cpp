@@ -1,3 +1,4 @@
+#include "image/colour/levels.hpp"
 #include "millstream/pipeline/detail/row_table.hpp"
 #include "millstream/readers/normalize.hpp"
 
@@ -5,10 +6,8 @@ namespace millstream {
 namespace {
 
 void normalize_levels(const std::uint8_t* levels, std::span<float> values, float mean, float deviation) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto level = static_cast<float>(levels[i]);
-    values[i] = (level * 0x1.0101p-8F + level * (0x1p-24F / 255) - mean) / deviation;
-  }
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = detail::normalized_level<float>(levels[i], mean, deviation);
 }
 
 }  // namespace

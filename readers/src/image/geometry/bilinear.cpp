@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <opencv2/imgproc.hpp>
+#include <opencv2/core/utility.hpp>
 #include <utility>
 
 namespace millstream::detail {
@@ -113,7 +113,7 @@ class RowStretcher {
 
  private:
   int size_;
-  // These are not cleared, and lie on the stack for rows of usual lengths.
+  // These are not cleared, and need no allocation of their own for rows of usual lengths.
   cv::AutoBuffer<int, 1024> picks_;
   cv::AutoBuffer<int, 1024> weights_;
   cv::AutoBuffer<int, 1024> starts_;
@@ -138,42 +138,63 @@ void blend_two_rows(const std::int16_t* upper, const std::int16_t* lower, const 
   }
 }
 
-/// False if the rows are too short for its vectors, or shrink too much for its windows.
 template <int Channels>
-bool stretch_with_vectors(const cv::Mat& source, cv::Mat& target) {
-  // Far beyond this, the error of a centre in single precision could push a value out of its window.
-  constexpr int widest = 1 << 16;
-  if (source.channels() != Channels || source.cols > widest || target.cols * Channels < least_blended ||
-      !RowStretcher<Channels>::can_stretch(source.cols, target.cols)) {
-    return false;
+class BilinearScaler final : public Scaler {
+ public:
+  static bool suits(Extent source, const cv::Mat& target) {
+    // Far beyond this, the error of a centre in single precision could push a value out of its window.
+    constexpr int widest = 1 << 16;
+    return target.channels() == Channels && source.width <= widest &&
+           target.cols * Channels >= least_blended &&
+           RowStretcher<Channels>::can_stretch(source.width, target.cols);
   }
-  const RowStretcher<Channels> stretcher(source.cols, target.cols);
 
-  // Neighbouring rows never share a place here, and each is stretched once.
-  cv::AutoBuffer<std::int16_t, 2048> rows(std::size_t{2} * stretcher.size());
-  std::array held{-1, -1};
-  const auto stretched = [&](int wanted) {
-    const int y = std::clamp(wanted, 0, source.rows - 1);
-    std::int16_t* row = y % 2 == 0 ? rows.data() : &rows[stretcher.size()];
-    if (std::exchange(held[y % 2], y) != y) stretcher.stretch(source.ptr(y), row);
-    return row;
-  };
-  const double step = step_between(source.rows, target.rows);
-  for (int y = 0; y < target.rows; ++y) {
-    const Between at(y, step);
-    blend_two_rows(stretched(at.first), stretched(at.first + 1), at, target.ptr(y), target.cols * Channels);
+  BilinearScaler(Extent source, const cv::Mat& target)
+      : stretcher_(source.width, target.cols),
+        target_(target),
+        last_source_(source.height - 1),
+        step_(step_between(source.height, target.rows)),
+        rows_(std::size_t{2} * stretcher_.size()) {}
+
+  void take(const Band& band) override {
+    // Null if the row is yet to come.
+    const auto stretched = [&](int wanted) -> const std::int16_t* {
+      const int y = std::clamp(wanted, 0, last_source_);
+      if (y >= band.top + band.height) return nullptr;
+      std::int16_t* row = y % 2 == 0 ? rows_.data() : &rows_[stretcher_.size()];
+      if (std::exchange(held_[y % 2], y) != y) stretcher_.stretch(band.row(y - band.top), row);
+      return row;
+    };
+    for (; next_ < target_.rows; ++next_) {
+      const Between at(next_, step_);
+      const std::int16_t* const upper = stretched(at.first);
+      const std::int16_t* const lower = stretched(at.first + 1);
+      if (lower == nullptr) return;
+      blend_two_rows(upper, lower, at, target_.ptr(next_), target_.cols * Channels);
+    }
   }
-  return true;
-}
+
+ private:
+  RowStretcher<Channels> stretcher_;
+  cv::Mat target_;
+  int last_source_;
+  double step_;
+  int next_ = 0;
+  // Neighbouring rows never share a place here, and each is stretched once.
+  cv::AutoBuffer<std::int16_t, 2048> rows_;
+  std::array<int, 2> held_{-1, -1};
+};
 
 }  // namespace
 #endif
 
-void stretch_bilinear(const cv::Mat& source, cv::Mat& target) {
+std::unique_ptr<Scaler> bilinear_scaler([[maybe_unused]] Extent source,
+                                        [[maybe_unused]] const cv::Mat& target) {
 #ifdef __AVX2__
-  if (stretch_with_vectors<1>(source, target) || stretch_with_vectors<3>(source, target)) return;
+  if (BilinearScaler<1>::suits(source, target)) return std::make_unique<BilinearScaler<1>>(source, target);
+  if (BilinearScaler<3>::suits(source, target)) return std::make_unique<BilinearScaler<3>>(source, target);
 #endif
-  cv::resize(source, target, target.size(), 0, 0, cv::INTER_LINEAR);
+  return nullptr;
 }
 
 }  // namespace millstream::detail

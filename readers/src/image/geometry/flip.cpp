@@ -1,14 +1,34 @@
 #include "millstream/readers/flip.hpp"
 
-#include <opencv2/core.hpp>
+#include <algorithm>
+#include <cstddef>
 
 #include "image/geometry/scene.hpp"
 #include "image/mat.hpp"
 #include "image/settings.hpp"
+#include "image/simd.hpp"
 
 namespace millstream {
 namespace detail {
 namespace {
+
+/// Eight RGB pixels in the opposite order, as `simd::store_twelves` takes them.
+simd::Bytes eight_reversed(const std::uint8_t* pixels) {
+  constexpr simd::Bytes order{13, 14, 15, 10, 11, 12, 7, 8, 9, 4, 5, 6, 0, 0, 0, 0,
+                              9,  10, 11, 6,  7,  8,  3, 4, 5, 0, 1, 2, 0, 0, 0, 0};
+  return simd::picked(simd::load_halves(pixels + 8, pixels), order);
+}
+
+void reverse_rgb(std::uint8_t* left, std::uint8_t* right) {
+  constexpr std::ptrdiff_t eight = 24;
+  // The last two blocks may overlap.
+  for (; right - left >= eight; left += eight, right -= eight) {
+    const simd::Bytes from_left = eight_reversed(left);
+    simd::store_twelves(left, eight_reversed(right - eight));
+    simd::store_twelves(right - eight, from_left);
+  }
+  for (; right - left > 3; left += 3, right -= 3) std::swap_ranges(left, left + 3, right - 3);
+}
 
 /// `axis` is 0 to exchange left and right, and 1 for top and bottom.
 ImageTransform random_mirror(const char* stage, std::size_t axis, double probability, ImageFields fields) {
@@ -27,8 +47,15 @@ ImageTransform random_mirror(const char* stage, std::size_t axis, double probabi
 }  // namespace detail
 
 Image flipped(Image image) {
-  const cv::Mat pixels = detail::as_mat(image);
-  cv::flip(pixels, pixels, 1);
+  cv::Mat pixels = detail::as_mat(image);
+  for (int y = 0; y < pixels.rows; ++y) {
+    std::uint8_t* const row = pixels.ptr(y);
+    if (image.color == Color::gray) {
+      std::reverse(row, row + pixels.cols);
+    } else {
+      detail::reverse_rgb(row, row + pixels.step);
+    }
+  }
   return image;
 }
 

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "image/elements.hpp"
+#include "millstream/readers/flip.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -44,6 +45,7 @@ Tensor warped_mask(const Tensor& mask, std::size_t axis, const Warp& warp, std::
 void warp_box(std::span<float> box, const Warp& warp) {
   const auto& m = warp.matrix;
   const double determinant = m[0] * m[4] - m[1] * m[3];
+  const bool has_area = box[0] < box[2] && box[1] < box[3];
   std::array<double, 4> xs{};
   std::array<double, 4> ys{};
   for (std::size_t corner = 0; corner < 4; ++corner) {
@@ -56,6 +58,8 @@ void warp_box(std::span<float> box, const Warp& warp) {
   box[1] = static_cast<float>(std::ranges::min(ys));
   box[2] = static_cast<float>(std::ranges::max(xs));
   box[3] = static_cast<float>(std::ranges::max(ys));
+  // A box that has left the image is a line on its edge, to which a turn would give an area again.
+  if (!has_area && box[0] < box[2] && box[1] < box[3]) std::ranges::copy(box.first(2), box.begin() + 2);
 }
 
 }  // namespace
@@ -68,7 +72,9 @@ void Scene::move(const Warp& warp, Interpolation interpolation, Rgb fill) {
   if (!bounded)
     throw Error("the drawn parameters leave nothing of the image",
                 "narrow the shear, the scale or the center");
-  image = warped(image, warp, interpolation, fill);
+  const bool mirrors = m == std::array<double, 6>{-1, 0, 1.0 * image.width, 0, 1, 0} &&
+                       warp.canvas.width == image.width && warp.canvas.height == image.height;
+  image = mirrors ? flipped(std::move(image)) : warped(image, warp, interpolation, fill);
   warps_.push_back(warp);
 }
 
@@ -121,6 +127,7 @@ FieldValue Scene::moved_boxes(const FieldValue& boxes, std::string_view field) c
       throw Error(fmt::format("field '{}' has the box {}, {}, {}, {}", field, box[0], box[1], box[2], box[3]),
                   "give a box as its left, top, right and bottom");
     }
+    if (warps_.empty()) warp_box(box, {.canvas = original_});  // It is cut to the image all the same.
     for (const Warp& warp : warps_) warp_box(box, warp);
   }
   const std::int64_t count = std::ssize(edges) / 4;

@@ -6,8 +6,10 @@
 #include <cstring>
 #include <opencv2/core.hpp>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "image/geometry/interpolate.hpp"
 #include "image/mat.hpp"
 
 namespace millstream::detail {
@@ -19,15 +21,29 @@ std::vector<int> nearest_along(double step, double offset, int sources, int resu
   constexpr std::array borders{cv::BORDER_CONSTANT, cv::BORDER_REPLICATE, cv::BORDER_REFLECT_101,
                                cv::BORDER_REFLECT};
   const int border = borders.at(static_cast<std::size_t>(padding));
+  // OpenCV would walk back to a far pixel one reflection at a time.
+  const bool reflects = padding == PaddingMode::reflect || padding == PaddingMode::symmetric;
+  const int period = std::max(2 * (padding == PaddingMode::reflect ? sources - 1 : sources), 1);
   const double start = std::floor(offset);
   double place = offset - start + step / 2;
   std::vector<int> nearest(results);
   for (int& index : nearest) {
     const auto pixel = static_cast<int>(std::clamp(start + std::floor(place), -0x1p30, 0x1p30));
-    index = cv::borderInterpolate(pixel, sources, border);
+    index = cv::borderInterpolate(reflects ? pixel % period : pixel, sources, border);
     place += step;
   }
   return nearest;
+}
+
+/// Where the longest stretch of columns starts and ends that are neighbours in the source too.
+std::pair<std::size_t, std::size_t> longest_stretch(const std::vector<int>& columns) {
+  std::pair<std::size_t, std::size_t> longest;
+  for (std::size_t start = 0, x = 0; x < columns.size(); ++x) {
+    if (x > start && columns[x] != columns[x - 1] + 1) start = x;
+    if (columns[x] < 0) start = x + 1;
+    if (x + 1 - start > longest.second - longest.first) longest = {start, x + 1};
+  }
+  return longest;
 }
 
 template <class Size>
@@ -35,12 +51,22 @@ void gather_upright(const std::byte* source, Extent extent, const Warp& warp, co
                     Size size, std::byte* target) {
   const auto& m = warp.matrix;
   const std::vector columns = nearest_along(m[0], m[2], extent.width, warp.canvas.width, warp.padding);
+  const auto [start, end] = longest_stretch(columns);
   for (const int y : nearest_along(m[4], m[5], extent.height, warp.canvas.height, warp.padding)) {
     const std::byte* row = source + size * std::max(y, 0) * extent.width;
-    for (const int x : columns) {
-      std::memcpy(target, x < 0 || y < 0 ? fill : row + size * x, size);
-      target += size;
+    const auto gather = [&](std::span<const int> places) {
+      for (const int x : places) {
+        std::memcpy(target, x < 0 || y < 0 ? fill : row + size * x, size);
+        target += size;
+      }
+    };
+    if (y < 0 || start == end) {
+      gather(columns);
+      continue;
     }
+    gather(std::span(columns).first(start));
+    target = std::copy_n(row + size * columns[start], size * (end - start), target);
+    gather(std::span(columns).subspan(end));
   }
 }
 
@@ -63,86 +89,6 @@ void gather_slanted(const std::byte* source, Extent extent, const Warp& warp, co
       std::memcpy(target, inside ? source + size * (y * extent.width + x) : fill, size);
       target += size;
     }
-  }
-}
-
-/// One pixel's channels, and a spare lane.
-using PixelLanes = float __attribute__((vector_size(16)));
-
-/// The value at `share` of the way between the middle two of `Reach` * 2 neighbours.
-template <int Reach, class Neighbour>
-PixelLanes between_neighbours(const Neighbour& at, float share) {
-  const PixelLanes left = at(0);
-  const PixelLanes right = at(1);
-  if constexpr (Reach == 1) {
-    return left + (right - left) * share;
-  } else {  // Keys's cubic with a = -1, which Pillow uses for warps.
-    const PixelLanes outer = at(2) - at(-1);
-    const PixelLanes slope = right - at(-1);
-    const PixelLanes third = outer + left - right;
-    return left + share * (slope + share * (right - left - slope - third + share * third));
-  }
-}
-
-/// Where the pixels of one row of the result lie along one axis of a source that has a frame of `reach`.
-/// Finding these for a whole row at once lets the compiler vectorise it.
-struct RowPlaces {
-  explicit RowPlaces(int width) : pixels(width), shares(width) {}
-
-  void find(double step, double of_row, double offset, int sources, int reach) {
-    const auto width = static_cast<int>(pixels.size());
-    for (int column = 0; column < width; ++column) {
-      const double place = step * (column + 0.5) + of_row + offset;
-      const double framed = std::min(std::max(place, 0.0), 1.0 * sources) + reach - 0.5;
-      const auto pixel = static_cast<int>(framed);
-      shares[column] = static_cast<float>(framed - pixel);
-      pixels[column] = pixel | -static_cast<int>(place < 0) | -static_cast<int>(place >= sources);
-    }
-  }
-
-  std::vector<int> pixels;    ///< The neighbour before the place, or -1 outside the source.
-  std::vector<float> shares;  ///< How far the place is from there to the next neighbour.
-};
-
-template <int Reach>
-void interpolate_warp(const cv::Mat& source, const Warp& warp, Rgb fill, std::uint8_t* target) {
-  // With its edge repeated, the source has every neighbour, and room for the spare lanes.
-  cv::Mat framed;
-  cv::copyMakeBorder(source, framed, Reach, Reach, Reach, Reach + 3, cv::BORDER_REPLICATE);
-  framed.convertTo(framed, CV_32F);
-  const std::ptrdiff_t channels = source.channels();
-  const std::ptrdiff_t stride = framed.cols * channels;
-  const auto* const values = framed.ptr<float>();
-  const auto m = warp.matrix;
-  const int width = warp.canvas.width;
-  const PixelLanes outside{static_cast<float>(fill[0]), static_cast<float>(fill[1]),
-                           static_cast<float>(fill[2])};
-
-  RowPlaces x(width);
-  RowPlaces y(width);
-  const auto sample = [&](int column) {
-    const float* const first = values + y.pixels[column] * stride + x.pixels[column] * channels;
-    const auto along_row = [&](int down) {
-      const auto pixel = [&](int across) {
-        PixelLanes lanes;
-        std::memcpy(&lanes, first + down * stride + across * channels, sizeof lanes);
-        return lanes;
-      };
-      return between_neighbours<Reach>(pixel, x.shares[column]);
-    };
-    return between_neighbours<Reach>(along_row, y.shares[column]);
-  };
-  const std::ptrdiff_t length = width * channels;
-  std::vector<float> blended(length + 3);
-  float* const levels = blended.data();
-  for (int row = 0; row < warp.canvas.height; ++row, target += length) {
-    x.find(m[0], m[1] * (row + 0.5), m[2], source.cols, Reach);
-    y.find(m[3], m[4] * (row + 0.5), m[5], source.rows, Reach);
-    for (int column = 0; column < width; ++column) {
-      const PixelLanes lanes = x.pixels[column] < 0 || y.pixels[column] < 0 ? outside : sample(column);
-      std::memcpy(levels + column * channels, &lanes, sizeof lanes);
-    }
-    for (std::ptrdiff_t i = 0; i < length; ++i) target[i] = std::clamp(static_cast<int>(levels[i]), 0, 255);
   }
 }
 
@@ -181,10 +127,8 @@ Image warped(const Image& image, const Warp& warp, Interpolation interpolation, 
     gather_pixels(std::as_bytes(std::span(image.pixels)).data(), extent_of(image), warp,
                   std::as_bytes(std::span(fill).first(image.channels())),
                   std::as_writable_bytes(std::span(result.pixels)).data());
-  } else if (interpolation == Interpolation::linear) {
-    interpolate_warp<1>(as_mat(unconst(image)), warp, fill, result.pixels.data());
   } else {
-    interpolate_warp<2>(as_mat(unconst(image)), warp, fill, result.pixels.data());
+    interpolate(as_mat(unconst(image)), warp.matrix, interpolation, fill, as_mat(result));
   }
   return result;
 }
