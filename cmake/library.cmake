@@ -1,5 +1,8 @@
 include(GNUInstallDirs)
 
+# A fork waits for static variables that are being initialised: see pipeline/src/machine/fork.cpp.
+set(fork_safe_statics LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
+
 # The source files that lie directly in each of the given folders under src/.
 function(millstream_sources variable)
   list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.cpp" OUTPUT_VARIABLE patterns)
@@ -20,7 +23,7 @@ function(millstream_library name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
-  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--as-needed ${fork_safe_statics})
 
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN")
   install(TARGETS ${target} EXPORT millstream INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -34,6 +37,7 @@ function(millstream_module name)
   add_library(${target} MODULE ${arg_SOURCES})
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE millstream::pipeline fmt::fmt ${arg_PRIVATE})
+  target_link_options(${target} PRIVATE ${fork_safe_statics})
   add_dependencies(millstream_modules ${target})
 
   # NVIDIA's and MPI's libraries often lie outside the system's folders.

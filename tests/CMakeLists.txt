@@ -25,7 +25,7 @@ function(millstream_tests folder)
 endfunction()
 
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
-millstream_tests(pipeline nlohmann_json::nlohmann_json)
+millstream_tests(pipeline nlohmann_json::nlohmann_json TBB::tbb)
 millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
 # pyarrow writes the files for these tests.
 set_source_files_properties(readers/parquet/parquet_test.cpp PROPERTIES COMPILE_DEFINITIONS

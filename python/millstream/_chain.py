@@ -1,7 +1,7 @@
 """What readers of samples and of batches have in common."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Literal, Self
 
 from . import _core, _lengths
@@ -62,6 +62,8 @@ class Chain:
         self._length_rule = length
         self._size_at = size_at
         self._native = self._build(1)
+        # Not by cached_property, whose lock a forked child may find held.
+        self._counted: tuple[int | None] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         recipe = (self._make.__name__, self._arguments, self._length_rule, self._size_at)
@@ -90,8 +92,11 @@ class Chain:
 
     def _length(self, ranks: int) -> float | None:
         rule = self._length_rule
-        if rule is None or isinstance(rule, str):
-            return None if rule is None else self._count
+        if rule is None:
+            return None
+        if isinstance(rule, str):
+            self._counted = self._counted or (self._count(),)
+            return self._counted[0]
         if self._size_at is not None:
             rule, ranks = partial(rule, self._arguments[self._size_at] * ranks), 1
         lengths = [chain._length(ranks) for chain in self._inputs]
@@ -118,11 +123,10 @@ class Chain:
             return (first,)
         return first if isinstance(first, Inputs) else ()
 
-    @cached_property
+    @property
     def _makes_batches(self) -> bool:
         return self._size_at is not None or any(chain._makes_batches for chain in self._inputs)
 
-    @cached_property
     def _count(self) -> int:
         return _core.count(self._native)
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "binding.hpp"
+#include "millstream/pipeline/detail/fork.hpp"
 #include "millstream/readers/detail/serial_opencv.hpp"
 
 std::size_t millstream::python::place_among(std::string_view what, std::string_view text,
@@ -20,7 +21,8 @@ NB_MODULE(_core, module) {
   using namespace millstream::python;
   // A daemon thread, or a call that outlasts the interpreter, rightly holds objects to the end.
   nb::set_leak_warnings(false);
-  // Once OpenCV has used oneTBB, it takes its locks at exit, which a forked child may find held.
+  // A forked child may well end by sys.exit. Whoever has used oneTBB then takes its locks, which may be held.
+  millstream::detail::leave_onetbb_at_forks();
   millstream::detail::make_opencv_serial();
   module.attr("version") = MILLSTREAM_VERSION;
   const nb::class_<Records> records(module, "Records");

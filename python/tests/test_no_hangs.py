@@ -221,6 +221,40 @@ def test_children_that_are_forked_in_a_busy_epoch_read_and_exit(from_a_map):
     assert output_of(start_python(code, from_a_map)) == "{0}\n"
 
 
+@pytest.mark.parametrize("count", [False, True])
+def test_a_fork_while_files_are_counted_or_a_codec_is_loaded_leaves_a_sound_child(tmp_path, count):
+    (tmp_path / "dot.pgm").write_bytes(b"P5 1 1 255 x")
+    code = """
+        import os, signal, sys, threading, time, warnings
+        import millstream as ms
+
+        warnings.simplefilter("ignore", DeprecationWarning)
+        dots = ms.list_files(sys.argv[1]).decode_image()
+
+        def status_of(work):
+            child = os.fork()
+            if child == 0:
+                signal.alarm(60)
+                os._exit(work())
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+        def read():
+            loader = ms.Loader(dots)
+            if sys.argv[2] == "True":
+                len(loader)
+            return sum(1 for _ in loader) != 1
+
+        def fork_in_the_first_epoch(seconds):
+            threading.Thread(target=read).start()
+            time.sleep(seconds)
+            return status_of(read)
+
+        # This process loads no codec, so each of its children does that anew.
+        print({status_of(lambda: fork_in_the_first_epoch(step / 2000)) for step in range(16)})
+    """
+    assert output_of(start_python(code, tmp_path, count)) == "{0}\n"
+
+
 def test_a_loader_works_in_a_spawned_process(class_tree):
     code = """
         import multiprocessing, sys

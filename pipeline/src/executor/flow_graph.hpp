@@ -1,19 +1,15 @@
 #pragma once
 
-#include <pthread.h>
 #include <tbb/flow_graph.h>
-#include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <functional>
 #include <list>
 #include <memory>
-#include <new>
 #include <optional>
 
 #include "executor/thread_pool.hpp"
 #include "executor/waiting_thread.hpp"
-#include "millstream/pipeline/detail/fork.hpp"
 
 namespace millstream::detail {
 
@@ -21,7 +17,6 @@ namespace millstream::detail {
 class FlowGraph {
  public:
   explicit FlowGraph(int threads) : arena_(threads) {
-    [[maybe_unused]] static const int registered = pthread_atfork(leave_before_fork, nullptr, nullptr);
     // A graph runs in the arena where it was made.
     arena_.execute([this] { graph_ = std::make_unique<tbb::flow::graph>(tasks_); });
     // oneTBB promises no worker, on one core or among several graphs. The driver takes the arena's
@@ -47,15 +42,6 @@ class FlowGraph {
 
  private:
   using Node = tbb::flow::function_node<Task>;
-
-  /// A thread that has fed a node takes oneTBB's locks once more as it exits, which in a child may be held.
-  /// `finalize` has it leave now. While another handle exists, that call ends no worker and waits for none.
-  static void leave_before_fork() {
-    if (is_forked()) return;
-    const tbb::task_scheduler_handle other{tbb::attach()};
-    tbb::task_scheduler_handle own{tbb::attach()};
-    tbb::finalize(own, std::nothrow);
-  }
 
   tbb::task_arena arena_;
   // Isolated, so that a run opened inside someone's task is not cancelled with it.

@@ -1,6 +1,7 @@
 #include "millstream/pipeline/detail/fork.hpp"
 
 #include <sys/wait.h>
+#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -66,6 +67,13 @@ TEST_F(Fork, InTheMiddleOfABusyRunLeavesAChildThatReadsTheSameChain) {
     while (!stop.stop_requested()) EXPECT_EQ(read(), expected);
   });
   for (int child = 0; child < 200; ++child) ASSERT_TRUE(holds_in_a_fork([&] { return read() == expected; }));
+}
+
+TEST_F(Fork, InsideTheProgramsOwnArenaHarmsNeitherSide) {
+  const auto reads = [] { return collect(ms::range(10)).size() == 10; };
+  ASSERT_TRUE(reads());
+  tbb::task_arena(2).execute([&] { EXPECT_TRUE(holds_in_a_fork(reads)); });
+  EXPECT_TRUE(reads());
 }
 
 TEST_F(Fork, LeavesAChildThatRunsMapsOnAsManyThreadsAsItAsksFor) {
