@@ -6,10 +6,10 @@
 #include <span>
 #include <utility>
 
-#include "image/colour/levels.hpp"
 #include "image/mat.hpp"
 #include "image/simd.hpp"
 #include "millstream/pipeline/detail/node.hpp"
+#include "millstream/pipeline/detail/row_table.hpp"
 
 namespace millstream {
 namespace {
@@ -51,7 +51,9 @@ struct LevelScale {
   }
 
   auto operator()(simd::Ints values) const {
-    return simd::rounded_to<E>(detail::normalized_level(simd::as_floats(values), mean, deviation));
+    // Exactly level / 255, with no slow division. The first product has 24 bits, and needs no rounding.
+    const simd::Floats levels = simd::as_floats(values);
+    return simd::rounded_to<E>((levels * 0x1.0101p-8F + levels * (0x1p-24F / 255) - mean) / deviation);
   }
 
   simd::Floats mean{};
@@ -97,15 +99,18 @@ void convert_levels(const std::uint8_t* levels, std::span<E> values, bool stream
 bool is_streamed(std::size_t image_bytes) { return image_bytes >= std::size_t{128} * 1024; }
 
 template <Element E>
+void write_gray(const std::uint8_t* pixels, std::span<E> values, const LevelScale<E>& scale) {
+  convert_levels<8, 1>(
+      pixels, values, is_streamed(values.size_bytes()),
+      [scale](const std::uint8_t* levels, const auto& store) { store(scale(simd::load_levels(levels))); });
+}
+
+template <Element E>
 void write_normalized(const NormalizedImage& sample, std::span<E> values) {
   const std::uint8_t* const pixels = sample.image.pixels.data();
   const bool streams = is_streamed(values.size_bytes());
   if (sample.image.color == Color::gray) {
-    convert_levels<8, 1>(
-        pixels, values, streams,
-        [scale = LevelScale<E>(sample, 0, 0)](const std::uint8_t* levels, const auto& store) {
-          store(scale(simd::load_levels(levels)));
-        });
+    write_gray(pixels, values, LevelScale<E>(sample, 0, 0));
   } else if (sample.layout == ImageLayout::hwc) {
     const std::array<LevelScale<E>, 3> scales{{{sample, 0, 1}, {sample, 8, 1}, {sample, 16, 1}}};
     convert_levels<24, 1>(pixels, values, streams, [scales](const std::uint8_t* levels, const auto& store) {
@@ -175,6 +180,23 @@ detail::Chain detail::with_own_cache_folder(const Chain& normalize) {
   const auto copy = std::make_shared<Node>(*normalize);
   add_setting(copy->version, "erasable");
   return copy;
+}
+
+detail::Chain detail::offering_normalized_rows(const Chain& normalize, const Chain& input,
+                                               const NormalizeOptions& options, const std::string& field) {
+  if (options.dtype != DType::float32 || options.mean.size() > 1 || options.deviation.size() > 1)
+    return normalize;
+  const LevelScale<float> scale(normalized({}, options), 0, 0);
+  return offering_table(normalize, input, field, [&](TableColumn& column) {
+    Shape& shape = column.shape;
+    if (column.convert || column.dtype != DType::uint8 || shape.size() != 3 || shape[2] != 1) return false;
+    if (options.layout == ImageLayout::chw) shape = {1, shape[0], shape[1]};
+    column.dtype = DType::float32;
+    column.convert = [scale, count = column.stored_bytes](const std::uint8_t* pixels, void* place) {
+      write_gray(pixels, std::span(static_cast<float*>(place), count), scale);
+    };
+    return true;
+  });
 }
 
 NormalizedImage normalized(Image image, const NormalizeOptions& options) {
