@@ -64,13 +64,22 @@ class Footer:
         group, leaves = part
         reader = self._reader(source, self._metadata)
         batches: Iterator[Any] | None = None
+        left = self._metadata.row_group(group).num_rows
 
         def next_batch(rows: int) -> object:
-            nonlocal batches
+            nonlocal reader, batches, left
+            is_first = batches is None
             batches = batches or reader.iter_batches(rows, [group], leaves, use_threads=False)
             reader.set_batch_size(rows)
-            batch = next(batches, None)
-            return None if batch is None else batch.__arrow_c_array__()
+            if (batch := next(batches, None)) is None:
+                return None
+            left -= batch.num_rows
+            if left == 0:
+                reader = batches = None
+            if is_first or left == 0:
+                # Pages lie in the default pool whatever the reader's is, and it keeps what is freed.
+                pa.default_memory_pool().release_unused()
+            return batch.__arrow_c_array__()
 
         return next_batch
 

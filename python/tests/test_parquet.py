@@ -322,3 +322,27 @@ def test_the_interpreter_exits_in_mid_epoch_and_names_a_missing_pyarrow(many_gro
         next(batches)
     """
     assert "pip install pyarrow" in output_of(start_python(code, many_groups / "*"))
+
+
+@pytest.mark.parametrize(("row_bytes", "limit"), [(2000, 64), (100_000, 320)])
+def test_memory_stays_within_the_limit_with_row_groups_of_100_mb(tmp_path, row_bytes, limit):
+    """Long rows make one page of the whole group."""
+    rows = pa.array([np.random.default_rng(0).bytes(10**8)]).buffers()[2]
+    column = pa.Array.from_buffers(pa.binary(row_bytes), 10**8 // row_bytes, [None, rows])
+    first = written(tmp_path / "0.parquet", {"data": column.cast(pa.binary())})
+    for copy in range(1, 10):
+        (tmp_path / f"{copy}.parquet").hardlink_to(first)
+    code = """
+        import sys, pyarrow.parquet, millstream as ms
+        def mib(key):
+            return int(open("/proc/self/status").read().split(key)[1].split()[0]) // 1024
+        before = mib("VmRSS:")
+        loader = ms.Loader(ms.parquet_rows(sys.argv[1]), 32, memory=int(sys.argv[2]) << 20)
+        print(sum(batch["data"].size for batch in loader), mib("VmHWM:") - before)
+    """
+    read, growth = map(int, output_of(start_python(code, tmp_path / "*", limit)).split())
+    for path in tmp_path.iterdir():
+        path.unlink()
+    print("limit", limit, "growth", growth)
+    assert read == 10**9
+    assert growth <= limit + 61  # 64 MB

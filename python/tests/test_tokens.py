@@ -1,4 +1,6 @@
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +63,19 @@ def test_lists_and_arrays_are_packed():
         "documents": [[1, 1, 2, 2], [1, 2, 0, 0]],
         "positions": [[0, 1, 0, 1], [0, 0, 0, 1]],
     }
+
+
+def test_the_manuals_samples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("web/train_0.bin", "code/0.npy"):
+        Path(name).parent.mkdir()
+        with open(name, "wb") as file:
+            np.save(file, np.arange(3000, dtype=np.uint16))
+    page = (Path(__file__).parents[2] / "docs/tokens.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)  # noqa: S102
+    assert len(rows_of(ms.Loader(names["mixed"], 100))) == 1000
+    (batch,) = ms.Loader(names["rows"], 2)
+    for name, column in batch.items():
+        first, second = (" ".join(map(str, row)) for row in column)
+        assert f"| `{name}` | {first} | {second} |" in page

@@ -46,8 +46,8 @@ void ChunkInput::fetch_ahead(std::span<const ByteRange> chunks) {
     }
   }
   for (Block& block : blocks_) waiting_.push_back(&block);
-  std::ranges::stable_sort(waiting_, {}, &Block::turn);
-  std::ranges::reverse(waiting_);
+  std::ranges::sort(waiting_, std::greater(),
+                    [](const Block* b) { return std::pair(b->turn, b->range.offset); });
   most_held_ = most_ahead(chunks);
   top_up();
 }

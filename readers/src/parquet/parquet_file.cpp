@@ -50,7 +50,7 @@ void throw_from_arrow(const std::string& path, const ChunkInput& input) {
 }
 
 std::shared_ptr<const ParquetFooter> read_parquet_footer(const std::string& path,
-                                                         std::shared_ptr<const OpenFile> file,
+                                                         const std::shared_ptr<const OpenFile>& file,
                                                          ParquetLibrary* library,
                                                          const std::stop_token& stop) {
   ChunkInput input(file, stop);

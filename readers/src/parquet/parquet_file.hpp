@@ -18,7 +18,7 @@ std::shared_ptr<const ParquetFooter> footer_by_module(ParquetInput& input);
 [[noreturn]] void throw_from_arrow(const std::string& path, const ChunkInput& input);
 
 std::shared_ptr<const ParquetFooter> read_parquet_footer(const std::string& path,
-                                                         std::shared_ptr<const OpenFile> file,
+                                                         const std::shared_ptr<const OpenFile>& file,
                                                          ParquetLibrary* library,
                                                          const std::stop_token& stop = {});
 

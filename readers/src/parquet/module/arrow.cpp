@@ -51,8 +51,7 @@ class ArrowInput final : public arrow::io::RandomAccessFile {
   }
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t count) override {
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer,
-                          arrow::AllocateBuffer(within_file(count), pool()));
+    std::shared_ptr<arrow::Buffer> buffer = checked(arrow::AllocateBuffer(within_file(count), pool()));
     ARROW_RETURN_NOT_OK(Read(count, buffer->mutable_data()));
     return buffer;
   }
