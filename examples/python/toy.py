@@ -1,4 +1,4 @@
-"""What the four training examples share: their arguments, their data and a diary."""
+"""What the DataLoader's four examples share: their arguments, their data and a diary."""
 
 import argparse
 from pathlib import Path

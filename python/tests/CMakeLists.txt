@@ -12,6 +12,7 @@ endfunction()
 
 file(GLOB for_torch CONFIGURE_DEPENDS test_torch_*.py)
 file(GLOB others CONFIGURE_DEPENDS test_*.py)
-list(REMOVE_ITEM others ${for_torch})
+list(REMOVE_ITEM others ${for_torch} ${CMAKE_CURRENT_SOURCE_DIR}/test_ray_example.py)
+millstream_python_test(ray test_ray_example.py)
 millstream_python_test(package ${others})
 millstream_python_test(torch ${for_torch})
