@@ -173,6 +173,36 @@ def test_nulls_are_filled_or_named(tmp_path):
         our_columns(path, columns="n", fill_nulls=math.nan)
 
 
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_a_column_with_no_values_has_the_type_of_the_other_files(tmp_path, order):
+    full = {"n": [1.5], "text": ["x"], "list": [[1]], "holes": [[2]], "absent": [[3]]}
+    empty = {"absent": [None], "n": [None], "text": [None], "list": [[]], "holes": [[None]]}
+    written(tmp_path / f"{order[0]}.parquet", full)
+    written(tmp_path / f"{order[1]}.parquet", empty)
+    filled = {"n": [0.0], "text": [""], "list": [[]], "holes": [[0]], "absent": [[]]}
+    first, second = (full, filled) if order == "ab" else (filled, full)
+    both = {name: first[name] + second[name] for name in full}
+    assert our_columns(tmp_path / "*", fill_nulls=0) == both
+    (batch,) = ms.Loader(ms.parquet_rows(tmp_path / "*", fill_nulls=0), batch_size=2)
+    assert batch["n"].tolist() == both["n"]
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ({"at": pa.array([1], pa.timestamp("ns"))}, r"'at' is timestamp\[ns\] here, but .*\[ms\]"),
+        ({"at": [0.5]}, "'at' is float64 here"),
+        ({"on": [1]}, "the columns are 'n', 'on' here, but 'at', 'n'"),
+    ],
+)
+def test_files_whose_columns_differ_are_refused(tmp_path, other, message):
+    written(tmp_path / "a.parquet", {"n": [1], "at": pa.array([1], pa.timestamp("ms"))})
+    written(tmp_path / "b.parquet", {"n": [2]} | other)
+    with pytest.raises(ms.Error, match=f"b.parquet: .*{message}"):
+        ms.parquet_rows(tmp_path / "*")
+    assert our_columns(tmp_path / "*", columns="n") == {"n": [1, 2]}
+
+
 def test_hugging_faces_images_and_class_names(tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
     Image.fromarray(pixels).save(png := io.BytesIO(), "png")

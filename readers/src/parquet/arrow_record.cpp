@@ -170,8 +170,8 @@ class FieldReader {
     }
     if constexpr (!std::same_as<E, bool>) {
       const ArrowRange items = items_of(level(depth), cell);
-      if (items.array->null_count == 0 && items.array->n_children == 0 &&
-          items.array->dictionary == nullptr) {
+      if (level(depth + 1).layout == ArrowLayout::number && items.array->null_count == 0 &&
+          items.array->n_children == 0 && items.array->dictionary == nullptr) {
         const E* values = static_cast<const E*>(items.array->buffers[1]) + items.array->offset;
         out.insert(out.end(), values + items.first, values + items.end);
         return true;

@@ -39,13 +39,20 @@ constexpr std::array value_formats{number_format("b", DType::boolean),
                                    number_format("e", DType::float16),
                                    number_format("f", DType::float32),
                                    number_format("g", DType::float64),
-                                   number_format("tdD", DType::int32, "date"),
-                                   number_format("tdm", DType::int64, "date"),
-                                   number_format("tts", DType::int32, "time"),
-                                   number_format("ttm", DType::int32, "time"),
-                                   number_format("tt", DType::int64, "time"),
-                                   number_format("ts", DType::int64, "timestamp"),
-                                   number_format("tD", DType::int64, "duration"),
+                                   number_format("tdD", DType::int32, "date[day]"),
+                                   number_format("tdm", DType::int64, "date[ms]"),
+                                   number_format("tts", DType::int32, "time[s]"),
+                                   number_format("ttm", DType::int32, "time[ms]"),
+                                   number_format("ttu", DType::int64, "time[us]"),
+                                   number_format("ttn", DType::int64, "time[ns]"),
+                                   number_format("tss", DType::int64, "timestamp[s]"),
+                                   number_format("tsm", DType::int64, "timestamp[ms]"),
+                                   number_format("tsu", DType::int64, "timestamp[us]"),
+                                   number_format("tsn", DType::int64, "timestamp[ns]"),
+                                   number_format("tDs", DType::int64, "duration[s]"),
+                                   number_format("tDm", DType::int64, "duration[ms]"),
+                                   number_format("tDu", DType::int64, "duration[us]"),
+                                   number_format("tDn", DType::int64, "duration[ns]"),
                                    ArrowFormat{"n", "null", ArrowValue::null, ArrowLayout::null},
                                    ArrowFormat{"u", "string", ArrowValue::text, ArrowLayout::offsets},
                                    ArrowFormat{"U", "string", ArrowValue::text, ArrowLayout::long_offsets},
@@ -191,6 +198,18 @@ class FieldPlanner {
   int leaves_ = 0;
 };
 
+/// Whether `field` holds only nulls, or lists of them, where `other` has a type that such values can have.
+bool is_untyped_beside(const FieldPlan& field, const FieldPlan& other) {
+  return field.value == ArrowValue::null && field.levels.size() <= other.levels.size();
+}
+
+std::vector<std::string_view> sorted_names(const std::vector<FieldPlan>& fields) {
+  std::vector<std::string_view> names(fields.size());
+  std::ranges::transform(fields, names.begin(), &FieldPlan::name);
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace
 
 std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<std::string>& columns) {
@@ -206,6 +225,38 @@ std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<
     if (!seen.insert(field.name).second) throw Error(fmt::format("two columns are named '{}'", field.name));
   }
   return std::move(planner.chosen);
+}
+
+void reconcile_fields(std::vector<FieldPlan>& common, const std::vector<FieldPlan>& fields) {
+  constexpr const char* hint = "name the columns that agree with the option `columns`";
+  if (common.empty()) common = fields;
+  if (sorted_names(fields) != sorted_names(common)) {
+    throw Error(fmt::format("the columns are '{}' here, but '{}' in the files before",
+                            fmt::join(sorted_names(fields), "', '"), fmt::join(sorted_names(common), "', '")),
+                hint);
+  }
+  for (const FieldPlan& field : fields) {
+    FieldPlan& known = *std::ranges::find(common, field.name, &FieldPlan::name);
+    if (is_untyped_beside(known, field)) known = field;
+    if (field.type != known.type && !is_untyped_beside(field, known)) {
+      throw Error(fmt::format("column '{}' is {} here, but {} in the files before", field.name, field.type,
+                              known.type),
+                  hint);
+    }
+  }
+}
+
+void complete_fields(std::vector<FieldPlan>& fields, const std::vector<FieldPlan>& common) {
+  for (FieldPlan& field : fields) {
+    const auto known = std::ranges::find(common, field.name, &FieldPlan::name);
+    if (known == common.end() || !is_untyped_beside(field, *known)) continue;
+    // Its own last level still says that every value is missing.
+    field.levels.insert(field.levels.end(), known->levels.begin() + std::ssize(field.levels),
+                        known->levels.end());
+    field.type = known->type;
+    field.value = known->value;
+    field.dtype = known->dtype;
+  }
 }
 
 }  // namespace millstream::detail

@@ -46,4 +46,11 @@ struct FieldPlan {
 /// column that is missing, or of a type that cannot be read.
 std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<std::string>& columns);
 
+/// Adds what a further file's `fields` tell of the data set's, which are `common`. Throws an Error if their
+/// names or types differ. A writer gives the type null to a column with no values, so that fits any type.
+void reconcile_fields(std::vector<FieldPlan>& common, const std::vector<FieldPlan>& fields);
+
+/// Gives each field of the type null the data set's type, so that it is filled as in the other files.
+void complete_fields(std::vector<FieldPlan>& fields, const std::vector<FieldPlan>& common);
+
 }  // namespace millstream::detail

@@ -60,7 +60,12 @@ class ParquetFormat final : public ShardFormat {
   ParquetFormat(const std::vector<std::string>& paths, ParquetOptions options, ParquetLibrary* library)
       : options_(std::move(options)), library_(library), files_(paths.size()) {
     at_once(paths.size(), [&](std::size_t file) { survey(file, paths[file]); });
-    for (const StoredFile& file : files_) {
+    for (StoredFile& file : files_) {
+      try {
+        reconcile_fields(fields_, std::exchange(file.fields, {}));
+      } catch (const Error& error) {
+        throw Error({file.path}, {}, error.cause(), error.hint());
+      }
       first_shards_.push_back(first_shards_.back() + file.groups.size());
       fingerprint_ = derived(fingerprint_, file.fingerprint);
     }
@@ -83,8 +88,8 @@ class ParquetFormat final : public ShardFormat {
     const std::size_t index = std::ranges::upper_bound(first_shards_, shard) - first_shards_.begin() - 1;
     const StoredFile& file = files_[index];
     const Group& group = file.groups[shard - first_shards_[index]];
-    RowGroupSource source{file.path,   file.remote, footers_.find(index), group.number, group.rows,
-                          file.leaves, &options_};
+    RowGroupSource source{file.path, file.remote, footers_.find(index), group.number, group.rows, file.leaves,
+                          &options_, &fields_};
     if (!source.file) source.file = reopen_file(file.path, file.status);
     if (!source.footer) {
       source.footer = read_parquet_footer(file.path, source.file, library_, stop);
@@ -117,7 +122,8 @@ class ParquetFormat final : public ShardFormat {
     /// It holds no descriptor, and opening it again would take a request.
     std::shared_ptr<const OpenFile> remote;
     std::vector<int> leaves;
-    std::vector<Group> groups;  ///< Those that have rows.
+    std::vector<FieldPlan> fields;  ///< Until all files have been compared.
+    std::vector<Group> groups;      ///< Those that have rows.
     std::size_t chunks = 0;
     std::uint64_t largest_group = 0;
     std::uint64_t fingerprint = 0;
@@ -144,7 +150,8 @@ class ParquetFormat final : public ShardFormat {
   void describe(const ParquetFooter& footer, StoredFile& file) const {
     Exported<ArrowSchema> schema;
     footer.export_schema(schema);
-    for (const FieldPlan& field : plan_fields(schema, options_.columns))
+    file.fields = plan_fields(schema, options_.columns);
+    for (const FieldPlan& field : file.fields)
       file.leaves.insert(file.leaves.end(), field.leaves.begin(), field.leaves.end());
     const std::vector<std::int64_t> sizes = footer.group_sizes();
     file.chunks = (sizes.size() + 1) * leaves_in(schema);
@@ -165,6 +172,7 @@ class ParquetFormat final : public ShardFormat {
   ParquetOptions options_;
   ParquetLibrary* library_;
   std::vector<StoredFile> files_;
+  std::vector<FieldPlan> fields_;
   std::vector<std::size_t> first_shards_{0};
   std::uint64_t fingerprint_ = 0;
   mutable RecentFooters footers_;

@@ -14,6 +14,8 @@ namespace {
 
 /// What a record batch should take. A smaller one would need Python's GIL more often.
 constexpr std::uint64_t record_batch_bytes = 2U << 20U;
+/// This bounds a batch whose rows turn out far larger than those before it.
+constexpr std::int64_t most_batch_rows = 512;
 
 std::int64_t start_of(const ColumnChunk& chunk) {
   const bool has_dictionary = chunk.dictionary_offset > 0 && chunk.dictionary_offset < chunk.data_offset;
@@ -26,6 +28,7 @@ class RowGroupCursor final : public ShardCursor {
                  const std::stop_token& stop)
       : path_(source.path),
         options_(source.options),
+        common_fields_(source.common_fields),
         layout_(source.footer->chunks(source.group, source.leaves), source.rows, source.file->status().size),
         assumed_bytes_(layout_.cursor_bytes()),
         excess_(memory, most_excess_, 1),
@@ -64,7 +67,7 @@ class RowGroupCursor final : public ShardCursor {
     if (batch_ && batch_->length > 0) {
       for (const std::int64_t row : {std::int64_t{0}, batch_->length / 2})
         row_bytes = std::max<std::uint64_t>(row_bytes, sample_at(row).record.bytes());
-      most = 4 * batch_->length;
+      most = std::min(4 * batch_->length, most_batch_rows);
     }
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(record_batch_bytes / row_bytes), 1, most);
   }
@@ -80,7 +83,10 @@ class RowGroupCursor final : public ShardCursor {
       throw_from_arrow(path_, input_);
     }
     // It has only the chosen members of structs, so the file's schema would not do.
-    if (fields_.empty()) fields_ = plan_fields(schema, options_->columns);
+    if (fields_.empty()) {
+      fields_ = plan_fields(schema, options_->columns);
+      complete_fields(fields_, *common_fields_);
+    }
     batch_start_ = std::exchange(batch_end_, batch_end_ + batch_->length);
   }
 
@@ -98,6 +104,7 @@ class RowGroupCursor final : public ShardCursor {
 
   std::string path_;
   const ParquetOptions* options_;
+  const std::vector<FieldPlan>* common_fields_;
   RowGroupLayout layout_;
   std::uint64_t assumed_bytes_;
   Memory::Count most_excess_ = 0;

@@ -9,6 +9,7 @@
 #include "millstream/pipeline/detail/shards.hpp"
 #include "millstream/readers/parquet.hpp"
 #include "parquet/chunk_input.hpp"
+#include "parquet/field_plan.hpp"
 
 namespace millstream::detail {
 
@@ -52,7 +53,9 @@ struct RowGroupSource {
   int group;
   std::uint64_t rows;
   std::vector<int> leaves;
-  const ParquetOptions* options;  ///< They outlive the cursor.
+  // These outlive the cursor.
+  const ParquetOptions* options;
+  const std::vector<FieldPlan>* common_fields;
 };
 
 /// A cursor that starts at row `first` of the group, and has already decoded that.
