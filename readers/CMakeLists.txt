@@ -1,9 +1,9 @@
 millstream_library(readers
-  FOLDERS text files records parquet tokens image image/geometry image/colour image/augment image/jpeg image/codecs render
+  FOLDERS text files records shards parquet tokens image image/geometry image/colour image/augment image/jpeg image/codecs render
   USES millstream::pipeline
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv
-          external::lmdb external::xxhash external::hwy nlohmann_json::nlohmann_json)
+          external::lmdb external::xxhash external::hwy external::protozero nlohmann_json::nlohmann_json)
 # Highway's target is set by macros.
 millstream_sources(jpeg image/jpeg)
 set_source_files_properties(${jpeg} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

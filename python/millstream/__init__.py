@@ -28,6 +28,7 @@ from ._parquet import parquet_class_names, parquet_rows
 from ._profile import Profile, StageProfile
 from ._reader import Batches, Reader
 from ._ready_made import ctr_batches, gnr_batches, image_batches, mnist_batches, ocr_batches
+from ._shards import index_shards, tfrecord, webdataset
 from ._sources import (
     class_folders,
     class_names,
@@ -73,6 +74,7 @@ __all__ = [
     "gnr_batches",
     "idx_images",
     "image_batches",
+    "index_shards",
     "indexed",
     "items",
     "label_list",
@@ -95,7 +97,9 @@ __all__ = [
     "tar_samples",
     "text_lines",
     "texts",
+    "tfrecord",
     "token_windows",
+    "webdataset",
     "zip",
     "zip_shortest",
 ]

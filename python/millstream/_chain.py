@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 
 from . import _core, _lengths
 
-Length = Callable[..., float] | Literal["counted"] | None
-"""A function of _lengths.py, or "counted" for a source that is cheap to list, or None if unknown."""
+Length = Callable[..., float] | Literal["counted", "sharded"] | None
+"""A function of _lengths.py, "counted" for a source that is cheap to list, "sharded" for one whose
+shards may know their lengths, or None if unknown."""
 
 
 class Callback(partial[Any]):
@@ -127,7 +128,9 @@ class Chain:
     def _makes_batches(self) -> bool:
         return self._size_at is not None or any(chain._makes_batches for chain in self._inputs)
 
-    def _count(self) -> int:
+    def _count(self) -> int | None:
+        if self._length_rule == "sharded":
+            return _core.sharded_length(self._native)
         return _core.count(self._native)
 
 

@@ -28,7 +28,7 @@ def parquet_rows(
             suits the data.
     """
     arguments = (_listed(files), _listed(columns), fill_nulls, strands)
-    return Reader(_core.parquet_rows, arguments, "counted")
+    return Reader(_core.parquet_rows, arguments, "sharded")
 
 
 def parquet_class_names(file: AnyPath, column: str = "label") -> list[str]:

@@ -41,6 +41,7 @@ void bind_sources(nb::module_& module);
 void bind_ready_made(nb::module_& module);
 void bind_tokens(nb::module_& module);
 void bind_parquet(nb::module_& module);
+void bind_shards(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_callables(nb::module_& module);
 void bind_dictionary(nb::module_& module);

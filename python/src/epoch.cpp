@@ -11,7 +11,6 @@
 #include "interpreter.hpp"
 #include "millstream/pipeline/detail/batch_offer.hpp"
 #include "millstream/pipeline/detail/node.hpp"
-#include "millstream/pipeline/detail/shards.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 #include "millstream/pipeline/verdict.hpp"
@@ -23,12 +22,6 @@ namespace {
 bool is_empty_share(const Item& item) {
   const auto* batch = std::get_if<Batch>(&item);
   return batch != nullptr ? batch->size() == 0 : is_empty_group(std::get<Record>(item));
-}
-
-void attend_to_signals() {
-  in_python([] {
-    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-  });
 }
 
 /// Reads the options that _loader.py gives.
@@ -281,7 +274,6 @@ class Epoch {
 std::uint64_t count_samples(const Records& reader) {
   detail::Chain chain = node_of(reader);
   if (const auto* offer = detail::offered<detail::BatchOffer>(chain)) return offer->samples;
-  if (const auto length = detail::sharded_length(chain)) return *length;
   while (chain->apply() != nullptr) chain = detail::Chain(chain->inputs.front());
   const auto execution = detail::execute(chain, {.on_wait = attend_to_signals});
   detail::Port port;

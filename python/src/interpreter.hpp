@@ -83,4 +83,11 @@ std::string text_from_python(nb::handle text);
 /// The millstream.Error with the same parts.
 nb::object error_to_python(const Error& error);
 
+/// Runs Python's signal handlers, and throws what they raise. The caller need not hold the GIL.
+inline void attend_to_signals() {
+  in_python([] {
+    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
+  });
+}
+
 }  // namespace millstream::python

@@ -34,6 +34,7 @@ NB_MODULE(_core, module) {
   bind_ready_made(module);
   bind_tokens(module);
   bind_parquet(module);
+  bind_shards(module);
   bind_stages(module);
   bind_callables(module);
   bind_dictionary(module);

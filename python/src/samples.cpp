@@ -9,6 +9,8 @@
 #include "interpreter.hpp"
 #include "millstream/readers/file.hpp"
 #include "millstream/readers/parquet.hpp"
+#include "millstream/readers/tfrecord.hpp"
+#include "millstream/readers/webdataset.hpp"
 
 namespace millstream::python {
 namespace {
@@ -70,6 +72,12 @@ nb::object cast_if_among(const FieldValue& value) {
   return cast;
 }
 
+nb::list bytes_to_python(const BytesList& list) {
+  nb::list values;
+  for (const std::string& value : list.values) values.append(nb::bytes(value.data(), value.size()));
+  return values;
+}
+
 nb::object field_to_python(const Record::Field& field) {
   const FieldValue& value = field.value;
   if (value.is_null()) return nb::none();
@@ -84,6 +92,9 @@ nb::object field_to_python(const Record::Field& field) {
   if (const auto* file = value.get_if<FileBytes>())
     return nb::bytes(file->contents.data(), file->contents.size());
   if (const auto* bytes = value.get_if<SharedBytes>()) return nb::bytes(bytes->view().data(), bytes->bytes());
+  if (const auto* list = value.get_if<BytesList>()) return bytes_to_python(*list);
+  if (const auto* json = value.get_if<JsonText>())
+    return nb::module_::import_("json").attr("loads")(text_to_python(json->text));
   if (const auto* row = value.get_if<SparseRow>())
     return from_values("Sparse")(row->indices, row->values, row->width);
   if (const auto* group = value.get_if<std::vector<Record>>()) {

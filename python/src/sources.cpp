@@ -5,12 +5,12 @@
 
 #include "interpreter.hpp"
 #include "millstream/datasets/avazu.hpp"
-#include "millstream/datasets/images.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/squad.hpp"
 #include "millstream/pipeline/detail/row_table.hpp"
 #include "millstream/pipeline/shuffle.hpp"
+#include "millstream/readers/detail/shard_images.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "millstream/readers/npy.hpp"
 #include "millstream/readers/process.hpp"

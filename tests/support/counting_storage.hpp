@@ -18,13 +18,17 @@ class CountingStorage final : public millstream::Storage {
   }
 
   millstream::FileStatus stat(const std::string& path, const std::stop_token& stop) override {
-    return millstream::storage_for("").stat(local(path), stop);
+    millstream::FileStatus status = millstream::storage_for("").stat(local(path), stop);
+    if (refuses_absent && status.kind == millstream::FileKind::absent)
+      throw millstream::RunFault(path + ": forbidden");
+    return status;
   }
 
   millstream::FileStatus read(const std::string& path, std::uint64_t offset, std::span<char> into,
                               const std::stop_token& stop) override {
     bytes += into.size();
     ++reads;
+    std::this_thread::sleep_for(latency);
     while (stalled && !stop.stop_requested()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     if (broken || stop.stop_requested()) throw millstream::RunFault(path + ": no answer");
     return millstream::storage_for("").read(local(path), offset, into, stop);
@@ -39,6 +43,8 @@ class CountingStorage final : public millstream::Storage {
   std::atomic<std::uint64_t> reads = 0;
   std::atomic<bool> stalled = false;
   std::atomic<bool> broken = false;
+  bool refuses_absent = false;  ///< As S3 does for a user who may not list.
+  std::chrono::milliseconds latency{0};
 
  private:
   static std::string local(const std::string& path) { return path.substr(path.find("://") + 3); }

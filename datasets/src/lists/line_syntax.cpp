@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "millstream/datasets/images.hpp"
 #include "millstream/readers/detail/csv.hpp"
+#include "millstream/readers/detail/shard_images.hpp"
 
 namespace millstream::detail {
 namespace {

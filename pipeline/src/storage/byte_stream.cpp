@@ -21,7 +21,10 @@ std::unique_ptr<Blocks> blocks_of(std::unique_ptr<OpenFile> file, const std::str
 }  // namespace
 
 ByteStream::ByteStream(const std::string& path, Inflate inflate)
-    : name_(path), blocks_(blocks_of(open_file(path), name_, inflate)) {}
+    : ByteStream(open_file(path), path, inflate) {}
+
+ByteStream::ByteStream(std::unique_ptr<OpenFile> file, std::string name, Inflate inflate)
+    : name_(std::move(name)), blocks_(blocks_of(std::move(file), name_, inflate)) {}
 
 ByteStream::ByteStream(std::unique_ptr<Descriptor> pipe, Inflate inflate)
     : name_(pipe->name()), blocks_(blocks_of(open_descriptor(std::move(pipe)), name_, inflate)) {}

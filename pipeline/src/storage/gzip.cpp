@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "millstream/pipeline/detail/byte_stream.hpp"
 #include "storage/blocks.hpp"
 
 namespace millstream::detail {
@@ -76,8 +77,7 @@ class MaybePacked final : public Blocks {
       joined_ = start;
       start = joined_ += input_->next();
     }
-    // gzip, then zlib at its default level. No UTF-8 text starts like either.
-    if (!start.starts_with("\x1f\x8b") && !start.starts_with("x\x9c")) return start;
+    if (!ByteStream::is_packed(start)) return start;
     input_ = std::make_unique<Inflater>(std::move(input_), start, name_);
     return input_->next();
   }

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <exception>
 #include <new>
+#include <utility>
 
-#include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/error.hpp"
 
 namespace millstream::detail {
@@ -51,8 +51,8 @@ struct TarReader::Archive {
   std::unique_ptr<archive, int (*)(archive*)> tar{archive_read_new(), archive_free};
 };
 
-TarReader::TarReader(const std::string& path, EndBlocks end_blocks)
-    : archive_(std::make_unique<Archive>(Archive{ByteStream(path)})), end_blocks_(end_blocks) {
+TarReader::TarReader(ByteStream stream, EndBlocks end_blocks)
+    : archive_(std::make_unique<Archive>(Archive{std::move(stream)})), end_blocks_(end_blocks) {
   archive* tar = archive_->tar.get();
   archive_read_support_format_tar(tar);
   archive_read_support_filter_bzip2(tar);
@@ -78,7 +78,7 @@ void TarReader::check(bool success) const {
 void TarReader::expect_only_padding(std::int64_t header_size) const {
   const std::int64_t start = archive_read_header_position(archive_->tar.get());
   const std::int64_t end = archive_filter_bytes(archive_->tar.get(), 0);
-  if (is_tar_padding(start, end, header_size)) return;
+  if (end_blocks_ == EndBlocks::unchecked || is_tar_padding(start, end, header_size)) return;
   throw Error(
       {archive_->stream.name()}, {},
       fmt::format("members are missing: about {} KiB from byte {} on are zeros, more than tar pads with",
@@ -91,7 +91,7 @@ std::optional<TarReader::Member> TarReader::next() {
   for (archive_entry* entry = nullptr;;) {
     const int status = archive_read_next_header(tar, &entry);
     if (status == ARCHIVE_EOF) {
-      if (end_blocks_ == EndBlocks::optional) return std::nullopt;
+      if (end_blocks_ != EndBlocks::required) return std::nullopt;
       // libarchive also takes the end of the file for the end of the archive, without the zeros that mark it.
       check(archive_filter_bytes(tar, 0) > archive_read_header_position(tar));
       expect_only_padding(0);
@@ -105,7 +105,9 @@ std::optional<TarReader::Member> TarReader::next() {
       expect_only_padding(12'288);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) continue;
     size_ = archive_entry_size(entry);
-    return Member{archive_entry_pathname(entry), size_};
+    Member member{archive_entry_pathname(entry), size_};
+    if (archive_filter_count(tar) == 1) member.offset = archive_read_header_position(tar);
+    return member;
   }
 }
 

@@ -20,7 +20,11 @@ namespace millstream::detail {
 /// shrinks kills the process.
 class NpyFile {
  public:
-  NpyFile(const std::string& path, const NpyOptions& options) : path_(path), file_(open_regular_file(path)) {
+  NpyFile(const std::string& path, const NpyOptions& options)
+      : NpyFile(open_regular_file(path), path, options) {}
+
+  NpyFile(std::unique_ptr<OpenFile> file, std::string path, const NpyOptions& options)
+      : path_(std::move(path)), file_(std::move(file)) {
     const std::size_t size = file_->status().size;
     std::string start(std::min(size, NpyHeader::largest), '\0');
     read_at(0, std::as_writable_bytes(std::span(start)));

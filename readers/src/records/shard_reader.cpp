@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "millstream/pipeline/detail/urls.hpp"
+#include "millstream/readers/detail/shard_images.hpp"
+#include "millstream/readers/list_files.hpp"
+
 namespace millstream::detail {
 namespace {
 
@@ -25,14 +29,15 @@ bool is_beside_samples(std::string_view path) {
 
 }  // namespace
 
-ShardReader::ShardReader(const std::string& path, TarContents contents)
-    : path_(path), contents_(contents), tar_(path, TarReader::EndBlocks::required), ahead_(next_member()) {}
+ShardReader::ShardReader(ByteStream stream, TarReader::EndBlocks end_blocks, TarContents contents)
+    : path_(stream.name()), contents_(contents), tar_(std::move(stream), end_blocks), ahead_(next_member()) {}
 
 std::optional<TarReader::Member> ShardReader::next_member() {
   while (std::optional<TarReader::Member> member = tar_.next()) {
     const std::string& path = member->path;
-    const bool hidden = path[name_start(path)] == '.';
-    if (!hidden && (contents_ != TarContents::samples || !is_beside_samples(path))) return member;
+    if (path[name_start(path)] == '.') continue;
+    if (contents_ != TarContents::samples || !is_beside_samples(path)) return member;
+    passed_strays_ = true;
   }
   return std::nullopt;
 }
@@ -43,7 +48,8 @@ std::optional<TarSample> ShardReader::next() {
   std::size_t bytes = 0;
   for (; ahead_ && sample_key(ahead_->path) == sample.key; ahead_ = next_member()) {
     const bool crowded = sample.members.size() == 1000;
-    if (contents_ == TarContents::files && (crowded || (bytes > 0 && bytes + ahead_->size > 64U << 20U)))
+    if (contents_ == TarContents::files &&
+        (crowded || (bytes > 0 && bytes + ahead_->size > largest_group_of_files)))
       break;
     bytes += ahead_->size;
     if (crowded || bytes > 1U << 30U) {
@@ -54,6 +60,22 @@ std::optional<TarSample> ShardReader::next() {
     sample.members.emplace_back(std::move(ahead_->path), tar_.contents());
   }
   return sample;
+}
+
+std::vector<std::string> matching_shards(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths = matching_files(patterns);
+  if (std::erase_if(paths, is_shard_index) > 0 && paths.empty())
+    throw Error({patterns.front()}, {}, "this is an index, and not a shard");
+  return paths;
+}
+
+std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {
+  std::vector<std::pair<std::string, std::uint64_t>> summary;
+  summary.reserve(shards.size());
+  for (const FileStatus& status : stat_files(shards))
+    summary.emplace_back(file_name(shards[summary.size()]),
+                         status.kind == FileKind::file ? status.size : UINT64_MAX);
+  return key_of(summary, 0).low;
 }
 
 }  // namespace millstream::detail

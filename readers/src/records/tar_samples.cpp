@@ -5,14 +5,11 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
-#include "millstream/pipeline/detail/urls.hpp"
+#include "millstream/pipeline/detail/shards.hpp"
 #include "millstream/pipeline/source.hpp"
-#include "millstream/readers/list_files.hpp"
 #include "records/shard_reader.hpp"
 
 namespace millstream {
@@ -23,16 +20,12 @@ using Shards = std::shared_ptr<const std::vector<std::string>>;
 /// Reads every `at_once`th shard, from `first`. Each strand draws the same order.
 Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::size_t first,
                                 TarOptions options, detail::TarContents contents, Random random) {
-  std::vector<std::size_t> order(shards->size());
-  std::iota(order.begin(), order.end(), 0);
-  for (std::size_t left = order.size(); options.shuffle_shards && left > 1; --left)
-    std::swap(order[random.below(left)], order[left - 1]);
-
+  const std::vector<std::size_t> order = detail::shard_order(shards->size(), options.shuffle_shards, random);
   for (std::size_t place = first; place < order.size(); place += options.at_once) {
     const std::string& path = (*shards)[order[place]];
     source.begin_file(path);
     set_next_id(source, order[place] << 40U);
-    detail::ShardReader shard(path, contents);
+    detail::ShardReader shard(detail::ByteStream(path), detail::TarReader::EndBlocks::required, contents);
     for (std::uint64_t number = 1; auto sample = shard.next(); ++number)
       co_yield source.slot(number, [&sample] { return std::move(*sample); });
   }
@@ -48,17 +41,6 @@ Sequence<TarSample> in_turn(std::vector<Input<TarSample>> strands) {
       strands.erase(strands.begin() + static_cast<std::ptrdiff_t>(turn));
     }
   }
-}
-
-/// Shards are too large to read for this.
-std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {
-  std::vector<std::pair<std::string, std::uint64_t>> summary;
-  summary.reserve(shards.size());
-  for (const FileStatus& status : detail::stat_files(shards)) {
-    summary.emplace_back(detail::file_name(shards[summary.size()]),
-                         status.kind == FileKind::file ? status.size : UINT64_MAX);
-  }
-  return detail::key_of(summary, 0).low;
 }
 
 }  // namespace
@@ -86,7 +68,7 @@ Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, co
                                       TarContents contents) {
   detail::require(options.at_once > 0 && options.at_once <= 256,
                   "tar_samples: at_once must be from 1 to 256");
-  const auto paths = std::make_shared<const std::vector<std::string>>(detail::matching_files(shards));
+  const auto paths = std::make_shared<const std::vector<std::string>>(matching_shards(shards));
 
   std::vector<Reader<TarSample>> strands;
   for (std::size_t first = 0; first < std::min(options.at_once, paths->size()); ++first) {

@@ -5,7 +5,7 @@
 
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/shards.hpp"
-#include "support/support.hpp"
+#include "support/shards.hpp"
 
 namespace {
 
@@ -134,16 +134,6 @@ std::vector<std::vector<std::int64_t>> joined_groups(const ms::Reader<std::vecto
   return joined;
 }
 
-template <class T>
-ms::Position position_after(const ms::Reader<T>& reader, std::size_t items, const ms::OpenOptions& options) {
-  auto run = reader.open(options);
-  if (items == 0) return run.position();
-  for ([[maybe_unused]] const T& item : run) {
-    if (--items == 0) break;
-  }
-  return run.position();
-}
-
 TEST(Strands, KeepTheStoredOrderUnlessTheyAreAskedFor) {
   for (const Knows knows : all_knowledge) {
     EXPECT_EQ(collect(made_values({3, 0, 2, 40}, knows)), stored_values({3, 0, 2, 40}));
@@ -185,7 +175,7 @@ TEST(Strands, GiveTheSameBatchesForAnyRanksPositionAndKnowledge) {
     ASSERT_EQ(values, stored_values(sizes));
 
     const auto done = static_cast<std::ptrdiff_t>(random.below(expected.size() + 1));
-    const ms::Position position = position_after(groups(Knows::nothing), done, {.seed = trial});
+    const ms::Position position = position_after_items(groups(Knows::nothing), done, {.seed = trial});
     for (const Knows knows : all_knowledge) {
       const int ranks = 1 + static_cast<int>(random.below(4));
       const std::size_t memory = random.below(2) == 0 ? 0 : 2U << 20U;
@@ -247,7 +237,7 @@ TEST(Strands, LetRanksFetchOnlyTheirShareAndResumingSeek) {
     joined_groups(groups, 4, {});
     EXPECT_LE(shards->fetched, knows == Knows::offsets ? total : total * 21 / 20);
 
-    const ms::Position position = position_after(groups, total * 9 / 10 / 32, {});
+    const ms::Position position = position_after_items(groups, total * 9 / 10 / 32, {});
     shards->fetched = 0;
     EXPECT_EQ(collect(groups, {.from = position}).size(), (total + 31) / 32 - position.items);
     EXPECT_LT(shards->fetched, total / 8);

@@ -20,8 +20,9 @@ constexpr std::size_t samples_per_sheet = 64;
 std::string caption_of(const Batch& batch, std::size_t row) {
   for (const Column& column : batch.columns()) {
     if (column.name == "text") return {column.row<char>(row).begin(), column.row<char>(row).end()};
-    if (column.name == "label" && column.layout == Layout::dense)
-      return std::to_string(column.row<std::int32_t>(row).front());
+    if (column.name != "label" || column.layout != Layout::dense) continue;
+    if (column.dtype() == DType::int32) return std::to_string(column.row<std::int32_t>(row).front());
+    if (column.dtype() == DType::int64) return std::to_string(column.row<std::int64_t>(row).front());
   }
   return std::filesystem::path(to_string(batch.origins()[row])).filename();
 }

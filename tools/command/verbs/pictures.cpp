@@ -6,6 +6,7 @@
 #include "millstream/datasets.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/readers/detail/shard_images.hpp"
 
 namespace millstream::command {
 namespace {

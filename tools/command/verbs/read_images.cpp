@@ -10,6 +10,7 @@ struct ReadImages {
   ResizeOptions image;
   bool augment = false;
   bool exact = false;
+  std::string index;
 };
 
 Report run(const ReadImages& flags, const Reading& reading, const Common& common) {
@@ -23,7 +24,8 @@ Report run(const ReadImages& flags, const Reading& reading, const Common& common
                                   .shuffle = reading.shuffle,
                                   .device = reading.target(),
                                   .cache = common.cache,
-                                  .augment = flags.augment};
+                                  .augment = flags.augment,
+                                  .index = flags.index};
   try {
     return read_all(image_batches(flags.inputs, options), reading, common);
   } catch (const Error& error) {
@@ -37,7 +39,9 @@ Report run(const ReadImages& flags, const Reading& reading, const Common& common
 
 Action declare_read_images(Flags& flags, Reading& reading) {
   auto& own = flags.keep<ReadImages>();
-  flags.texts("inputs", own.inputs, "Image files, folders or patterns, or WebDataset tar shards")
+  flags
+      .texts("inputs", own.inputs,
+             "Image files or folders, or tar, TFRecord or Parquet shards; also patterns and URLs")
       .placeholder("PATH")
       .required();
   add_image(flags, own.image);
@@ -51,6 +55,7 @@ Action declare_read_images(Flags& flags, Reading& reading) {
     flags[name].needs("--image-shape");
   flags.toggle("--exact", own.exact, "Decode JPEGs whole, also when a region or a smaller scale would do")
       .shown_default("");
+  flags.path("--index", own.index, "DIR", "Of the shards' indexes, if they are not beside them");
   add_reading(flags, reading, true);
   add_cache(flags);
   return [&own, &reading](const Common& common) { return run(own, reading, common); };

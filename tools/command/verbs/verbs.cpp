@@ -20,7 +20,7 @@ std::vector<Verb> reader_verbs(const std::vector<Model>& models, const Reading& 
     };
     insert({reader.name, reader.summary, declare, reader.before}, verbs);
   };
-  add({"images", "Pictures from files, folders or tar shards", declare_read_images});
+  add({"images", "Pictures from files, folders or shards", declare_read_images});
   for (const Model& model : models) std::ranges::for_each(model.readers, add);
   return verbs;
 }
@@ -49,6 +49,7 @@ std::vector<Verb> all_verbs(const std::vector<Model>& models, std::span<const ch
       {.name = "profile",
        .summary = "Measure a reader, and name its bottleneck",
        .verbs = reader_verbs(models, {.profiling = Profiling()})},
+      {"index", "Write what seeking in tar and TFRecord shards needs", declare_index},
       prepare,
       train,
       {"eval", "Score a model on labelled data",

@@ -12,6 +12,7 @@ namespace millstream::command {
 std::vector<Verb> all_verbs(const std::vector<Model>& models, std::span<const char* const> arguments);
 
 Action declare_read_images(Flags& flags, Reading& reading);
+Action declare_index(Flags& flags);
 Action declare_eval(Flags& flags, const std::vector<Model>& models);
 Action declare_infer(Flags& flags, const std::vector<Model>& models);
 Action declare_inspect(Flags& flags, const std::vector<Model>& models);

@@ -23,18 +23,16 @@ struct ImageBatchOptions {
   std::optional<std::string> cache;
   /// Instead of resizing, takes a random resized crop of `image`'s size, and flips half of them.
   bool augment = false;
+  /// The folder of the shards' indexes, if they do not lie beside them.
+  std::string index;
 };
 
-/// The ready-made reader for pictures. `inputs` are either tar files, named *.tar, *.tar.gz and the like,
-/// or any mixture of folders, image files and patterns for `glob_files`. Its one column:
+/// The ready-made reader for pictures. `inputs` are tar files, named *.tar, *.tar.gz and the like, or
+/// TFRecord or Parquet files, or any mixture of folders and image files. A pattern for `glob_files` can name
+/// any. Its columns:
 ///
 ///     image  uint8 [rows, height, width, channels]
+///     label  int64 [rows], if records have a class
 Reader<Batch> image_batches(const std::vector<std::string>& inputs, const ImageBatchOptions& options = {});
-
-namespace detail {
-/// Also those of formats that we cannot decode, which should be refused rather than passed over.
-const std::vector<std::string>& image_extensions();
-
-}  // namespace detail
 
 }  // namespace millstream

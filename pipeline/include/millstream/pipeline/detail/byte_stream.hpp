@@ -7,6 +7,10 @@
 #include <string>
 #include <string_view>
 
+namespace millstream {
+class OpenFile;
+}  // namespace millstream
+
 namespace millstream::detail {
 
 class Blocks;
@@ -20,10 +24,17 @@ class ByteStream {
   enum class Inflate : bool { never, if_packed };
 
   explicit ByteStream(const std::string& path, Inflate inflate = Inflate::if_packed);
+  /// `name` is what errors call the file.
+  ByteStream(std::unique_ptr<OpenFile> file, std::string name, Inflate inflate);
   ByteStream(std::unique_ptr<Descriptor> pipe, Inflate inflate);
   ByteStream(ByteStream&&) noexcept;
   ByteStream& operator=(ByteStream&&) noexcept;
   ~ByteStream();
+
+  /// Whether bytes start as gzip does, or zlib at its default level. No UTF-8 text starts like either.
+  static bool is_packed(std::string_view start) {
+    return start.starts_with("\x1f\x8b") || start.starts_with("x\x9c");
+  }
 
   /// Before the first read: makes the stream UTF-8, from text in any encoding that iconv knows. Bytes that
   /// are not valid in it are an Error with their line.
