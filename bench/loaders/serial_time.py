@@ -1,4 +1,4 @@
-"""Measures the time a sample that cannot be spread over cores, and prints a row of a table.
+"""Measures the time a sample that cannot be spread over cores, for the table in docs/performance.md.
 
     serial_time.py READER=INPUT...
 
@@ -7,6 +7,7 @@ READERS below names the kinds of reader. The package must be importable.
 
 import sys
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from statistics import median
 
 import millstream as ms
 
-ROUNDS, SECONDS, BURST = 5, 0.3, 16
+ROUNDS, SECONDS, BURST = 3, 0.2, 16
 
 
 def photos(files: ms.Reader) -> ms.Batches:
@@ -40,6 +41,8 @@ READERS: dict[str, Callable[[Path], ms.Batches]] = {
     "photo-shards": lambda tar: photos(shards(tar)),
     "words": lambda listed: words(ms.label_list(listed).shuffle(1000)),
     "word-shards": lambda tar: words(shards(tar)),
+    "photo-parquet": lambda files: photos(ms.parquet_rows(files).shuffle(1000)),
+    "word-parquet": lambda files: words(ms.parquet_rows(files).shuffle(1000)),
     "rendered": lambda font: (
         ms.rendered_words(6400, [font]).resize((46, 173)).batch(64)
     ),
@@ -47,6 +50,7 @@ READERS: dict[str, Callable[[Path], ms.Batches]] = {
     "npy": lambda array: ms.npy_rows(array).shuffle(8192).batch(1024),
     "ctr": lambda lines: clicks(ms.ctr_lines(lines, lines.with_name("data.meta.txt"))),
     "avazu": lambda csv: clicks(ms.avazu_rows(csv, csv.with_name("data.encoders.txt"))),
+    "tokens": lambda array: ms.token_windows(array, 1024).shuffle().batch(32),
     "squad": lambda folder: ms.gnr_batches(folder, 32, shuffle=1000),
 }
 
@@ -56,23 +60,21 @@ class Times:
     """Microseconds of the processor for each sample."""
 
     total: float
-    outside_maps: float
     serial: dict[tuple[int, str], float]  # By each part's place and name.
     batch_seconds: float
 
 
 def one_round(loader: ms.Loader, batch_seconds: float) -> Times:
-    samples, batches, total, parallel = 0, 0, 0.0, 0.0
+    samples, batches, parallel = 0, 0, 0.0
     serial = defaultdict[tuple[int, str], float](float)
-    while total < SECONDS:
-        start, own_start = time.process_time(), time.thread_time()
+    while parallel + sum(serial.values()) < SECONDS:
+        start = time.thread_time()
         for _ in loader:
-            # On many cores the loop finds several batches ready. Waking for each would be timed too.
+            # On many cores the loop finds several batches ready, and is not woken for each.
             if batches % BURST == 0:
                 time.sleep(BURST * batch_seconds)
             batches += 1
-        total += time.process_time() - start
-        serial[-1, "the loop"] += time.thread_time() - own_start
+        serial[-1, "the loop"] += time.thread_time() - start
         profile = loader.profile()
         samples += profile.samples
         for place, stage in enumerate(profile.stages):
@@ -80,9 +82,9 @@ def one_round(loader: ms.Loader, batch_seconds: float) -> Times:
                 serial[place, f"`{stage.name}`"] += stage.cpu_seconds
             else:
                 parallel += stage.cpu_seconds
-    scale = 1e6 / samples
+    total, scale = parallel + sum(serial.values()), 1e6 / samples
     parts = {part: seconds * scale for part, seconds in serial.items()}
-    return Times(total * scale, (total - parallel) * scale, parts, total / batches)
+    return Times(total * scale, parts, total / batches)
 
 
 def measure(argument: str) -> None:
@@ -91,17 +93,30 @@ def measure(argument: str) -> None:
     batch_seconds = one_round(loader, 0).batch_seconds
     rounds = [one_round(loader, batch_seconds) for _ in range(ROUNDS)]
     total = median(times.total for times in rounds)
-    outside = median(times.outside_maps for times in rounds)
-    longest, part = max(
+    parts = [
         (median(times.serial[part] for times in rounds), part[1])
         for part in rounds[0].serial
-    )
-    print(
-        f"| {name} | {total:.4g} | {part} | {longest:.3g} | {total / longest:.0f} "
-        f"| {outside:.3g} | {total / outside:.0f} |"
+    ]
+    longest, part = max(parts)
+    print(f"| {name} | {total:.3g} | {part} | {longest:.2g} | {total / longest:.0f} |")
+
+
+def hand_over() -> float:
+    """Microseconds of the processor for a chunk to pass a pump, a queue, a map and an outbox."""
+    chunks = 20_000
+    loader = ms.Loader(ms.range(chunks), batch_size=chunks, threads=1, chunk_size=1)
+    return (
+        median(
+            timeit.repeat(
+                lambda: list(loader), timer=time.process_time, number=1, repeat=ROUNDS
+            )
+        )
+        * 1e6
+        / chunks
     )
 
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
         measure(argument)
+    print(f"A chunk passes through a lane in {hand_over():.1f} microseconds.")
