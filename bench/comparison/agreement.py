@@ -13,6 +13,8 @@ PIXEL_TOLERANCES = {
     "photo-crops-antialiased": 5.0,
     "photo-recipe": 12.0,  # Here that deviation is 2.5.
     "photo-dataset": 12.0,
+    "photo-tar": 1.0,
+    "photo-parquet": 1.0,
     "mnist": 0.001,
     "mnist-dataset": 0.001,
 }

@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Mapping
 from html import escape
 
-from lineup import BARE_LOOP, MILLSTREAM, ONE_CORE, WORKLOADS
+from lineup import BARE_LOOP, LOCAL, MILLSTREAM, ONE_CORE, WORKLOADS
 from results import Race, finishers
 from tables import figure
 
 PANEL, NAMES, BARS, ROW = 450, 160, 205, 20
-COLOURS = {MILLSTREAM: "#0b62c4", ONE_CORE: "#8fbbea", BARE_LOOP: "#d5d9de"}
+COLOURS = {
+    LOCAL: "#8fbbea",
+    MILLSTREAM: "#0b62c4",
+    ONE_CORE: "#8fbbea",
+    BARE_LOOP: "#d5d9de",
+}
 PEER_COLOUR = "#7b8591"
 
 

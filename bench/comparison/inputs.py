@@ -2,13 +2,14 @@
 
 import gzip
 import itertools
+import os
 import random
 import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from lineup import PROGRAMS
+from lineup import PROGRAMS, PYTHON, ROOT, SHARDED
 
 # The counts of images are whole batches.
 WORDS, PHOTOS, LINES = 6400, 640, 300_000
@@ -38,6 +39,16 @@ def repeat_lines(path: Path, count: int) -> Path:
     return path
 
 
+def packed(photos: Path, kind: str) -> Path:
+    shards = photos.with_name("shards")
+    script = ROOT / "bench/loaders/photo_shards.py"
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": f"{shards}-hub"}
+    subprocess.run(
+        [PYTHON, script, photos, shards, kind], check=True, env=os.environ | offline
+    )
+    return shards
+
+
 def input_for(workload: str, data: Path, folder: Path) -> str:
     """It is made in `folder`, which is emptied first."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -52,7 +63,7 @@ def input_for(workload: str, data: Path, folder: Path) -> str:
             range(len(originals), PHOTOS), itertools.cycle(originals)
         ):
             (photos / f"{index}_{photo.name}").hardlink_to(photo)
-        return str(photos)
+        return str(packed(photos, SHARDED[workload]) if workload in SHARDED else photos)
     if workload.startswith("mnist"):
         copied("train-labels-idx1-ubyte", data, folder)
         return str(copied("train-images-idx3-ubyte", data, folder))

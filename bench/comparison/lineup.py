@@ -12,6 +12,8 @@ MILLSTREAM, ONE_CORE, BARE_LOOP = "Millstream", "Millstream, one core", "Bare lo
 PYTORCH, OPENCV, PILLOW = "PyTorch", "PyTorch, OpenCV", "PyTorch, Pillow"
 TF_DATA, LIBJPEG = "tf.data", "libjpeg-turbo"
 MEMMAP, MEMMAP_BATCHED = "numpy.memmap", "numpy.memmap, hand-batched"
+LOCAL, WEBDATASET, DATASETS = "Millstream, local files", "webdataset", "datasets"
+SHARDED = {"photo-tar": "tar", "photo-parquet": "parquet"}
 FASTEST, FASTEST_PYTORCH = "the fastest peer", "the fastest PyTorch"
 
 
@@ -49,6 +51,14 @@ WORKLOADS = {
     ),
     "photo-dataset": Workload("DataLoader, own photos", {PYTORCH: 0.95}, pace=4),
     "mnist-dataset": Workload("DataLoader, own rows", {PYTORCH: 0.95}),
+    "photo-tar": Workload(
+        "Photos in tar shards, 50 ms away",
+        {LOCAL: 0.9, WEBDATASET: 2.5, DATASETS: 2.5},
+        pace=4,
+    ),
+    "photo-parquet": Workload(
+        "Photos in Parquet, 50 ms away", {LOCAL: 0.9, DATASETS: 2.5}, pace=4
+    ),
     "train-mlp": Workload("Training, MLP", {PYTORCH: 1.5}),
     "train-ocr": Workload("Training, OCR", {PYTORCH: 1.3}, pace=1.5),
     "train-ctr": Workload("Training, CTR", {PYTORCH: 3}),
@@ -58,7 +68,7 @@ ENGINE_TARGET_NS = 50
 
 
 def is_peer(name: str) -> bool:
-    return name not in (MILLSTREAM, ONE_CORE, BARE_LOOP)
+    return name not in (MILLSTREAM, ONE_CORE, BARE_LOOP, LOCAL)
 
 
 def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
@@ -96,6 +106,16 @@ def commands(workload: str, source: str, sweep: float) -> dict[str, list[str]]:
         return {
             MILLSTREAM: program("jpeg_loops", "decoder=millstream"),
             LIBJPEG: program("jpeg_loops", "decoder=libjpeg"),
+        }
+    if workload in SHARDED:
+        keys = {MILLSTREAM: "millstream", LOCAL: "local"}
+        return {
+            name: script(
+                "loaders/remote_photos.py",
+                f"sweep={sweep}",
+                f"loader={keys.get(name, name)}",
+            )
+            for name in (MILLSTREAM, *WORKLOADS[workload].targets)
         }
     if workload.startswith("train"):
         return {

@@ -9,9 +9,11 @@ import os
 import re
 import socket
 import socketserver
+import ssl
 import struct
 import sys
 import threading
+import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,7 +67,7 @@ class Connection(socketserver.StreamRequestHandler):
         with server.lock:
             server.requests.append(request)
             fault = server.fault(request)
-        server.closing.wait(server.latency)
+        time.sleep(server.latency)
         if fault == "503":
             fault = Reply.of(503, b"<Error><Code>SlowDown</Code></Error>")
         if isinstance(fault, Reply):
@@ -93,8 +95,14 @@ class Connection(socketserver.StreamRequestHandler):
             return
         with reply.body:
             self.request.sendall(head)
-            if size:
-                self.request.sendfile(reply.body, reply.start, size)
+            start, end = reply.start, reply.start + size
+            if isinstance(self.request, ssl.SSLSocket):
+                self.request.sendall(os.pread(reply.body.fileno(), size, start))
+                return
+            while start < end and (
+                sent := os.sendfile(self.request.fileno(), reply.body.fileno(), start, end - start)
+            ):
+                start += sent
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -115,7 +123,6 @@ class Server(socketserver.ThreadingTCPServer):
         self.latency = latency
         self.fault = lambda request: None
         self.lock = threading.Lock()
-        self.closing = threading.Event()
         self.reset()
 
     def reset(self):
@@ -126,7 +133,6 @@ class Server(socketserver.ThreadingTCPServer):
         return self
 
     def __exit__(self, *failure):
-        self.closing.set()
         self.shutdown()
         self.server_close()
 

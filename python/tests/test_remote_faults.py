@@ -134,6 +134,15 @@ def test_certificates_are_checked(server, tmp_path, monkeypatch):
     monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     with serving_as("IP:127.0.0.1") as right, serving_as("DNS:other.invalid") as wrong:
+        folder = tmp_path / "authorities"
+        folder.mkdir()
+        (folder / "own.pem").symlink_to(tmp_path / "IP:127.0.0.1")
+        subprocess.run(["openssl", "rehash", folder], check=True)
+        monkeypatch.setenv("SSL_CERT_DIR", str(folder))
+        assert whole(f"{right.url}/a.bin") == BYTES
+        monkeypatch.delenv("SSL_CERT_DIR")
+        right.reset()
+
         assert "certificate" in fault_of(whole, f"{right.url}/a.bin")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "DNS:other.invalid"))
         assert "certificate" in fault_of(whole, f"{wrong.url}/a.bin")

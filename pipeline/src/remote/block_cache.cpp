@@ -68,7 +68,7 @@ Descriptor created(const fs::path& path) {
 /// One read from a block's file.
 struct BlockRead {
   /// Hands over what is wanted of the page at `start`.
-  void deliver(std::size_t start) {
+  void deliver(std::size_t start) const {
     const std::size_t from = std::max(start, offset);
     const std::size_t to = std::min(start + page.size(), offset + into.size());
     if (from < to) page.copy(&into[from - offset], to - from, from - start);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <new>
 #include <set>
@@ -65,6 +66,8 @@ namespace {
 struct Network {
   /// Each connection takes up to four descriptors, and they should leave most to the program.
   const long most = std::clamp(sysconf(_SC_OPEN_MAX) / 16, 2L, 64L);
+
+  std::atomic<bool> needs_file_of_authorities = false;
 
   std::mutex mutex;
   std::condition_variable_any turn_ended;
@@ -145,7 +148,7 @@ Exchange::Exchange(const std::string& url, const Options& options, const std::st
   curl.set(CURLOPT_HEADERDATA, this);
   curl.set(CURLOPT_WRITEFUNCTION, on_body);
   curl.set(CURLOPT_WRITEDATA, this);
-  if (!options.certificates.empty()) curl.set(CURLOPT_CAINFO, options.certificates.c_str());
+  if (origin_.starts_with("https:")) choose_certificates(options.certificates);
 #if LIBCURL_VERSION_NUM >= 0x075700
   // A stop then does not wait for a name server. An older library at run time refuses it, which is no harm.
   curl_easy_setopt(curl.easy.get(), CURLOPT_QUICK_EXIT, 1L);
@@ -160,6 +163,26 @@ Exchange::Exchange(const std::string& url, const Options& options, const std::st
 }
 
 Exchange::~Exchange() = default;
+
+/// libcurl reads a file of authorities whole for each connection, and the system's takes 35 ms and almost a
+/// megabyte. From a folder, it reads only the one that it needs. So the system's folder is tried first.
+void Exchange::choose_certificates(const std::string& file) {
+  const char* const none = nullptr;
+  if (!file.empty()) {
+    connection_->set(CURLOPT_CAINFO, file.c_str());
+    curl_easy_setopt(connection_->easy.get(), CURLOPT_CAPATH, none);
+    return;
+  }
+  const char* built_in = nullptr;
+#if LIBCURL_VERSION_NUM >= 0x075400
+  curl_easy_getinfo(connection_->easy.get(), CURLINFO_CAPATH, &built_in);
+#endif
+  const std::string folder = variable({"SSL_CERT_DIR"}, built_in != nullptr ? built_in : "");
+  if (folder.empty()) return;
+  connection_->set(CURLOPT_CAPATH, folder.c_str());
+  trusts_only_folder_ = !of_this_process<Network>().needs_file_of_authorities;
+  if (trusts_only_folder_) connection_->set(CURLOPT_CAINFO, none);
+}
 
 int Exchange::status() const {
   long status = 0;
@@ -277,7 +300,8 @@ void Exchange::throw_setback(int code, std::string cause) const {
     case CURLE_WEIRD_SERVER_REPLY:
       throw Setback{std::move(cause)};
     case CURLE_PEER_FAILED_VERIFICATION:
-      throw Setback{std::move(cause), Setback::Kind::lasting,
+      of_this_process<Network>().needs_file_of_authorities = true;
+      throw Setback{std::move(cause), trusts_only_folder_ ? Setback::Kind::passing : Setback::Kind::lasting,
                     "to trust an authority of your own, name its certificate's file in SSL_CERT_FILE"};
     default:
       throw Setback{std::move(cause), Setback::Kind::lasting};

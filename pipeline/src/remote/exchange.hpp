@@ -75,6 +75,7 @@ class Exchange {
 
   static std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* exchange);
   static std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* exchange);
+  void choose_certificates(const std::string& file);
   void perform();
   void await_news(const std::stop_token& stop);
   [[noreturn]] void throw_setback(int code, std::string cause) const;
@@ -82,6 +83,7 @@ class Exchange {
   std::string origin_;
   std::chrono::duration<double> timeout_;
   std::map<std::string, std::string> headers_;
+  bool trusts_only_folder_ = false;
   bool has_headers_ = false;
   std::span<char> room_;  // Where the body goes.
   std::string spilled_;   // What did not fit there.

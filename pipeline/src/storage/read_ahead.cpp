@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/memory.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "storage/blocks.hpp"
 #include "storage/run_scope.hpp"
 #include "storage/schemes.hpp"
@@ -14,9 +15,11 @@
 namespace millstream::detail {
 namespace {
 
-// Together, these hide 50 ms of latency up to 320 MiB a second.
+// Together, these hide 50 ms of latency up to 320 MiB a second. A request to a server costs more than other
+// reads do, so its blocks are twice as large.
 constexpr std::size_t largest_block = 1U << 20U;
 constexpr std::size_t most_blocks_ahead = 16;
+constexpr std::size_t first_bytes_ahead = 4U << 20U;
 // A shorter wait costs less than a thread does.
 constexpr std::chrono::microseconds long_wait(200);
 
@@ -45,13 +48,14 @@ class ReadAhead final : public Blocks {
 
   std::string_view next() override {
     throw_if_stopped(stop_.get_token(), name_);
+    std::string spare;
     if (!ahead_.empty()) {
       std::future<Block>& oldest = ahead_.front();
       if (oldest.wait_for(std::chrono::seconds(0)) != std::future_status::ready) ++depth_;
       while (oldest.wait_for(wait_step) != std::future_status::ready) keep_waiting({});
       std::future<Block> ready = std::move(oldest);
       ahead_.pop_front();
-      current_ = ready.get();
+      spare = std::exchange(current_, ready.get()).bytes;
     } else if (size_ == 0 || offset_ < size_) {  // A pipe has no size.
       current_.bytes.resize(usual_size);
       current_ = read_block(offset_, std::move(current_.bytes));
@@ -59,7 +63,7 @@ class ReadAhead final : public Blocks {
     } else {
       return {};
     }
-    if (current_.waited && offset_ < size_) start_reads();
+    if (current_.waited && offset_ < size_) start_reads(std::move(spare));
     return current_.bytes;
   }
 
@@ -77,15 +81,18 @@ class ReadAhead final : public Blocks {
             std::chrono::steady_clock::now() - start > long_wait && sleeps_so_far() > sleeps};
   }
 
-  void start_reads() {
+  /// The first read goes into `spare`, since new memory would have to be faulted in and cleared.
+  void start_reads(std::string spare) {
     const std::size_t allowed = allowed_bytes();
-    const std::size_t size = std::clamp(allowed / 4, usual_size, largest_block);
+    const std::size_t size = std::clamp(allowed / 4, usual_size, largest_);
     const std::size_t depth = std::min(depth_, most_blocks_ahead);
     // The block in use and the new one count too.
     while (offset_ < size_ && ahead_.size() < depth && (ahead_.size() + 2) * size <= allowed) {
       const std::size_t count = std::min(size, size_ - offset_);
+      if (spare.capacity() < count || spare.capacity() > 2 * size) std::string().swap(spare);
+      spare.resize(count);
       ahead_.push_back(
-          std::async(std::launch::async, &ReadAhead::read_block, this, offset_, std::string(count, '\0')));
+          std::async(std::launch::async, &ReadAhead::read_block, this, offset_, std::exchange(spare, {})));
       offset_ += count;
     }
   }
@@ -105,6 +112,7 @@ class ReadAhead final : public Blocks {
   std::unique_ptr<OpenFile> file_;
   std::string name_;
   std::uint64_t size_;
+  std::size_t largest_ = is_remote(name_) ? 2 * largest_block : largest_block;
   Memory* memory_ = RunScope::memory();
   bool has_share_ = false;
   std::stop_source stop_;
@@ -112,7 +120,7 @@ class ReadAhead final : public Blocks {
 
   Block current_;
   std::deque<std::future<Block>> ahead_;
-  std::size_t depth_ = 4;
+  std::size_t depth_ = first_bytes_ahead / largest_;
   std::uint64_t offset_ = 0;  // Of the first byte that has not been asked for.
 };
 
