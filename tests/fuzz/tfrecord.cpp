@@ -1,6 +1,7 @@
 // A TFRecord file is refused, or gives records that account for all its bytes.
 
 #include <bit>
+#include <cstring>
 
 #include "harness.hpp"
 #include "shards/crc32c.hpp"

@@ -3,7 +3,6 @@
 #include <nmmintrin.h>
 
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 namespace millstream::detail {
@@ -12,7 +11,7 @@ namespace millstream::detail {
 template <class Number>
 Number number_in(std::string_view bytes) {
   Number number = 0;
-  std::memcpy(&number, bytes.data(), sizeof number);
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

@@ -295,9 +295,9 @@ TEST(Strands, OpenTheNextShardsBeforeTheyAreNeeded) {
     // Single slots keep the lane's own read-ahead within the first two shards.
     auto run = (made_values(shards, 2) | ms::shuffle(10)).open({.threads = 1, .chunk_size = 1});
     (void)*run.begin();
-    for (int wait = 0; wait < 5000 && shards->fetched < 4 * 5000; ++wait)
+    for (int wait = 0; wait < 5000 && shards->fetched < 20'000; ++wait)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    EXPECT_GE(shards->fetched, 4 * 5000);
+    EXPECT_GE(shards->fetched, 20'000);
   }
 }
 

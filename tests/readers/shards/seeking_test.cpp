@@ -231,7 +231,8 @@ TEST_P(Seeking, ReplacesNoOtherFile) {
 TEST(TarIndex, SeeksInEveryDialectAndInJoinedShards) {
   const Folder folder;
   for (int n = 10; n < 16; ++n) {
-    folder.write("in/" + std::to_string(n) + std::string(n % 2 * 150, 'a') + ".txt", std::to_string(n));
+    folder.write("in/" + std::to_string(n) + std::string(n % 2 == 0 ? 0 : 150, 'a') + ".txt",
+                 std::to_string(n));
     folder.write("in/" + std::to_string(n) + "/README", "stray");
   }
   const auto text = [](const ms::Record& sample) { return sample.get<std::string>("txt"); };
