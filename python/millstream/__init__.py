@@ -25,7 +25,7 @@ from ._dictionary import LabelDictionary
 from ._errors import Error, RunFault
 from ._loader import Loader
 from ._parquet import parquet_class_names, parquet_rows
-from ._profile import Profile, StageProfile
+from ._profile import Advice, Profile, SlowSample, StageProfile
 from ._reader import Batches, Reader
 from ._ready_made import ctr_batches, gnr_batches, image_batches, mnist_batches, ocr_batches
 from ._shards import index_shards, tfrecord, webdataset
@@ -51,6 +51,7 @@ from ._values import File, Ragged, Sample, Sparse, rows, texts
 __version__: str = _core.version
 
 __all__ = [
+    "Advice",
     "Array",
     "Batches",
     "Error",
@@ -62,6 +63,7 @@ __all__ = [
     "Reader",
     "RunFault",
     "Sample",
+    "SlowSample",
     "Sparse",
     "StageProfile",
     "avazu_rows",

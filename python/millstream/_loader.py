@@ -6,12 +6,12 @@ import time
 import weakref
 from collections.abc import Callable, Generator, Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from . import _core, _ranks
 from ._delivery import Delivery
 from ._errors import Error
-from ._profile import Profile, StageProfile
+from ._profile import Advice, Profile, SlowSample, StageProfile
 from ._reader import Batches, Reader
 from ._values import AnyPath, Sample
 
@@ -45,7 +45,7 @@ class Loader:
             them. By default each is a warning of the logger "millstream".
         stall_after: After a wait of this many seconds, a warning names the stage and the file.
         timeout: A wait of this many seconds for one batch raises `TimeoutError`.
-        timeline: Keeps what each thread did when, for `Profile.trace`.
+        timeline: Keeps what each thread did when, and the slowest samples, for `profile`.
         chunk_size: Samples per message between stages. 0 sizes them from their measured cost.
     """
 
@@ -91,6 +91,7 @@ class Loader:
             "max_skipped": max_skipped,
             "stall_milliseconds": math.ceil(min(stall_after, 1e9) * 1000),
             "timeline": bool(timeline),
+            "data_loader_workers": None,
         }
         self._seed = _whole("seed", seed)
 
@@ -176,7 +177,9 @@ class Loader:
             raise RuntimeError("the loader has no profile before its first batch")
         values = self._run.profile()
         stages = tuple(StageProfile(**stage) for stage in values.pop("stages"))
-        return Profile(stages, **values)
+        advice = tuple(Advice(*piece) for piece in values.pop("advice"))
+        slowest = tuple(SlowSample(*sample) for sample in values.pop("slowest"))
+        return Profile(stages, advice=advice, slowest=slowest, **values)
 
     def origins(self) -> list[str]:
         """Inside the loop, where each row of the latest batch came from, as "file:line"."""
@@ -186,6 +189,11 @@ class Loader:
         """Ends the loop that is under way, as if its data had run out. Any thread may call it."""
         if self._run is not None:
             self._run.cancel()
+
+    def _serve_data_loader(self, workers: int) -> Self:
+        """Has its profile advise a DataLoader's arguments. `workers` are those that it awaits."""
+        self._options["data_loader_workers"] = workers
+        return self
 
     def _rank_and_ranks(self) -> tuple[int, int]:
         return self._share or _ranks.launched()

@@ -14,6 +14,7 @@ class StageProfile:
         blocked_seconds: Spent idle because its results had not been taken.
         memory: The most bytes that it held at once.
         serial: Whether it runs on one thread at a time, so that more cores do not speed it up.
+        hits: For the lookup of a cache, how many of its items were found.
     """
 
     name: str
@@ -25,6 +26,30 @@ class StageProfile:
     blocked_seconds: float
     memory: int
     serial: bool
+    hits: int | None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A change that would raise the rate.
+
+    Attributes:
+        change: The code to write. If it has several parts, each is on a line of its own.
+        sentence: Says where the change goes, and what it would give.
+    """
+
+    change: str
+    sentence: str
+    expected_samples_per_second: float
+
+
+@dataclass(frozen=True)
+class SlowSample:
+    """A sample on which one stage took long. Its `origin` is a file, or "file:line"."""
+
+    origin: str
+    stage: str
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -36,6 +61,8 @@ class Profile:
         skipped: The failed samples that this rank has passed over.
         waited_seconds: The part of `seconds` that the loop waited for input.
         bottleneck: "consumer", "copy", "storage", or the name of a stage.
+        advice: The best first. Each piece's rate is for that change alone.
+        slowest: The slowest samples, if the loader has `timeline`.
         trace: Trace Event JSON, which Perfetto opens. It is filled if the loader has `timeline`.
     """
 
@@ -46,6 +73,8 @@ class Profile:
     waited_seconds: float
     threads: int
     bottleneck: str
+    advice: tuple[Advice, ...]
+    slowest: tuple[SlowSample, ...]
     text: str = field(repr=False)
     trace: str = field(repr=False)
 

@@ -49,7 +49,7 @@ Reader<T> python_map(const Reader<T>& input, const Callable& callable, T (*finis
   };
   detail::NodeHead head = callable.head;
   head.makeup = detail::makeup_of<T>();
-  return Reader<T>(detail::map_chain(std::move(head), {}, node_of(input),
+  return Reader<T>(detail::map_chain(std::move(head), {.takes_gil = true}, node_of(input),
                                      {detail::boxed(std::move(body)), map_with_gil<T>}));
 }
 

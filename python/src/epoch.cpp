@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <list>
 #include <set>
 #include <utility>
@@ -13,7 +15,7 @@
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/quarantine.hpp"
-#include "millstream/pipeline/verdict.hpp"
+#include "profile.hpp"
 #include "samples.hpp"
 
 namespace millstream::python {
@@ -52,37 +54,8 @@ OpenOptions open_options_from(const nb::dict& given) {
     attend_to_signals();
     in_python([&] { call(function.get()); });
   };
+  options.phrasebook = phrasebook_for(nb::cast<std::optional<int>>(given["data_loader_workers"]));
   return options;
-}
-
-nb::dict stage_to_python(const StageProfile& stage) {
-  nb::dict row;
-  row["name"] = stage.name;
-  row["items"] = stage.items;
-  row["bytes"] = stage.bytes;
-  row["cpu_seconds"] = stage.cpu_seconds;
-  row["asleep_seconds"] = stage.asleep_seconds;
-  row["starved_seconds"] = stage.starved_seconds;
-  row["blocked_seconds"] = stage.blocked_seconds;
-  row["memory"] = stage.memory;
-  row["serial"] = stage.serial;
-  return row;
-}
-
-nb::dict profile_to_python(const Profile& profile) {
-  nb::list stages;
-  for (const StageProfile& stage : profile.stages) stages.append(stage_to_python(stage));
-  nb::dict summary;
-  summary["stages"] = stages;
-  summary["samples"] = profile.samples;
-  summary["skipped"] = profile.skipped;
-  summary["seconds"] = profile.seconds;
-  summary["waited_seconds"] = profile.waited_seconds();
-  summary["threads"] = profile.threads;
-  summary["bottleneck"] = verdict(profile).bottleneck;
-  summary["text"] = to_string(profile);
-  summary["trace"] = to_trace(profile);
-  return summary;
 }
 
 /// It may ask a server about the sources' files.
@@ -168,7 +141,16 @@ class Epoch {
 
   std::uint64_t items() const { return reached_.items; }
   bool finished() const { return finished_; }
-  Profile profile() const { return is_running() ? feed_->execution().profile() : last_profile_; }
+
+  Profile profile() const {
+    if (!is_running()) return last_profile_;
+    Profile profile = feed_->execution().profile();
+    // To the engine, waiting for a map to give the GIL back looks like a slow step of the loop.
+    const double waited = std::min(gil_wait_.count(), profile.consumer.asleep_seconds);
+    profile.consumer.asleep_seconds -= waited;
+    profile.consumer.starved_seconds += waited;
+    return profile;
+  }
 
   nb::list origins() const {
     nb::list origins;
@@ -185,9 +167,16 @@ class Epoch {
 
   /// It takes a copy, since another thread may close the epoch meanwhile.
   // NOLINTNEXTLINE(performance-unnecessary-value-param)
-  static std::optional<Item> fetch(std::shared_ptr<Feed> feed) {
-    const WithoutGil unlocked;
-    return feed ? feed->fetch() : std::nullopt;
+  std::optional<Item> fetch(std::shared_ptr<Feed> feed) {
+    std::optional<Item> item;
+    std::chrono::steady_clock::time_point fetched;
+    {
+      const WithoutGil unlocked;
+      if (feed) item = feed->fetch();
+      fetched = std::chrono::steady_clock::now();
+    }
+    gil_wait_ += std::chrono::steady_clock::now() - fetched;
+    return item;
   }
 
   static void finish(std::list<Closing>& closings) {
@@ -268,6 +257,7 @@ class Epoch {
   std::shared_ptr<Feed> feed_;
   std::optional<Batch> latest_;
   Profile last_profile_;
+  std::chrono::duration<double> gil_wait_{};  // After each fetch.
 };
 
 /// The number of samples, failed ones included. The maps at the end of the chain do not run.

@@ -166,7 +166,10 @@ bool is_cacheable(const Node& node) {
   const auto rules_out = [](const Node& stage) {
     return stage.divides() || makes_random_samples(stage) || stage.as<CacheNode>() != nullptr;
   };
-  return node.key == nullptr && !node.is_transparent() && find_stage(node, rules_out) == nullptr;
+  if (node.key != nullptr || node.is_transparent() || find_stage(node, rules_out) != nullptr) return false;
+  const Node* keyed = &node;
+  while (keyed->key == nullptr) keyed = keyed->inputs.front().get();
+  return keyed->makeup.storable || !hides_files(*keyed);
 }
 
 Chain cached(const Chain& chain, const CacheFormat& format, const std::optional<std::string>& folder) {

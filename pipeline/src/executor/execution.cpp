@@ -13,6 +13,7 @@
 #include "executor/lane.hpp"
 #include "executor/scheduler.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
+#include "profile/history.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -42,6 +43,7 @@ class GraphExecution final : public Execution {
   }
 
   void fill(Port& port) override {
+    history_.note(ledger_.samples());
     consumer_.begin_fetch();
     if (!lane_->collect(port)) wait_for(port);
     consumer_.end_fetch();
@@ -64,7 +66,13 @@ class GraphExecution final : public Execution {
                     .samples = ledger_.samples(),
                     .skipped = ledger_.skipped(),
                     .threads = state_.options.threads,
-                    .cores = available_cores()};
+                    .cores = available_cores(),
+                    .ranks = state_.options.share.ranks,
+                    .memory_limit = state_.memory.limit(),
+                    .machine_memory = 2 * Memory(0).limit(),
+                    .history = history_.until_now(ledger_.samples()),
+                    .slowest = state_.slowest.list(),
+                    .phrasebook = state_.options.phrasebook};
     lane_->add_stages_to(profile);
     consumer_.add_to(profile);
     profile.consumer.items = ledger_.items();
@@ -120,6 +128,7 @@ class GraphExecution final : public Execution {
   RunState state_;
   Ledger ledger_;
   mutable ConsumerMeter consumer_{*state_.timeline};
+  History history_{*state_.timeline};
   std::atomic<bool> cancelled_ = false;
 
   Doorbell doorbell_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "millstream/pipeline/detail/tags.hpp"
+#include "profile/describe.hpp"
 #include "storage/run_scope.hpp"
 
 namespace millstream::detail {
@@ -33,12 +34,14 @@ void begin_cache(const CacheNode& end, Context& context, Memory& memory) {
 }
 
 /// Takes the parcel's head through one map.
-void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, Watch& watch) {
+void apply_map(Stage& stage, Parcel& parcel, const std::stop_token& stop, RunState& run) {
   const std::shared_ptr<Chunk> input = parcel.head.chunk;
   std::shared_ptr<Chunk>& output = parcel.head.chunk;
   MapCall call{stage.context, input->tags.size(), parcel.room_bytes, stop};
+  std::optional<Stopwatch> stopwatch;
+  if (run.options.timeline) call.stopwatch = &stopwatch.emplace(run.slowest, stage.node->name, input->tags);
   {
-    const Watch::Entry entry(watch, stage.node->name,
+    const Watch::Entry entry(run.watch, stage.node->name,
                              [&] { return input->tags[std::min(+call.index, call.size - 1)].origin; });
     output = (*stage.node->apply())(input, call);
   }
@@ -228,6 +231,7 @@ void Lane::send(const Pace& pace) {
   next_ += state.emitted;
   Parcel parcel{.room_bytes = pace.room_bytes, .last = machine_->done() || next_ >= pumped_->window.end};
   if (state.emitted == 0 && !parcel.last) return;
+  if (parcel.last && next_ < pumped_->window.end && !stage.context.stop.stop_requested()) length_ = next_;
 
   parcel.head.chunk = state.flush();
   stage.meter.count(*parcel.head.chunk);
@@ -267,7 +271,7 @@ void Lane::apply_maps(Job job, bool on_io_thread) {
     if (stop.stop_requested()) return;
     Stage& stage = stages_[next];
     raise_to(stage.meter.most_running, ++stage.meter.running);
-    apply_map(stage, job.parcel, stop, run_.watch);
+    apply_map(stage, job.parcel, stop, run_);
     --stage.meter.running;
     start = charge(stage, start, on_io_thread, job.parcel.head.chunk->tags.size());
     stage.meter.count(*job.parcel.head.chunk);
@@ -301,16 +305,16 @@ void Lane::add_stages_to(Profile& profile) const {
   for (const Stage& stage : stages_) {
     const Node& node = *stage.node;
     StageProfile& row = profile.stages.emplace_back(stage.meter.profile(node.name));
-    row.serial = node.start() != nullptr;
-    row.blocking = node.blocking != Blocking::never;
-    row.cacheable = row.items > 0 && is_cacheable(node);
+    describe_last(profile.stages, node, length_);
     row.blocked_seconds = (row.serial ? blocked_ : maps_blocked_).seconds();
     row.starved_seconds =
         row.serial ? starved_.seconds() : std::max(0.0, maps_idle_.seconds() - row.blocked_seconds);
     // The lane's queue is full of the results of its last stage.
     if (&stage == &stages_.back()) row.memory = std::max<std::size_t>(row.memory, most_in_flight_);
-    row.memory += stage.context.most_reserved;
-    if (const auto* cache = node.as<CacheNode>(); cache != nullptr && cache->kept) row.memory += *cache->kept;
+    const auto* cache = node.as<CacheNode>();
+    row.reserved = cache != nullptr && cache->kept ? *cache->kept : stage.context.most_reserved;
+    row.memory += row.reserved;
+    if (cache != nullptr && cache->prepare) row.hits = stage.meter.hits.load();
   }
 }
 

@@ -15,6 +15,7 @@
 #include "millstream/pipeline/detail/ledger.hpp"
 #include "millstream/pipeline/profile.hpp"
 #include "profile/copy_meter.hpp"
+#include "profile/stopwatch.hpp"
 
 namespace millstream::detail {
 
@@ -30,6 +31,7 @@ struct RunState {
   std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>(options.timeline);
   std::shared_ptr<CopyMeter> copies = std::make_shared<CopyMeter>(timeline);
   Watch watch;
+  SlowSamples slowest;
 };
 
 /// One sequence and the maps that follow it, as two queues of the scheduler:
@@ -113,6 +115,7 @@ class Lane {
   WaitMeter maps_idle_;
   WaitMeter maps_blocked_;
   std::atomic<std::size_t> most_in_flight_ = 0;
+  std::atomic<std::uint64_t> length_ = 0;  // Of the stream, once it has come to its own end.
 
   Scheduler::Queue pump_queue_;
   Scheduler::Queue map_queue_;

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <ctime>
 
 namespace millstream::detail {
@@ -50,6 +51,9 @@ void Meter::count(const Chunk& chunk) {
   items += chunk.tags.size();
   raise_to(largest_chunk, chunk.bytes);
   if (chunk.tags.empty()) return;
+  ++chunks;
+  hits +=
+      std::ranges::count_if(chunk.tickets, [](const Ticket& ticket) { return ticket.found.data != nullptr; });
   const auto slots = static_cast<double>(chunk.tags.size());
   seconds_per_slot = uncounted_seconds.exchange(0) / slots;
   bytes_per_slot = chunk.bytes / chunk.tags.size();
@@ -62,7 +66,8 @@ StageProfile Meter::profile(const std::string& name) const {
           .cpu_seconds = cpu_seconds,
           .asleep_seconds = asleep_seconds,
           .memory = largest_chunk,
-          .most_calls = most_running};
+          .most_calls = most_running,
+          .chunks = chunks};
 }
 
 }  // namespace millstream::detail

@@ -45,6 +45,8 @@ struct Meter {
 
   std::atomic<std::uint64_t> items = 0;
   std::atomic<std::uint64_t> bytes = 0;
+  std::atomic<std::uint64_t> chunks = 0;
+  std::atomic<std::uint64_t> hits = 0;  ///< Items that a cache had found.
   std::atomic<double> cpu_seconds = 0;
   std::atomic<double> asleep_seconds = 0;
   std::atomic<std::size_t> largest_chunk = 0;

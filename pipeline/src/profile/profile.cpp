@@ -6,6 +6,9 @@
 
 #include "millstream/pipeline/error.hpp"
 #include "millstream/pipeline/verdict.hpp"
+#include "profile/forecast.hpp"
+#include "profile/history.hpp"
+#include "profile/stopwatch.hpp"
 
 namespace millstream {
 namespace {
@@ -19,6 +22,10 @@ void add_to(StageProfile& sum, const StageProfile& other) {
   sum.blocked_seconds += other.blocked_seconds;
   sum.memory = std::max(sum.memory, other.memory);
   sum.most_calls = std::max(sum.most_calls, other.most_calls);
+  sum.chunks += other.chunks;
+  sum.reserved = std::max(sum.reserved, other.reserved);
+  sum.pass_items = std::max(sum.pass_items, other.pass_items);
+  if (other.hits) sum.hits = sum.hits.value_or(0) + *other.hits;
 }
 
 std::string table_of(const Profile& profile) {
@@ -37,6 +44,16 @@ std::string table_of(const Profile& profile) {
   std::ranges::for_each(profile.stages, add_row);
   add_row(profile.consumer);
   return table;
+}
+
+std::string totals_of(const Profile& profile) {
+  std::string text = fmt::format("{} {} in {:.2f} s; threads: {}, cores: {}", profile.samples,
+                                 detail::unit_of(profile), profile.seconds, profile.threads, profile.cores);
+  if (profile.skipped > 0) text += fmt::format(", skipped: {}", profile.skipped);
+  for (const StageProfile& stage : profile.stages) {
+    if (stage.hits) text += fmt::format(", cache hits: {} of {}", *stage.hits, stage.items / profile.ranks);
+  }
+  return text + ".\n";
 }
 
 }  // namespace
@@ -59,6 +76,13 @@ Profile& Profile::operator+=(const Profile& other) {
   }
   for (std::size_t i = 0, count = other.timeline.size(); i < count && timeline.size() < most_spans; ++i)
     timeline.emplace_back(other.timeline[i]).start += seconds;
+  const double cpu_seconds = history.empty() ? 0 : history.back().cpu_seconds;
+  for (const Moment& later : std::vector(other.history)) {
+    history.push_back({seconds + later.seconds, samples + later.samples, cpu_seconds + later.cpu_seconds,
+                       later.resident_bytes});
+  }
+  detail::thin_out(history);
+  for (SlowSample& sample : std::vector(other.slowest)) detail::rank_among(slowest, std::move(sample));
   samples += other.samples;
   skipped += other.skipped;
   seconds += other.seconds;
@@ -67,9 +91,7 @@ Profile& Profile::operator+=(const Profile& other) {
 }
 
 std::string to_string(const Profile& profile) {
-  std::string text = table_of(profile);
-  text += fmt::format("\n{} samples in {:.2f} s; threads: {}, cores: {}.\n", profile.samples, profile.seconds,
-                      profile.threads, profile.cores);
+  std::string text = fmt::format("{}\n{}", table_of(profile), totals_of(profile));
   if (const auto& copy = profile.copy) {
     text += fmt::format(
         "Copies to the GPU took {:.2f} s for {:.1f} MB, and waited {:.2f} s for the consumer's stream. That "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <map>
 #include <mutex>
 #include <string>
@@ -17,6 +18,13 @@ inline double seconds_between(Clock::time_point start, Clock::time_point end) {
   return std::chrono::duration<double>(end - start).count();
 }
 inline double seconds_since(Clock::time_point start) { return seconds_between(start, Clock::now()); }
+
+/// Reads a clock of CPU time.
+inline double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 /// A run's clock, and what its threads did when, if that is to be kept. Safe on any thread.
 class Timeline {

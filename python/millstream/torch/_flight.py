@@ -71,7 +71,8 @@ class Flight:
         tickets = ms.source(self._tickets, name="sampler")
         chain = tickets.map(self._collect, name="workers", blocking=True)
         # The source waits for the consumer, so the engine must not wait for a whole chunk.
-        return ms.Loader(chain, threads=1, rank=0, ranks=1, chunk_size=1)
+        loader = ms.Loader(chain, threads=1, rank=0, ranks=1, chunk_size=1)
+        return loader._serve_data_loader(len(self._pool.workers))
 
     def batches(self, loader: ms.Loader) -> Generator[Any, None, None]:
         with closing(iter(loader)) as results:

@@ -35,7 +35,7 @@ class Folder:
         files = ms.Reader(_core.picked_files, ([path for path, _ in samples], places))
         images = self.recipe.applied_to(files)
         loader = ms.Loader(images, batch_size, arrays="torch", rank=0, ranks=1, **options)
-        return loader, (target for _, target in samples)
+        return loader._serve_data_loader(0), (target for _, target in samples)
 
 
 def images_of(loader: ms.Loader, timeout: float) -> Generator[torch.Tensor, None, None]:

@@ -104,6 +104,51 @@ TEST(Profile, KnowsWhichStagesACacheCouldStandInFor) {
   EXPECT_THAT(cacheable(parsed | ms::cache()), ElementsAre());
 }
 
+TEST(Profile, KnowsHowManySamplesAPassHas) {
+  const auto copy = ms::map("copy", [](int64_t n) { return n; });
+  const auto pass_of = [&copy](const auto& reader) {
+    return profile_of(reader | copy).stages.back().pass_items;
+  };
+  EXPECT_EQ(pass_of(ms::range(10) | ms::shuffle(4) | ms::repeat(3)), 10);
+  EXPECT_EQ(pass_of(ms::chain(ms::range(10) | copy, ms::range(7) | ms::shuffle(4))), 17);
+  EXPECT_EQ(pass_of(ms::range(10) | ms::flat_map([](int64_t n) { return std::vector{n, n}; })), 20);
+  EXPECT_EQ(pass_of(ms::range(1'000'000) | ms::take(5)), std::nullopt);
+}
+
+TEST(Profile, CountsTheHitsOfACache) {
+  const auto cached = ms::range(100) | ms::map("copy", [](int64_t n) { return n; }) | ms::cache();
+  ms::Profile profile = profile_of(cached);
+  EXPECT_EQ(stage_named(profile, "cache_lookup").hits, 0);
+  EXPECT_EQ(stage_named(profile, "copy").hits, std::nullopt);
+  profile += profile_of(cached);
+  EXPECT_THAT(to_string(profile), testing::HasSubstr("cache hits: 100 of 200"));
+}
+
+TEST(Profile, NamesTheSlowestSampleOnceHoweverManyPassesMeetIt) {
+  const auto reader = ms::range(200) | ms::map("nap", [](int64_t n) {
+                        if (n == 136) std::this_thread::sleep_for(200ms);
+                        return n;
+                      });
+  EXPECT_TRUE(profile_of(reader).slowest.empty());
+  ms::Profile profile = profile_of(reader, {.timeline = true});
+  profile += profile_of(reader, {.timeline = true});
+  ASSERT_FALSE(profile.slowest.empty());
+  EXPECT_THAT(profile.slowest.front(), testing::FieldsAre("range:137", "nap", testing::Ge(0.2)));
+  EXPECT_EQ(std::ranges::count(profile.slowest, "range:137", &ms::SlowSample::origin), 1);
+}
+
+TEST(Profile, KeepsAShortHistoryOfAnyNumberOfPasses) {
+  EXPECT_TRUE(profile_of(ms::range(10)).history.empty());
+  ms::Profile pass = profile_of(ms::range(10), {.timeline = true});
+  pass.timeline.clear();
+  ms::Profile profile;
+  for (int count = 0; count < 5000; ++count) profile += pass;
+  EXPECT_THAT(profile.history.size(), testing::AllOf(testing::Ge(100), testing::Le(400)));
+  EXPECT_TRUE(std::ranges::is_sorted(profile.history, {}, &ms::Moment::seconds));
+  EXPECT_EQ(profile.history.back().samples, 50'000);
+  EXPECT_GT(profile.history.back().resident_bytes, 0);
+}
+
 TEST(Profile, KeepsATimelineOnlyIfAskedAndWritesItAsATrace) {
   const std::string name = "\"odd\"\\\n";
   const auto reader = ms::range(50) | ms::map(name, [](int64_t n) { return n; });

@@ -80,34 +80,36 @@ TEST(Verdict, NamesABottleneckWhereverItIsPlanted) {
 
 /// Ten seconds on one core, of which a serial source takes one, and a consumer one more.
 ms::Profile made_up_profile() {
-  return {
-      .stages = {{.name = "list", .items = 1000, .cpu_seconds = 1, .serial = true},
-                 {.name = "decode", .items = 1000, .bytes = 5'000'000, .cpu_seconds = 5, .cacheable = true},
-                 {.name = "distort", .items = 1000, .cpu_seconds = 3}},
-      .consumer = {.name = "consumer", .cpu_seconds = 1, .starved_seconds = 9},
-      .samples = 1000,
-      .seconds = 10};
+  return {.stages = {{.name = "list", .items = 1000, .cpu_seconds = 1, .serial = true, .inputs = 0},
+                     {.name = "decode",
+                      .items = 1000,
+                      .bytes = 5'000'000,
+                      .cpu_seconds = 5,
+                      .cacheable = true,
+                      .pass_items = 1000},
+                     {.name = "distort", .items = 1000, .cpu_seconds = 3}},
+          .consumer = {.name = "consumer", .items = 1000, .cpu_seconds = 1, .starved_seconds = 9},
+          .samples = 1000,
+          .seconds = 10,
+          .memory_limit = 1U << 30U,
+          .machine_memory = 1U << 31U};
 }
 
-TEST(Verdict, ExpectsMoreCoresToHelpUntilASerialStageIsBusy) {
+TEST(Verdict, ExpectsOfMoreCoresWhatTheSerialShareAllows) {
   const ms::Profile profile = made_up_profile();
   EXPECT_DOUBLE_EQ(expected_rate(profile, 1), 100);
-  EXPECT_DOUBLE_EQ(expected_rate(profile, 2), 200);
-  EXPECT_DOUBLE_EQ(expected_rate(profile, 64), 1000);
-  EXPECT_DOUBLE_EQ(expected_rate_with_cache(profile).value_or(0), 200);
+  // Midway between 5 s and Amdahl's 2 + 8 / 2 s, and then between 1 s and 2 + 8 / 64 s.
+  EXPECT_DOUBLE_EQ(expected_rate(profile, 2), 1000 / 5.5);
+  EXPECT_DOUBLE_EQ(expected_rate(profile, 64), 1000 / 1.5625);
+  EXPECT_NEAR(expected_rate_with_cache(profile).value_or(0), 200, 0.1);
   EXPECT_THAT(
       verdict(profile).sentences,
-      testing::ElementsAre(
-          "The run gave 100 samples a second.",
-          "The stage decode limits the rate: it takes 56% of the reader's CPU time.",
-          "Give that stage less to do.", "Expect about 200 samples a second on 2 cores, and 400 on 4.",
-          "A cache after decode would give later passes at most 200 a second, for 5 kB a sample."));
-}
-
-TEST(Verdict, GivesOnlyABoundForTinySamples) {
-  ms::Profile profile = made_up_profile();
-  profile.samples = 10'000'000;
-  EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("upper bound")));
+      testing::ElementsAre("The run gave 100 samples a second.",
+                           "The stage decode limits the rate: it takes 56% of the reader's CPU time.",
+                           "Put `| ms::cache()` after decode, and expect about 200 samples a second in later "
+                           "passes, from a cache of 5.32 MB.",
+                           "Expect about 182 samples a second on 2 cores, and 471 on 8. From about 10 cores "
+                           "on, the limit would be consumer, which takes 1,000 us a sample."));
 }
 
 TEST(Verdict, ExpectsNothingOfMoreCoresWhenStorageIsTheLimit) {
@@ -118,11 +120,19 @@ TEST(Verdict, ExpectsNothingOfMoreCoresWhenStorageIsTheLimit) {
       {.name = "read", .items = 1000, .asleep_seconds = 6400, .blocking = true, .most_calls = 64});
   EXPECT_EQ(verdict(profile).bottleneck, "storage");
   EXPECT_DOUBLE_EQ(expected_rate(profile, 8), 10);
-  EXPECT_THAT(verdict(profile).sentences, Contains("More cores would not help the reader."));
+  EXPECT_THAT(verdict(profile).sentences, Contains("More cores would not help."));
+  EXPECT_THAT(verdict(profile).advice, testing::IsEmpty());
+}
 
-  profile.stages.back().blocking = false;
-  EXPECT_EQ(verdict(profile).bottleneck, "read");
-  EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("Blocking::always")));
+TEST(Verdict, ExpectsNothingOfMoreThreadsWhileOneHoldsTheGil) {
+  ms::Profile profile = made_up_profile();
+  profile.threads = profile.cores = 16;
+  profile.stages = {
+      profile.stages.front(),
+      {.name = "parse", .items = 1000, .cpu_seconds = 10, .asleep_seconds = 150, .takes_gil = true}};
+  EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("Python runs one call at a time")));
+  EXPECT_THAT(verdict(profile).sentences, Contains("More cores would not help."));
+  EXPECT_THAT(verdict(profile).advice, testing::IsEmpty());
 }
 
 TEST(Verdict, SaysWhenTheStagesDoNotExplainTheTime) {
@@ -131,10 +141,18 @@ TEST(Verdict, SaysWhenTheStagesDoNotExplainTheTime) {
   EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("accounts for only 25% of the time")));
   profile.start_seconds = 30;
   EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("first item of a pass took 75%")));
-  profile.consumer = {.name = "consumer", .asleep_seconds = 20, .starved_seconds = 20};
+  EXPECT_LT(expected_rate(profile, 64), 1000.0 / 30) << "no core shortens that wait";
+  profile.consumer = {.name = "consumer", .items = 1000, .asleep_seconds = 20, .starved_seconds = 20};
   EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("though it waits for input 50% of the time")));
   EXPECT_THAT(verdict(profile).sentences, Contains(HasSubstr("first item of a pass")));
   EXPECT_THAT(to_string(ms::Profile()), HasSubstr("no sample"));
+}
+
+TEST(Verdict, AdvisesNothingWhileTheConsumerHardlyWaits) {
+  ms::Profile profile = made_up_profile();
+  profile.consumer.starved_seconds = 0.5;
+  EXPECT_EQ(verdict(profile).bottleneck, "consumer");
+  EXPECT_THAT(verdict(profile).advice, testing::IsEmpty());
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "invocation.hpp"
 #include "output_guard.hpp"
 
 namespace millstream::command {
@@ -67,13 +68,18 @@ Action CommandLine::parse(int argc, const char* const* argv) {
   }
 
   const CLI::App* last = app_.get();
-  while (!last->get_subcommands().empty()) last = last->get_subcommands().front();
+  Words verb{last->get_name()};
+  while (!last->get_subcommands().empty()) {
+    last = last->get_subcommands().front();
+    verb.push_back(last->get_name());
+  }
   const auto chosen = std::ranges::find(declared_, last, &Declared::app);
   if (chosen == declared_.end()) ask_for_a_verb_after(*last);
   Flags& flags = chosen->flags;
   flags.settle();
   guard_outputs(flags);
-  flags.common().has_cache_flag = flags.find("--cache") != nullptr;
+  flags.common().invocation = invocation_of(fmt::to_string(fmt::join(verb, " ")), flags);
+  flags.common().phrasebook = phrasebook_of(flags);
   return chosen->action;
 }
 

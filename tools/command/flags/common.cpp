@@ -36,12 +36,8 @@ OpenOptions Common::open() const {
   options.on_warning = [speaker = speaker()](const std::string& warning) {
     log_on_every_rank(speaker + "warning: " + warning);
   };
+  options.phrasebook = phrasebook;
   return options;
-}
-
-Profile Common::advisable(Profile profile) const {
-  for (StageProfile& stage : profile.stages) stage.cacheable = stage.cacheable && has_cache_flag;
-  return profile;
 }
 
 NetworkOptions Common::network() const {

@@ -46,6 +46,26 @@ std::string drawing(int width, double height, const std::string& body) {
   return fmt::format(R"(<svg viewBox="0 0 {} {:.0f}" role="img">{}</svg>)", width, height, body);
 }
 
+std::vector<TimeSpan> without_idle_io(const Profile& profile) {
+  constexpr std::size_t most_io_rows = 4;
+  std::map<std::string, double> busy;
+  double end = 0;
+  for (const TimeSpan& span : profile.timeline) {
+    if (span.thread.starts_with("I/O")) busy[span.thread] += span.seconds;
+    end = std::max(end, span.start + span.seconds);
+  }
+  std::vector<std::pair<double, std::string>> ranked;
+  ranked.reserve(busy.size());
+  for (const auto& [thread, seconds] : busy) ranked.emplace_back(seconds, thread);
+  std::ranges::sort(ranked, std::greater());
+  for (std::size_t i = 0; i < std::min(most_io_rows, ranked.size()) && ranked[i].first > end / 10; ++i)
+    busy.erase(ranked[i].second);
+
+  std::vector<TimeSpan> spans = profile.timeline;
+  std::erase_if(spans, [&busy](const TimeSpan& span) { return busy.contains(span.thread); });
+  return spans;
+}
+
 }  // namespace
 
 std::string color_of(const std::string& stage, const Profile& profile) {
@@ -57,7 +77,7 @@ std::string color_of(const std::string& stage, const Profile& profile) {
 
 std::string timeline_chart(const Profile& profile) {
   constexpr std::size_t most_drawn = 1500;
-  std::vector<TimeSpan> spans = profile.timeline;
+  std::vector<TimeSpan> spans = without_idle_io(profile);
   std::ranges::sort(spans, {}, &TimeSpan::start);
   const double end = spans.size() > most_drawn ? spans[most_drawn].start : profile.seconds;
   spans.resize(std::min(spans.size(), most_drawn));
@@ -89,6 +109,25 @@ std::string timeline_chart(const Profile& profile) {
         height - 3, color_of(stage, profile), escaped(stage), 1e3 * seconds);
   }
   return drawing(1000, bottom + 22, body);
+}
+
+std::string level_chart(const Levels& levels, double least_top) {
+  const double top = std::max(least_top, std::ranges::max(levels, {}, &Levels::value_type::second).second);
+  const Scale x{0, std::max(levels.back().first, 1e-6), 62, 320};
+  const Scale y{0, top > 0 ? 1.05 * top : 1, 140, 10};
+  std::string body;
+  for (const double tick : x.ticks()) body += label_at(x(tick), 156, "middle", fmt::format("{:g} s", tick));
+  for (const double tick : y.ticks()) {
+    body += rule_between(x.first, y(tick), x.last, y(tick));
+    body += label_at(
+        x.first - 6, y(tick) + 4, "end",
+        tick < 1000 ? fmt::format("{:g}", tick) : fmt::format("{}", fmt::group_digits(std::llround(tick))));
+  }
+  std::string points;
+  double start = 0;
+  for (const auto& [end, value] : levels)
+    points += fmt::format("{0:.1f},{2:.1f} {1:.1f},{2:.1f} ", x(std::exchange(start, end)), x(end), y(value));
+  return drawing(340, 162, body + fmt::format(R"(<polyline points="{}"/>)", points));
 }
 
 std::string curve_chart(const Curves& curves) {

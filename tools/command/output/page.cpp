@@ -1,12 +1,16 @@
 #include "page.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
+#include <utility>
 
 #include "charts.hpp"
 #include "markup.hpp"
+#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "millstream/readers/resize.hpp"
 #include "millstream/tasks/json.hpp"
@@ -21,6 +25,21 @@ h1 { margin-bottom: 0; }
 h2 { margin: 2rem 0 .5rem; font-size: 1.15rem; }
 .note, figcaption { color: GrayText; overflow-wrap: anywhere; margin: 0; }
 .verdict { border-left: 4px solid #3b78c4; background: #3b78c418; padding: .75rem 1rem; }
+.verdict p { margin: .15rem 0; }
+.verdict .advice { font-weight: 600; }
+code { font: 13px ui-monospace, monospace; background: #8882; border-radius: 3px; padding: .1em .3em; overflow-wrap: anywhere; }
+.figures { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin: 1rem 0; }
+.figures b { display: block; font-size: 1.4rem; line-height: 1.2; }
+.flags, .chain { display: flex; flex-wrap: wrap; gap: .3rem; align-items: center; margin: .5rem 0; }
+.flags.note code { background: none; }
+.chain span { border: 1px solid #8886; border-radius: 4px; padding: .05rem .45rem; }
+.chain .limit { border: 2px solid #d04f54; font-weight: 600; }
+.branches { display: grid; border-right: 2px solid #8886; padding-right: .4rem; }
+.history { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); gap: 1rem; }
+.history svg { color: #3b78c4; fill: CanvasText; }
+.files td:first-child { width: 65%; white-space: normal; overflow-wrap: anywhere; }
+.files td:nth-child(2) { width: auto; }
+ul { padding-left: 1.2rem; overflow-wrap: anywhere; }
 .wide { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { text-align: right; padding: .2rem .5rem; border-bottom: 1px solid #8884; }
@@ -40,13 +59,134 @@ figure { margin: 0; }
 img { display: block; }
 )";
 
-std::string verdict_section(const Profile& profile) {
-  const auto [bottleneck, sentences] = verdict(profile);
-  std::string section = fmt::format(
-      R"(<p class="note">{} samples in {:.2f} s; threads: {}, cores: {}</p><p class="verdict"><b>Bottleneck: {}</b>)",
-      profile.samples, profile.seconds, profile.threads, profile.cores, escaped(bottleneck));
-  for (const std::string& sentence : sentences) section += fmt::format("<br>{}", escaped(sentence));
-  return section + "</p>";
+/// What stands between backticks is code.
+std::string sentence_markup(std::string_view sentence) {
+  std::string markup;
+  for (bool code = false; !sentence.empty(); code = !code) {
+    const std::string_view part = sentence.substr(0, sentence.find('`'));
+    markup += code ? fmt::format("<code>{}</code>", escaped(part)) : escaped(part);
+    sentence.remove_prefix(std::min(part.size() + 1, sentence.size()));
+  }
+  return markup;
+}
+
+std::string verdict_section(const Verdict& verdict) {
+  std::string section =
+      fmt::format(R"(<div class="verdict"><b>Bottleneck: {}</b>)", escaped(verdict.bottleneck));
+  for (const std::string& sentence : verdict.sentences) {
+    const bool advises = std::ranges::count(verdict.advice, sentence, &Advice::sentence) > 0;
+    section += fmt::format("<p{}>{}</p>", advises ? R"( class="advice")" : "", sentence_markup(sentence));
+  }
+  return section + "</div>";
+}
+
+std::string megabytes(std::size_t bytes) {
+  return fmt::format("{} MB", fmt::group_digits(std::llround(static_cast<double>(bytes) / 1e6)));
+}
+
+std::string figures_section(const Profile& profile) {
+  std::string section = R"(<div class="figures">)";
+  const auto add = [&section](const std::string& figure, const std::string& meaning) {
+    section += fmt::format(R"(<div><b>{}</b><span class="note">{}</span></div>)", figure, meaning);
+  };
+  const auto count = [](std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); };
+  add(count(profile.samples), fmt::format("samples in {:.2f} s", profile.seconds));
+  if (!profile.history.empty()) {
+    add(fmt::format("{:.1f} of {}", profile.history.back().cpu_seconds / profile.seconds, profile.cores),
+        fmt::format("cores busy; threads: {}", profile.threads));
+    std::size_t resident = 0;
+    for (const auto& moment : profile.history) resident = std::max(resident, moment.resident_bytes);
+    add(megabytes(resident), "in the process; the reader's limit is " + megabytes(profile.memory_limit));
+  }
+  for (const StageProfile& stage : profile.stages) {
+    const std::uint64_t lookups = stage.items / profile.ranks;
+    if (!stage.hits || lookups == 0) continue;
+    add(fmt::format("{}%", 100 * *stage.hits / lookups), fmt::format("cache hits: {}", count(*stage.hits)));
+  }
+  add(count(profile.skipped), "skipped");
+  return section + "</div>";
+}
+
+std::string flags_markup(const std::vector<std::string>& flags) {
+  std::string markup;
+  for (const std::string& flag : flags) markup += fmt::format("<code>{}</code>", escaped(flag));
+  return markup;
+}
+
+std::string chain_section(const Profile& profile, const std::string& bottleneck,
+                          const Invocation& invocation) {
+  // Each stage comes after its inputs, so those are the last branches that are still open.
+  std::vector<std::string> branches;
+  const auto add = [&](const StageProfile& stage) {
+    const auto inputs = branches.end() - std::min<std::ptrdiff_t>(stage.inputs, std::ssize(branches));
+    std::string before;
+    if (stage.inputs > 1) {
+      before = fmt::format(R"(<div class="branches"><div class="chain">{}</div></div>→)",
+                           fmt::join(inputs, branches.end(), R"(</div><div class="chain">)"));
+    } else if (inputs != branches.end()) {
+      before = *inputs + "→";
+    }
+    branches.erase(inputs, branches.end());
+    branches.push_back(fmt::format(R"({}<span{}><i style="width:.8em;background:{}"></i> {}</span>)", before,
+                                   stage.name == bottleneck ? R"( class="limit")" : "",
+                                   color_of(stage.name, profile), escaped(stage.name)));
+  };
+  std::ranges::for_each(profile.stages, add);
+  add(profile.consumer);
+  return fmt::format(R"(<h2>Chain</h2><div class="chain">{}</div><div class="flags">{}</div>)"
+                     R"(<div class="flags note">By default: {}</div>)",
+                     branches.back(), flags_markup(invocation.given), flags_markup(invocation.defaults));
+}
+
+std::string history_section(const Profile& profile) {
+  // Batches arrive in steps, so a shorter stretch would only show those.
+  const double stretch = profile.seconds / std::min(40.0, static_cast<double>(profile.consumer.items) / 2);
+  Levels rate;
+  Levels cores;
+  Levels memory;
+  millstream::Moment last;
+  std::size_t resident = 0;
+  for (const auto& moment : profile.history) {
+    resident = std::max(resident, moment.resident_bytes);
+    const double seconds = moment.seconds - last.seconds;
+    const bool little_is_left = profile.seconds - moment.seconds < stretch / 2;
+    if (&moment != &profile.history.back() && (seconds < stretch || little_is_left)) continue;
+    rate.emplace_back(moment.seconds, static_cast<double>(moment.samples - last.samples) / seconds);
+    cores.emplace_back(moment.seconds, (moment.cpu_seconds - last.cpu_seconds) / seconds);
+    memory.emplace_back(moment.seconds, static_cast<double>(std::exchange(resident, 0)) / 1e6);
+    last = moment;
+  }
+  if (rate.empty()) return {};
+  return fmt::format(
+      R"(<h2>Over time</h2><div class="history"><figure><b>Samples a second</b>{}</figure>)"
+      "<figure><b>Cores busy</b>{}</figure><figure><b>Memory of the process, in MB</b>{}</figure></div>",
+      level_chart(rate, 0), level_chart(cores, profile.cores), level_chart(memory, 0));
+}
+
+std::string slowest_section(const Profile& profile) {
+  if (profile.slowest.empty()) return {};
+  std::string section =
+      R"(<h2>Slowest files</h2><table class="files"><tr><th>File, or its line<th>Stage<th>ms<th>Times the mean)";
+  for (const auto& [origin, name, seconds] : profile.slowest) {
+    double busy = 0;
+    double items = 0;
+    for (const StageProfile& stage : profile.stages) {
+      if (stage.name != name) continue;
+      busy += stage.cpu_seconds + stage.asleep_seconds;
+      items += static_cast<double>(stage.items) / profile.ranks;
+    }
+    section += fmt::format("<tr><td>{}<td>{}<td>{:.2f}<td>{:.1f}", escaped(detail::one_line(origin)),
+                           escaped(name), 1e3 * seconds, busy > 0 ? seconds * items / busy : 1);
+  }
+  return section + "</table>";
+}
+
+std::string skips_section(const std::vector<std::string>& skips) {
+  if (skips.empty()) return {};
+  std::string section = "<h2>The first skipped samples</h2><ul>";
+  for (const std::string& message : skips)
+    section += fmt::format("<li>{}", escaped(detail::one_line(message)));
+  return section + "</ul>";
 }
 
 std::string stages_section(const Profile& profile) {
@@ -114,24 +254,31 @@ std::string samples_section(const Pictures& pictures) {
 
 std::string timeline_section(const Profile& profile) {
   return fmt::format(R"(<h2>Timeline</h2><div class="wide">{}</div><p class="note">The start of the run, in )"
-                     "the colours of the stages. A trace, from --trace, goes further.</p>",
+                     "the colours of the stages, without I/O threads that were mostly idle. A trace, from "
+                     "--trace, has it all.</p>",
                      timeline_chart(profile));
 }
 
 }  // namespace
 
 std::string page_of(const Subject& subject) {
-  std::string page = fmt::format(R"(<!DOCTYPE html>
+  std::string page =
+      fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{0}: {1}</title><style>{2}</style>
 <h1>{0}</h1><p class="note">{1}</p>
 )",
-                                 escaped(subject.title), escaped(subject.input), page_style);
+                  escaped(subject.title), escaped(detail::without_secrets(subject.input)), page_style);
   const Profile& profile = subject.profile;
   const bool measured = profile.samples > 0;  // A resumed run may have had nothing left to do.
-  if (measured) page += verdict_section(profile);
+  const Verdict found = verdict(profile);
+  if (measured) page += figures_section(profile) + verdict_section(found);
   page += curves_section(subject.metrics);
-  if (measured) page += stages_section(profile) + timeline_section(profile);
+  if (measured) {
+    page += chain_section(profile, found.bottleneck, subject.invocation) + history_section(profile) +
+            stages_section(profile) + slowest_section(profile) + skips_section(subject.skips) +
+            timeline_section(profile);
+  }
   return page + samples_section(subject.pictures) + "\n</html>\n";
 }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
@@ -19,6 +21,15 @@ void expect_writable(const ProfileFiles& files) {
     if (failure) throw Error({path}, {}, failure.message());
     if (access(folder.c_str(), W_OK) != 0) detail::throw_file_error(path);
   }
+}
+
+void note_first_skips(OpenOptions& open, std::vector<std::string>& skips) {
+  open.on_skip = [&skips, tell = open.on_skip, warn = open.on_warning](const Error& error) {
+    const std::string message = error.what();
+    if (skips.size() < Subject::most_skips && std::ranges::count(skips, message) == 0)
+      skips.push_back(message);
+    tell ? tell(error) : warn("skipped " + message);
+  };
 }
 
 void save_profile(const ProfileFiles& files, const Subject& subject) {

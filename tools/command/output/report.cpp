@@ -5,21 +5,42 @@
 
 #include <algorithm>
 
+#include "millstream/pipeline/detail/scaling.hpp"
 #include "millstream/pipeline/verdict.hpp"
 
 namespace millstream::command {
 namespace {
 
 Json json_of(const StageProfile& stage) {
-  return {{"name", stage.name},
-          {"items", stage.items},
-          {"bytes", stage.bytes},
-          {"cpu_seconds", stage.cpu_seconds},
-          {"cpu_seconds_per_item", stage.cpu_seconds_per_item()},
-          {"asleep_seconds", stage.asleep_seconds},
-          {"starved_seconds", stage.starved_seconds},
-          {"blocked_seconds", stage.blocked_seconds},
-          {"memory", stage.memory}};
+  std::vector<Json::Member> members{{"name", stage.name},
+                                    {"items", stage.items},
+                                    {"bytes", stage.bytes},
+                                    {"cpu_seconds", stage.cpu_seconds},
+                                    {"cpu_seconds_per_item", stage.cpu_seconds_per_item()},
+                                    {"asleep_seconds", stage.asleep_seconds},
+                                    {"starved_seconds", stage.starved_seconds},
+                                    {"blocked_seconds", stage.blocked_seconds},
+                                    {"memory", stage.memory}};
+  if (stage.hits) members.push_back({"hits", *stage.hits});
+  return members;
+}
+
+Json json_of(const Advice& advice) {
+  std::string flags = advice.change;
+  std::ranges::replace(flags, '\n', ' ');
+  return {{"flags", flags}, {"expected_samples_per_second", advice.expected_samples_per_second}};
+}
+
+Json json_of(const detail::Scaling::Step& step) {
+  return {{"cores", step.cores}, {"expected_samples_per_second", step.samples_per_second}};
+}
+
+template <class T>
+std::vector<Json> json_of_each(const std::vector<T>& values) {
+  std::vector<Json> list;
+  list.reserve(values.size());
+  for (const T& value : values) list.push_back(json_of(value));
+  return list;
 }
 
 Json json_of(const CopyProfile& copy) {
@@ -86,12 +107,15 @@ Report& Report::add_scores(const Scores& scores) {
 }
 
 Report& Report::add_profile(const Profile& profile) {
-  const auto [bottleneck, sentences] = verdict(profile);
-  std::vector<Json> stages;
-  stages.reserve(profile.stages.size() + 1);
-  for (const StageProfile& stage : profile.stages) stages.push_back(json_of(stage));
+  const auto [bottleneck, sentences, advice] = verdict(profile);
+  std::vector<Json> stages = json_of_each(profile.stages);
   stages.push_back(json_of(profile.consumer));
-  add("bottleneck", bottleneck).add_json("verdict", sentences).add_json("stages", stages);
+  add("bottleneck", bottleneck).add_json("verdict", sentences).add_json("advice", json_of_each(advice));
+  const detail::Scaling scaling = detail::scaling_of(profile);
+  add_json("more_cores", json_of_each(scaling.steps))
+      .add_json("serial_seconds_per_sample", scaling.serial_seconds_per_sample)
+      .add_json("useful_cores", scaling.useful_cores)
+      .add_json("stages", stages);
   return profile.copy ? add_json("copy", json_of(*profile.copy)) : *this;
 }
 

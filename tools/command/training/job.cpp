@@ -213,12 +213,14 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   OpenOptions open = common.open();
   open.on_skip = quarantine(common.own_file(skip_list));
   Profile input;
+  std::vector<std::string> skips;
   std::optional<Scores> scores;
   try {
     Supervisor supervisor(job, flags, open, trainer, common.ranks, folder ? &*folder : nullptr);
     OpenOptions profiled = open;
     profiled.timeline = flags.profile.wanted();
-    input = common.advisable(trainer.train(job.train, flags.passes, profiled, std::ref(supervisor)));
+    note_first_skips(profiled, skips);
+    input = trainer.train(job.train, flags.passes, profiled, std::ref(supervisor));
     scores = supervisor.finish();
   } catch (const Diverged&) {
     throw;  // Such weights must not take the place of the last good ones.
@@ -244,7 +246,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   if (input.seconds > 0) report_pace(input, trainer.samples() - samples_before, report);
   if (common.leads() && flags.profile.wanted()) {
     save_profile(flags.profile, {"Training " + flags.model, flags.out, input, first_pictures(job.train, open),
-                                 RunFolder::metrics(flags.out)});
+                                 RunFolder::metrics(flags.out), common.invocation, skips});
   }
   return report;
 }

@@ -1,7 +1,6 @@
 #include "profiling.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
@@ -9,7 +8,6 @@
 
 #include "millstream/command/log.hpp"
 #include "millstream/command/shared_flags.hpp"
-#include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/pipeline/verdict.hpp"
 #include "output/profile_files.hpp"
 
@@ -73,8 +71,7 @@ void settle_profiling(Flags& flags, Reading& reading, Profiling& profiling) {
   std::ranges::replace(profiling.threads, 0, available_cores());
   flags.common().threads = std::ranges::max(profiling.threads);
   const auto input = std::ranges::find_if(flags.all(), &Flag::is_positional);
-  if (input != flags.all().end())
-    profiling.input = detail::without_secrets(fmt::to_string(fmt::join(input->values(), " ")));
+  if (input != flags.all().end() && input->given()) profiling.input = input->values().front();
 }
 
 }  // namespace
@@ -103,6 +100,8 @@ Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Pro
   OpenOptions open = common.open();
   open.timeline = profiling.files.wanted();
   expect_writable(profiling.files);
+  std::vector<std::string> skips;
+  note_first_skips(open, skips);
   Pictures pictures;
   if (common.cache) {
     log("Reading one pass to fill the cache.");
@@ -117,7 +116,7 @@ Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Pro
   profiles.reserve(profiling.threads.size());
   for (const int threads : profiling.threads) {
     open.threads = threads;
-    profiles.push_back(common.advisable(measure(batches, flags, profiling, open, pictures)));
+    profiles.push_back(measure(batches, flags, profiling, open, pictures));
   }
 
   const Profile& last = profiles.back();
@@ -129,7 +128,9 @@ Report profile_all(const Reader<Batch>& batches, const Reading& flags, const Pro
       .add_profile(last)
       .add_text('\n' + to_string(last));
   if (profiles.size() > 1) add_sweep(report, profiles);
-  save_profile(profiling.files, {"A reader's profile", profiling.input, last, std::move(pictures)});
+  save_profile(
+      profiling.files,
+      {"A reader's profile", profiling.input, last, std::move(pictures), {}, common.invocation, skips});
   return report;
 }
 

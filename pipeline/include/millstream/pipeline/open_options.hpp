@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,9 @@
 #include "millstream/pipeline/share.hpp"
 
 namespace millstream {
+namespace detail {
+struct Phrasebook;
+}  // namespace detail
 
 enum class OnError : std::uint8_t {
   fail,  ///< The consumer gets the sample's Error, and the run ends.
@@ -33,7 +37,7 @@ struct OpenOptions {
   std::optional<Position> from;
   /// For training in several processes, which must agree on the seed, the pass and the data.
   Share share;
-  /// Keeps what each thread did when, for Profile::timeline.
+  /// Keeps what each thread did when, the rate over time and the slowest samples, for the Profile.
   bool timeline = false;
 
   OnError on_error = OnError::fail;
@@ -50,6 +54,9 @@ struct OpenOptions {
   std::function<void(const std::string& warning)> on_warning;
   /// Called twenty times a second while the consumer waits, so that it can give up or attend to a signal.
   std::function<void()> on_wait;
+
+  /// The command and the Python package set this, so that a profile's advice is in their words.
+  std::shared_ptr<const detail::Phrasebook> phrasebook;
 };
 
 /// The cores that this process may use, given its affinity and its rank's share of its container's CPU quota.

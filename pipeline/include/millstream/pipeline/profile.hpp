@@ -2,11 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace millstream {
+namespace detail {
+struct Phrasebook;
+}  // namespace detail
 
 /// One stage's account of a run. Times in its calls are summed over threads.
 struct StageProfile {
@@ -26,6 +30,16 @@ struct StageProfile {
   bool blocking = false;   ///< It is marked as Blocking, so it sleeps on threads of its own.
   bool cacheable = false;  ///< A cache could stand in for it, and none does.
   int most_calls = 0;      ///< That were in progress at once.
+
+  int inputs = 1;            ///< How many stages feed it. A source has none.
+  bool takes_gil = false;    ///< It calls Python, so its calls mostly take turns.
+  bool names_files = false;  ///< Its results refer to files, whose versions a cache would have to ask for.
+  std::uint64_t chunks = 0;  ///< The messages in which its items left it.
+  std::size_t reserved = 0;  ///< The part of `memory` that is no queue: a shuffle's buffer, or a cache.
+  /// The most items that one pass brings, if the run has come far enough to tell.
+  std::optional<std::uint64_t> pass_items;
+  /// For the lookup of a cache, how many of its items were found.
+  std::optional<std::uint64_t> hits;
 };
 
 /// The copies to a GPU, by that GPU's clock.
@@ -41,6 +55,21 @@ struct TimeSpan {
   std::string thread;
   std::string stage;
   double start = 0;
+  double seconds = 0;
+};
+
+/// How far a run had come at one time, in seconds from the start.
+struct Moment {
+  double seconds = 0;
+  std::uint64_t samples = 0;
+  double cpu_seconds = 0;          ///< Of the whole process, since the start.
+  std::size_t resident_bytes = 0;  ///< Of the whole process.
+};
+
+/// A sample on which one stage took long.
+struct SlowSample {
+  std::string origin;  ///< "train/gt.txt:412", or a file's name.
+  std::string stage;
   double seconds = 0;
 };
 
@@ -67,6 +96,16 @@ struct Profile {
   double start_seconds = 0;  ///< The part of `seconds` that the consumer waited for its first item.
   int threads = 1;
   int cores = 1;  ///< That the process may use.
+  int ranks = 1;
+  std::size_t memory_limit = 0;
+  std::size_t machine_memory = 0;  ///< This rank's share of the memory of the machine or container.
+
+  // These two also need OpenOptions::timeline.
+  std::vector<Moment> history;      ///< A few hundred moments at most, spread over the whole run.
+  std::vector<SlowSample> slowest;  ///< The slowest first.
+
+  /// The words of its advice. Without one, they are C++.
+  std::shared_ptr<const detail::Phrasebook> phrasebook;
 };
 
 /// A table with one row per stage, and then the verdict.

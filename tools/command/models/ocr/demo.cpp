@@ -66,7 +66,7 @@ void train_demo(Ocr& ocr, const Reader<Word>& words, const Common& common, Repor
           progress.say(fmt::format("pass {}/{}: {}", end->pass + 1, demo_passes, describe(end->scores)));
         }
       });
-  report_pace(common.advisable(input), progress.samples(), report);
+  report_pace(input, progress.samples(), report);
 }
 
 Report run(const Demo& flags, const Common& common) {

@@ -42,12 +42,18 @@ Key key_at(const Chunk& chunk, std::size_t index) {
   return sample ? key_of(*sample, chunk.tags[index].id) : Key();
 }
 
+/// Times a map's slots one by one.
+class Stopwatch;
+/// The slot at `next` is about to begin, and the one before it is done.
+void lap(Stopwatch& stopwatch, std::size_t next);
+
 /// One application of a map to a chunk.
 struct MapCall {
   /// Whether to go on to the slot at `next`, with results of `bytes` so far. The executor sees to the slots
   /// that are left, so a sudden jump in the size of samples cannot swell a chunk.
   bool goes_on(std::size_t next, std::size_t bytes) {
     index.store(next, std::memory_order_relaxed);
+    if (stopwatch != nullptr) lap(*stopwatch, next);
     return next < size && bytes <= room_bytes && !stop.stop_requested();
   }
 
@@ -56,6 +62,7 @@ struct MapCall {
   std::size_t room_bytes = 0;
   std::stop_token stop;
   std::atomic<std::size_t> index = 0;  ///< The slot in hand, and in the end the number that were done.
+  Stopwatch* stopwatch = nullptr;
 };
 
 /// Gives a chunk of new values, to which the executor moves the tags, or the chunk that it was given.
@@ -99,6 +106,7 @@ struct MapNode {
   /// If set, the stages before this one take their batch memory from here.
   std::shared_ptr<BufferPool> buffers;
   Apply apply;
+  bool takes_gil = false;
 };
 
 /// One of the two ends of a cache. They run as maps do, and change no byte.

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "millstream/command/outputs.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/model/network.hpp"
 #include "millstream/trainer/ranks.hpp"
@@ -16,8 +18,6 @@ struct Common {
   OpenOptions open() const;
   /// Settles `device`. If CUDA cannot be used, "auto" gives the CPU and "cuda" an Error.
   NetworkOptions network() const;
-  /// Leaves out the advice to use a cache, if the command has none.
-  Profile advisable(Profile profile) const;
   /// Whether --on-error skip would get past the error.
   bool could_skip(const Error& error) const;
   std::string hint_for(const Error& error) const;
@@ -36,11 +36,13 @@ struct Common {
 
   std::size_t memory = 0;
   std::optional<std::string> cache;  ///< A folder, or empty for memory.
-  bool has_cache_flag = false;
   std::string on_error = "fail";
   double max_skipped = OpenOptions().max_skipped;
   std::string quarantine;
   LabelListOptions list;
+
+  Invocation invocation;
+  std::shared_ptr<const detail::Phrasebook> phrasebook;  ///< Has a profile advise the verb's own flags.
 };
 
 /// Throws an Error for a pipe, which would seem empty the second time it was read.

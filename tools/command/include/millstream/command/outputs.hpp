@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The guard on all that the command writes. No output replaces an input, or a file that is not an earlier
 // output of its kind.
@@ -38,6 +39,12 @@ void expect_replaceable(const std::filesystem::path& path, const Output& kind);
 void write_output(const std::filesystem::path& path, const Output& kind, std::string_view contents);
 /// Throws an Error if `folder` already holds `name`.
 void refuse_to_overwrite(const std::filesystem::path& folder, const std::string& name);
+
+/// A command line, as a profile's page shows it: each flag with its values.
+struct Invocation {
+  std::vector<std::string> given;  ///< The verb comes first.
+  std::vector<std::string> defaults;
+};
 
 /// Where `profile` and `train` write a run's profile, if anywhere.
 struct ProfileFiles {

@@ -17,7 +17,7 @@ struct Profiling {
   double step_ms = 0;
   std::vector<int> threads{0};
   ProfileFiles files;
-  std::string input;  ///< As the command line names it.
+  std::string input;  ///< The first that the command line names.
 };
 
 /// The flags of every kind of `read` and `profile`.

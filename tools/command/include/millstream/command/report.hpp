@@ -37,7 +37,7 @@ class Report {
   Report& add_rate(std::uint64_t samples, double seconds);
   /// The cost, if there is one, and the metrics.
   Report& add_scores(const Scores& scores);
-  /// "bottleneck", "verdict", "stages" and, if batches went to a GPU, "copy".
+  /// "bottleneck", "verdict", "advice", what more cores would give, "stages" and, on a GPU, "copy".
   Report& add_profile(const Profile& profile);
 
   /// Makes the command end with this error, once the report has been printed.
