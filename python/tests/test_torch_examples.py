@@ -19,9 +19,11 @@ def run(script, ranks, folder, *flags):
             port = free.getsockname()[1]
         command += ["-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
         command += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    # Without RES_OPTIONS, PyTorch's store would ask a DNS server for the name of the loopback address.
+    on_loopback = {"GLOO_SOCKET_IFNAME": "lo", "RES_OPTIONS": "attempts:0"}
     done = subprocess.run(
         [*command, EXAMPLES / script, folder, *flags],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
+        env=os.environ | on_loopback | {"CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
         timeout=600,
