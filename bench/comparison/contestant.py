@@ -91,7 +91,7 @@ class Contestant:
         return sum(
             int(line.split()[1]) * 1024
             for member in self.members()
-            for line in (member / "smaps_rollup").read_text().splitlines()
+            for line in read_unless_gone(member / "smaps_rollup").splitlines()
             if line.startswith(("Pss_Anon:", "Pss_Shmem:"))
         )
 
@@ -104,10 +104,18 @@ class Contestant:
         return found
 
 
+def read_unless_gone(file: Path) -> str:
+    """A contestant's helpers may come and go, as webdataset's curl does."""
+    try:
+        return file.read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
 def cpu_seconds(members: list[Path]) -> float:
-    """In the processes themselves and in the kernel on their behalf."""
+    """In the processes themselves, in their children that have ended, and in the kernel on their behalf."""
     ticks = 0
     for member in members:
-        fields = (member / "stat").read_text().rpartition(")")[2].split()
-        ticks += int(fields[11]) + int(fields[12])
+        fields = read_unless_gone(member / "stat").rpartition(")")[2].split()
+        ticks += sum(map(int, fields[11:15]))
     return ticks / os.sysconf("SC_CLK_TCK")

@@ -65,7 +65,9 @@ def from_datasets(work: Work, shards: list[str], shuffle: int, **tuning: int) ->
 
     import datasets
 
-    options: dict[str, Any] = {"data_files": shards, "split": "train"}
+    # Given plain URLs, it would first ask for each in turn, which takes 15 s a trial.
+    files = datasets.data_files.DataFilesList(shards, [()] * len(shards))
+    options: dict[str, Any] = {"data_files": {"train": files}, "split": "train"}
     if work.name == "photo-tar":
         kind, column = "webdataset", "jpg"
     else:
@@ -142,8 +144,8 @@ def choices(work: Work) -> Choices:
     import datasets  # noqa: F401
 
     if work.name == "photo-tar":
-        return {"workers": [3, 2, 4]}
-    return {"workers": [3, 2, 4], "block_mib": [32, 4], "groups_ahead": [1, 4]}
+        return {"workers": [4, 2, 8]}
+    return {"workers": [4, 2, 8], "block_mib": [32, 4], "groups_ahead": [1, 4]}
 
 
 contest(batches, choices)
