@@ -236,7 +236,8 @@ class Hub(FileServer):
         if (name := request.path.removeprefix("/datasets/o/n/resolve/main/")) != request.path:
             if not (self.folder / name).is_file():
                 return Reply.of(404, X_Error_Code="EntryNotFound")
-            return Reply.of(302, Location=f"{self.files.url}/{quote(name)}?Signature=x")
+            signed = quote(request.headers.get("range", ""))
+            return Reply.of(302, Location=f"{self.files.url}/{quote(name)}?Range={signed}")
         if (name := request.path.removeprefix("/api/datasets/o/n/tree/main")) == request.path:
             return Reply.of(404, X_Error_Code="RepoNotFound")
         target, _, cursor = request.target.partition("?cursor=")
@@ -250,10 +251,20 @@ class Hub(FileServer):
         return Reply.of(200, page, **(link if start + 3 < len(entries) else {}))
 
 
+class HubFiles(FileServer):
+    """A URL that was signed for a range gives no other."""
+
+    def answer(self, request):
+        signed = request.target.partition("?Range=")[2]
+        if signed and signed != quote(request.headers.get("range", "")):
+            return Reply.of(403, b"Auth failed: invalid range")
+        return super().answer(request)
+
+
 def test_the_hub(class_tree, data, tmp_path, monkeypatch):
     shutil.copytree(class_tree, tmp_path / "repo/photos")
     shard = shutil.copy(data / f"{ODD}-0.tar", tmp_path / "repo")
-    with Hub(tmp_path / "repo") as hub, FileServer(tmp_path / "repo") as hub.files:
+    with Hub(tmp_path / "repo") as hub, HubFiles(tmp_path / "repo") as hub.files:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         refusal = fault_of(whole, "hf://datasets/o/n/a.png")
         assert "401 (GatedRepo)" in refusal and "HF_TOKEN" in refusal
@@ -268,10 +279,22 @@ def test_the_hub(class_tree, data, tmp_path, monkeypatch):
         monkeypatch.setenv("HF_TOKEN", "hf_secret")
         hub.reset()
         assert members("hf://datasets/o/n/*.tar") == members(shard)
-        assert {r.headers.get("range") for r in hub.requests} == {None, "bytes=0-0"}
+        assert {r.headers.get("range") for r in hub.requests} == {None}
+        # Once to match the shard and once to open it, and not for each block.
+        assert sum(r.path.endswith("-0.tar") for r in hub.requests) == 2
         assert "404 (RepoNotFound)" in fault_of(members, "hf://datasets/o/m/*.tar")
         assert "404" in fault_of(whole, "hf://datasets/o/n/a.png")
     assert not any("authorization" in request.headers for request in hub.files.requests)
+
+
+def test_a_mirror_of_the_hub_may_serve_ranges_itself(data, tmp_path, monkeypatch):
+    (folder := tmp_path / "datasets/o/n/resolve/main").mkdir(parents=True)
+    shard = shutil.copy(data / f"{ODD}-0.tar", folder / "a.tar")
+    with FileServer(tmp_path) as mirror:
+        monkeypatch.setenv("HF_ENDPOINT", mirror.url)
+        assert members("hf://datasets/o/n/a.tar") == members(shard)
+    ranges = [request.headers.get("range") for request in mirror.requests]
+    assert ranges.count(None) == ranges.count("bytes=0-0") < len(ranges) / 2
 
 
 def test_a_url_that_only_labels_a_source_is_not_fetched(tmp_path):

@@ -1,9 +1,13 @@
 """The folder in which downloads are kept."""
 
+import os
+
 import pytest
 from remote_support import MIB, fault_of, members, noise, whole, write_shard
 from servers import FileServer, Reply
-from support import output_of, start_python
+from support import output_of, start_python, values
+
+import millstream as ms
 
 PARTS = [noise(MIB - 1000, seed) for seed in range(6)]
 
@@ -84,6 +88,42 @@ def test_only_the_same_object_is_taken_from_it(server, cache):
     for body in (b"a", b"b"):
         server.fault = lambda request, body=body: Reply.of(200, body)
         assert whole(f"{server.url}/with-no-version") == body
+
+
+def test_a_redirect_may_come_to_lead_to_another_object(server, cache):
+    for name in ("/a", "/b"):
+        server.fault = lambda request, name=name: (
+            Reply.of(302, Location=name)
+            if request.path == "/latest"
+            else Reply.of(200, request.path.encode(), Last_Modified="Thu, 01 Jan 1970 00:00:00 GMT")
+        )
+        assert whole(f"{server.url}/latest") == name.encode()
+
+
+def test_a_cache_of_samples_gives_nothing_stale_for_a_file_with_no_version(server, tmp_path):
+    for body in (b"a", b"b"):
+        server.fault = lambda request, body=body: Reply.of(200, body)
+        files = ms.glob_files(f"{server.url}/a").read_file().cache(tmp_path / "samples")
+        assert [bytes(file) for file in values(files, "image")] == [body]
+
+
+def test_more_blocks_are_evicted_than_are_listed_at_once(server, cache, monkeypatch):
+    monkeypatch.setenv("MILLSTREAM_REMOTE_CACHE_SIZE", "4M")
+    (folder := cache / "millstream-blocks-1").mkdir(parents=True)
+    (folder / "latest.block").write_bytes(b"x")
+    for number in range(35_000):
+        if number % 1000 == 0:
+            (old := folder / f"{number}.block").write_bytes(b"x")
+            os.utime(old, (number, number))
+        else:
+            os.link(old, f"{folder}/{number}.block")
+    assert whole(f"{server.url}/0.bin") == PARTS[0]
+    assert len(blocks_in(cache)) * 4096 <= 3 * MIB and (folder / "latest.block").exists()
+
+
+def test_other_users_cannot_read_it(server, cache):
+    whole(f"{server.url}/0.bin")
+    assert [block.parent.stat().st_mode & 0o077 for block in blocks_in(cache)] == [0]
 
 
 def test_a_folder_that_cannot_be_written_is_named(server, cache):

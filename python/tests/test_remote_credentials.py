@@ -109,6 +109,36 @@ def test_a_credential_process_is_run_again_before_its_answer_expires(home):
     assert whole("s3://data/private") == b"hello"
 
 
+def test_credentials_outlast_a_failed_refresh_until_they_expire(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a").write_bytes(b"hello")
+    (tmp_path / "config").write_text(f'[default]\ncredential_process = cat "{tmp_path}/answer"')
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    with FileServer(tmp_path) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        end = int(time.time()) + 6
+        expiry = datetime.fromtimestamp(end, timezone(timedelta(hours=1))).isoformat()
+        given = {"AccessKeyId": KEY, "SecretAccessKey": SECRET, "Expiration": expiry}
+        (tmp_path / "answer").write_text(json.dumps(given))
+        assert whole("s3://data/a") == b"hello"
+        (tmp_path / "answer").unlink()
+        time.sleep(max(end - time.time(), 0) / 2 + 0.1)  # Until a refresh is due.
+        assert whole("s3://data/a") == b"hello"
+        time.sleep(max(end - time.time(), 0) + 0.1)
+        assert "credential_process failed" in fault_of(whole, "s3://data/a")
+
+
+def test_a_redirect_that_names_a_region_is_signed_anew(tmp_path, monkeypatch):
+    with FileServer(tmp_path) as server, FileServer(tmp_path) as other:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        moved = Reply.of(307, Location=f"{other.url}/a", x_amz_bucket_region="eu-west-1")
+        server.fault = at_first(moved, Reply.of(200, b"hello"))
+        assert whole("s3://moved/a") == b"hello"
+    assert "/eu-west-1/s3/" in server.requests[1].headers["authorization"] and not other.requests
+
+
 def test_a_session_token_is_signed_and_stays_in_its_header(tmp_path, monkeypatch):
     with FileServer(tmp_path) as server:
         monkeypatch.setenv("AWS_ENDPOINT_URL_S3", server.url)

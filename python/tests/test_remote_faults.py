@@ -7,6 +7,7 @@ import ssl
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from remote_support import (
@@ -22,7 +23,7 @@ from remote_support import (
     write_shard,
 )
 from servers import FileServer, Reply
-from support import output_of, start_python
+from support import output_of, start_python, values
 
 import millstream as ms
 
@@ -101,6 +102,23 @@ def test_an_object_that_changes_ends_the_run(server, change):
     server.fault = meddle
     message = fault_of(members, f"{server.url}/a.tar", on_error="skip", max_skipped=1)
     assert message.startswith(f"{server.url}/a.tar: ") and "while it was being read" in message
+
+
+@pytest.mark.parametrize("source", [ms.tar_samples, ms.webdataset])
+def test_a_shard_that_is_replaced_before_its_turn_ends_the_run(server, source):
+    write_shard(server.folder / "b.tar", {"0.bin": b"old"})
+    write_shard(server.folder / "new", {"0.bin": b"new"})
+    reader = source(f"{server.url}/{{a,b}}.tar")
+    (server.folder / "new").replace(server.folder / "b.tar")
+    message = fault_of(values, reader, "bin", on_error="skip", max_skipped=1)
+    assert message.startswith(f"{server.url}/b.tar") and "has changed" in message
+
+
+def test_a_file_that_the_server_has_packed_is_refused(server):
+    packed = gzip.compress(b"hello")
+    server.fault = lambda request: Reply.of(200, packed, Content_Encoding="gzip")
+    assert "Content-Encoding 'gzip'" in fault_of(whole, f"{server.url}/a.png")
+    assert whole(f"{server.url}/a.gz?sig=x") == packed
 
 
 def test_two_versions_are_not_joined_after_a_cut(server):
@@ -220,6 +238,26 @@ def test_no_secret_is_shown_or_stored(server, class_tree, tmp_path):
         shown += [ended.stdout, ended.stderr]
     stored = [file.read_bytes() for file in out.rglob("*") if file.is_file()]
     assert "SECRET" not in str(shown) + str(stored)
+
+
+def test_a_signature_with_a_slash_reaches_the_files_beside(server):
+    (server.folder / "images-idx3").write_bytes(struct.pack(">4I", 0x803, 1, 28, 28) + bytes(784))
+    digits = ["read", "mnist", f"{server.url}/images-idx3?sig=A/SECRET"]
+    message = run(*digits).stderr
+    assert "labels-idx1, are not beside it" in message and "SECRET" not in message
+    (server.folder / "labels-idx1").write_bytes(struct.pack(">2IB", 0x801, 1, 7))
+    assert report_of(*digits)["samples"] == 1
+
+    (server.folder / "train.txt").write_text("0\t0:1\t1\n")
+    (server.folder / "data.meta.txt").write_text("dnn_input_dim: 2\nlr_input_dim: 2\n")
+    assert report_of("read", "ctr", f"{server.url}/train.txt?sig=A/SECRET")["samples"] == 1
+    assert all(request.target.endswith("?sig=A/SECRET") for request in server.requests)
+
+
+def test_a_url_that_pathlib_has_spoilt_shows_no_secret(server):
+    with pytest.raises(ms.Error, match="a.txt") as caught:
+        values(ms.text_lines(Path(f"{server.url}/a.txt?sig=SECRET")), "text")
+    assert "SECRET" not in str(caught.value)
 
 
 def test_training_stores_no_signature_and_resumes_with_a_new_one(server, tmp_path):

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "harness.hpp"
+#include "millstream/pipeline/detail/files.hpp"
 #include "shards/crc32c.hpp"
 #include "shards/sample_file.hpp"
 
@@ -21,7 +22,8 @@ std::string with_sound_lengths(std::string file) {
 }
 
 void read_records(std::string_view contents) {
-  const auto file = ms::detail::open_tfrecords(file_of(contents));
+  const std::string path = file_of(contents);
+  const auto file = ms::detail::open_tfrecords(ms::detail::open_file(path), path);
   for (auto start = file->offset(); const auto sample = file->next(); start = file->offset()) {
     if (sample->error) continue;
     const std::string_view data = sample->record.get<ms::SharedBytes>("bytes").view();

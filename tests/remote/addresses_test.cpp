@@ -20,6 +20,8 @@ TEST(Addresses, OfBuckets) {
   EXPECT_EQ(url("s3://photos/a/b", "", "eu-west-1", true), "https://photos.s3.eu-west-1.amazonaws.com");
   EXPECT_EQ(url("s3://my.photos", "", "us-east-1", true), "https://s3.us-east-1.amazonaws.com/my.photos");
   EXPECT_EQ(url("s3://photos", "", "cn-north-1", true), "https://photos.s3.cn-north-1.amazonaws.com.cn");
+  EXPECT_EQ(url("s3://photos", "https://s3.amazonaws.com/", "eu-west-1", true),
+            "https://photos.s3.eu-west-1.amazonaws.com");
   EXPECT_EQ(url("s3://photos", "http://store:9000/", "r", false), "http://store:9000/photos");
   EXPECT_EQ(url("s3://photos", "https://store", "r", true), "https://photos.store");
   EXPECT_EQ(S3Path("s3://photos/a//b ?#%").key, "a//b ?#%");
@@ -57,6 +59,7 @@ TEST(Secrets, AreLeftOutOfAnyText) {
   for (const auto& [text, shown] : std::initializer_list<std::pair<const char*, const char*>>{
            {"https://h/a.tar?sig=x&b=y", "https://h/a.tar?..."},
            {"https://me:p@ss@h:8/a@b", "https://...@h:8/a@b"},
+           {"http:/h/a?x, https:/me:p@h/b?y", "http:/h/a?..., https:/...@h/b?..."},
            {"s3://key:ab/cd@bucket/a", "s3://...@bucket/a"},
            {"http://h/a b.tar?s=x: cut short", "http://h/a b.tar?...: cut short"},
            {"http://h/a?name=my file.tar&s=x", "http://h/a?..."},

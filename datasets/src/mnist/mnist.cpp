@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 
+#include "millstream/datasets/detail/path_beside.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/byte_stream.hpp"
 #include "millstream/pipeline/detail/files.hpp"
@@ -139,18 +139,20 @@ FittedDigit fitted(Digit digit) {
 }
 
 std::string mnist_labels_path(const std::string& images) {
-  std::filesystem::path path = images;
-  std::string name = path.filename();
+  const std::string_view plain = detail::without_query(images);
+  const std::string_view own_name = plain.substr(plain.rfind('/') + 1);
+  std::string name(own_name);
   for (const auto& [from, to] :
        {std::pair<std::string_view, const char*>{"images", "labels"}, {"idx3", "idx1"}}) {
     if (const std::size_t at = name.rfind(from); at != std::string::npos) name.replace(at, from.size(), to);
   }
-  if (name == path.filename())
+  if (name == own_name)
     throw Error({images}, {},
                 "the labels cannot be found, because the file's name has neither 'images' nor 'idx3'");
   const std::string other = name.ends_with(".gz") ? name.substr(0, name.size() - 3) : name + ".gz";
   for (const std::string& candidate : {name, other}) {
-    if (detail::kind_of(path.replace_filename(candidate)) != FileKind::absent) return path;
+    std::string path = detail::path_beside(images, candidate);
+    if (detail::kind_of(path) != FileKind::absent) return path;
   }
   throw Error({images}, {}, fmt::format("its labels, {}, are not beside it", name));
 }

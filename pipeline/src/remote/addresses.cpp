@@ -59,8 +59,12 @@ S3Path::S3Path(const std::string& path) {
 std::string S3Path::bucket_url(std::string_view endpoint, std::string_view region, bool as_host) const {
   if (!is_plain_name(region)) throw RunFault(fmt::format("'{}' is not the name of a region", region));
   std::string url(without_last_slashes(endpoint));
-  if (url.empty())
-    url = fmt::format("https://s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
+  if (url.empty()) url = "https://s3.amazonaws.com";
+  // That host only redirects to a new bucket of another region, and no signature follows a redirect.
+  if (url.ends_with("://s3.amazonaws.com")) {
+    url = fmt::format("{}://s3.{}.amazonaws.com{}", url.substr(0, url.find(':')), region,
+                      region.starts_with("cn-") ? ".cn" : "");
+  }
   // Certificates cover one more label of the host's name, so not a bucket with a dot.
   if (as_host && bucket.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos)
     return url.insert(url.find("://") + 3, bucket + '.');

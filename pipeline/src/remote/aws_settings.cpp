@@ -100,12 +100,19 @@ struct KeptProfile {
 
   Credentials from_process(const std::stop_token& stop) {
     const auto now = std::chrono::system_clock::now();
-    if (command != profile["credential_process"] || now >= due) {
-      answer = credentials_from(profile["credential_process"], stop);
-      command = profile["credential_process"];
+    const std::string& wanted = profile["credential_process"];
+    if (command == wanted && now < due) return answer.credentials;
+    try {
+      answer = credentials_from(wanted, stop);
+      command = wanted;
       // A program may hand out the same credentials until they have almost expired.
       const std::chrono::system_clock::duration margin = std::chrono::minutes(5);
       due = answer.expiry - std::min(margin, (answer.expiry - now) / 2);
+    } catch (const RunFault&) {
+      // The last answer serves for as long as it is valid.
+      const auto failed_at = std::chrono::system_clock::now();
+      if (command != wanted || failed_at >= answer.expiry) throw;
+      due = std::min(failed_at + std::chrono::seconds(10), answer.expiry);
     }
     return answer.credentials;
   }

@@ -56,10 +56,16 @@ struct Bookkeeping {
   std::timed_mutex mutex;
 };
 
-Descriptor created(const fs::path& path) {
+/// Only its owner may enter it, since the data may have needed credentials.
+void make_private_folder(const fs::path& folder) {
   std::error_code failure;
-  fs::create_directories(path.parent_path(), failure);
-  if (failure) throw_local_fault(path.parent_path(), failure.value());
+  fs::create_directories(folder.parent_path(), failure);
+  if (failure) throw_local_fault(folder.parent_path(), failure.value());
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) throw_local_fault(folder);
+}
+
+Descriptor created(const fs::path& path) {
+  make_private_folder(path.parent_path());
   const int number = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (number < 0) throw_local_fault(path);
   return {number, path};
@@ -111,6 +117,35 @@ struct BlockRead {
   std::string page;
 };
 
+/// The space that a folder's blocks take, and those that were used longest ago.
+struct BlockSurvey {
+  /// A folder may hold millions.
+  static constexpr std::size_t most_listed = 1U << 15U;
+
+  BlockSurvey(const fs::path& folder, const std::stop_token& stop) {
+    std::error_code failure;
+    for (fs::directory_iterator entry(folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      detail::keep_waiting(stop);
+      struct stat file{};
+      if (entry->path().extension() != block_extension || stat(entry->path().c_str(), &file) != 0) continue;
+      used += space_for(file.st_size);
+      oldest.emplace_back(file.st_mtim.tv_sec, file.st_mtim.tv_nsec, space_for(file.st_size),
+                          entry->path().filename());
+      std::ranges::push_heap(oldest);
+      if (oldest.size() <= most_listed) continue;
+      std::ranges::pop_heap(oldest);
+      oldest.pop_back();
+    }
+    if (failure) throw_local_fault(folder, failure.value());
+    std::ranges::sort_heap(oldest);
+  }
+
+  std::uint64_t used = 0;
+  /// The time in seconds and nanoseconds, the space and the name of each, with the oldest first.
+  std::vector<std::tuple<std::time_t, long, std::uint64_t, std::string>> oldest;
+};
+
 }  // namespace
 
 BlockCache::BlockCache(const Settings& settings)
@@ -137,7 +172,7 @@ void BlockCache::read(const Block& block, std::size_t offset, std::span<char> in
     const std::uint64_t size = sizeof(Checksums) + block.size;
     std::uint64_t used = 0;
     if (!read_bytes(count, 0, bytes_in(used)) || used > limit_ - space_for(size))
-      used = evict(space_for(size));
+      used = evict(space_for(size), stop);
     used += space_for(size);
     write_bytes(count, 0, bytes_in(used));
     // From now on it counts in full, also for whoever evicts.
@@ -146,30 +181,21 @@ void BlockCache::read(const Block& block, std::size_t offset, std::span<char> in
   read.through_file(file, block.fetch());
 }
 
-/// Frees a tenth of the limit besides, so that the folder is seldom listed. Returns the space that stays in
-/// use. Whoever has a deleted block open can still finish with it.
-std::uint64_t BlockCache::evict(std::uint64_t needed) const {
-  std::vector<std::tuple<std::time_t, long, std::uint64_t, std::string>> blocks;
-  std::uint64_t used = 0;
-  std::error_code failure;
-  for (fs::directory_iterator entry(folder_, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    struct stat file{};
-    if (entry->path().extension() != block_extension || stat(entry->path().c_str(), &file) != 0) continue;
-    blocks.emplace_back(file.st_mtim.tv_sec, file.st_mtim.tv_nsec, space_for(file.st_size),
-                        entry->path().filename());
-    used += space_for(file.st_size);
+/// Frees up to a tenth of the limit besides, so that the folder is seldom listed. Returns the space that
+/// stays in use. Whoever has a deleted block open can still finish with it.
+std::uint64_t BlockCache::evict(std::uint64_t needed, const std::stop_token& stop) const {
+  for (;;) {
+    const BlockSurvey survey(folder_, stop);
+    std::uint64_t used = survey.used;
+    if (used + needed <= limit_) return used;
+    for (const auto& [seconds, nanoseconds, space, name] : survey.oldest) {
+      if (used + needed <= limit_ / 10 * 9) break;
+      detail::keep_waiting(stop);
+      if (unlink((folder_ / name).c_str()) != 0 && errno != ENOENT) throw_local_fault(folder_ / name);
+      used -= space;
+    }
+    if (used + needed <= limit_) return used;
   }
-  if (failure) throw_local_fault(folder_, failure.value());
-  if (used + needed <= limit_) return used;
-
-  std::ranges::sort(blocks);
-  for (const auto& [seconds, nanoseconds, space, name] : blocks) {
-    if (used + needed <= limit_ / 10 * 9) break;
-    if (unlink((folder_ / name).c_str()) != 0 && errno != ENOENT) throw_local_fault(folder_ / name);
-    used -= space;
-  }
-  return used;
 }
 
 }  // namespace millstream::remote

@@ -35,7 +35,7 @@ class BlockCache {
   void read(const Block& block, std::size_t offset, std::span<char> into, const std::stop_token& stop) const;
 
  private:
-  std::uint64_t evict(std::uint64_t needed) const;
+  std::uint64_t evict(std::uint64_t needed, const std::stop_token& stop) const;
 
   std::filesystem::path folder_;
   std::uint64_t limit_;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "millstream/pipeline/detail/urls.hpp"
 #include "storage/schemes.hpp"
 
 namespace millstream::remote {
@@ -26,6 +27,19 @@ std::string version_in(const Exchange& reply) {
   return tag.empty() ? reply.header("last-modified") : tag;
 }
 
+/// A web server may pack a file although it was asked not to, and some give a gzip file's own packing as its
+/// encoding. S3 always sends an object as it was stored.
+void expect_stored_bytes(const std::string& path, const Exchange& reply) {
+  const std::string encoding = in_small_letters(reply.header("content-encoding"));
+  if (encoding.empty() || encoding == "identity" || path.starts_with("s3://")) return;
+  const std::string name = in_small_letters(detail::without_query(path));
+  if ((encoding == "gzip" || encoding == "x-gzip") && (name.ends_with(".gz") || name.ends_with(".tgz")))
+    return;
+  throw Setback{fmt::format("the server sent the file with the Content-Encoding '{}'",
+                            detail::one_line(encoding.substr(0, 80))),
+                Setback::Kind::lasting, "serve it as it is stored, with no Content-Encoding"};
+}
+
 }  // namespace
 
 Download::Download(const Resource& resource, std::uint64_t offset, std::uint64_t end,
@@ -42,6 +56,7 @@ bool Download::connect(const std::stop_token& stop) {
   if (end_ != to_the_end) range += std::to_string(end_ - 1);
   std::unique_ptr<Exchange> reply = ask(*resource_, range == "0-" ? "" : range, location_, stop);
   if (!reply) return false;
+  if (reply->status() != 416) expect_stored_bytes(resource_->path, *reply);
 
   // "bytes 0-9/100"
   const std::string sent = reply->header("content-range");

@@ -27,7 +27,7 @@ void explain_for_hub(const Exchange& reply, const std::string& /*body*/, Refusal
 }
 
 Resource hub_resource(const std::string& path, const std::string& url) {
-  Request request{.url = url, .explain = explain_for_hub};
+  Request request{.url = url, .explain = explain_for_hub, .signs_ranges = true};
   if (const std::string token = hub_token(); !token.empty())
     request.credentials = {"Authorization: Bearer " + token};
   return {path, [request](const std::stop_token&) { return request; }};

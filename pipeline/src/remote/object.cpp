@@ -66,15 +66,16 @@ std::string without_signature(const std::string& url) {
 
 class Object final : public OpenFile {
  public:
-  Object(Resource resource, FileStatus status, bool has_ranges, std::string location,
+  Object(Resource resource, FileStatus status, bool has_ranges, const std::string& location,
          const std::stop_token& stop)
       : OpenFile(std::move(status)), resource_(std::move(resource)), has_ranges_(has_ranges) {
-    state_.get().location = std::move(location);
+    state_.get().location = location;
     // With no version, a block that was kept could not be told from the present one.
     if (resource_.settings.cache.empty() || this->status().version.empty()) return;
     cache_.emplace(resource_.settings);
-    key_ = fmt::format("{}\n{}\n{}", without_signature(resource_.request(stop).url), this->status().version,
-                       this->status().size);
+    // A version tells only the editions of one object apart, and a redirect may come to lead to another.
+    key_ = fmt::format("{}\n{}\n{}\n{}", without_signature(resource_.request(stop).url),
+                       detail::without_query(location), this->status().version, this->status().size);
   }
 
   std::size_t read(std::uint64_t offset, std::span<char> into, const std::stop_token& stop) const override {

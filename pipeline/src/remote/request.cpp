@@ -58,24 +58,45 @@ std::unique_ptr<Exchange> send(const Resource& resource, const Request& request,
   return std::make_unique<Exchange>(url, options, stop);
 }
 
+bool brings_data(int status, const std::string& range) {
+  return status == 200 || (!range.empty() && (status == 206 || status == 416));
+}
+
+/// Empty if the reply is no redirect, or if the service calls for a new request instead, as S3 does when it
+/// names another region.
+std::string redirect_to_follow(const Request& request, const std::string& url, const Exchange& reply,
+                               const std::string& body) {
+  if (reply.status() / 100 != 3) return {};
+  Refusal refusal{.status = reply.status()};
+  request.explain(reply, body, refusal);
+  std::string next = refusal.is_passing ? "" : reply.redirect();
+  if (!next.empty() && origin_of(url).starts_with("https:") && !origin_of(next).starts_with("https:"))
+    throw Setback{"the server redirects from HTTPS to " + origin_of(next), Setback::Kind::lasting};
+  return next;
+}
+
 }  // namespace
 
 std::unique_ptr<Exchange> ask(const Resource& resource, const std::string& range, std::string& location,
                               const std::stop_token& stop) {
   const Request request = resource.request(stop);
+  const bool must_resolve = request.signs_ranges && !range.empty();
   bool is_short_cut = !location.empty();
   std::string url = is_short_cut ? std::exchange(location, {}) : request.url;
+  bool is_resolved = false;
   for (int redirects = 0; redirects <= 10; ++redirects) {
-    std::unique_ptr<Exchange> reply = send(resource, request, url, range, stop);
+    const bool resolves =
+        must_resolve && !is_short_cut && !is_resolved && origin_of(url) == origin_of(request.url);
+    std::unique_ptr<Exchange> reply = send(resource, request, url, resolves ? "" : range, stop);
     const int status = reply->status();
-    if (status == 200 || (!range.empty() && (status == 206 || status == 416))) {
-      if (url != request.url) location = url;
+    if (!resolves && brings_data(status, range)) {
+      if (url != request.url || is_short_cut || is_resolved) location = url;
       return reply;
     }
     const std::string body = reply->read_text(1U << 16U, stop);
-    if (std::string next = status / 100 == 3 ? reply->redirect() : ""; !next.empty()) {
-      if (origin_of(url).starts_with("https:") && !origin_of(next).starts_with("https:"))
-        throw Setback{"the server redirects from HTTPS to " + origin_of(next), Setback::Kind::lasting};
+    if (status == 200) {
+      is_resolved = true;  // The server has the file itself, so it is asked again, for the range.
+    } else if (std::string next = redirect_to_follow(request, url, *reply, body); !next.empty()) {
       url = std::move(next);
     } else if (!is_passing_status(status) && std::exchange(is_short_cut, false)) {
       url = request.url;  // Its signature may have expired.

@@ -31,6 +31,8 @@ struct Request {
   std::string certificates;
   /// Adds what the service's own headers and body say.
   std::function<void(const Exchange&, const std::string& body, Refusal&)> explain;
+  /// Whether the server signs a redirect for just the range that it was asked for. It is then asked for none.
+  bool signs_ranges = false;
 };
 
 /// A file or a page of a listing.

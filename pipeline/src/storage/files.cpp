@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <iterator>
+#include <random>
 #include <system_error>
 #include <thread>
 
@@ -28,6 +29,11 @@ FileStatus stat_file(const std::string& path) {
 }
 
 std::uint64_t settled_state(const FileStatus& status) {
+  // With no version, no change could be noticed. So the state is a new one, under which nothing is cached.
+  if (status.kind == FileKind::file && status.version.empty()) {
+    std::random_device chance;
+    return std::uniform_int_distribution<std::uint64_t>()(chance);
+  }
   std::this_thread::sleep_for(status.settles_in);
   return key_of(std::pair(status.size, status.version), 0).low;
 }

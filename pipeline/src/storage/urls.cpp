@@ -10,6 +10,15 @@ namespace {
 
 constexpr std::string_view url_blanks = " \t\r\n";
 
+/// Where the slashes after the first URL's scheme end, or npos. A path type may have made one of the two.
+std::size_t after_scheme(std::string_view text) {
+  for (std::size_t at = text.find(":/"); at != std::string_view::npos; at = text.find(":/", at + 1)) {
+    if (text.substr(at).starts_with("://")) return at + 3;
+    if (text.substr(0, at).ends_with("http") || text.substr(0, at).ends_with("https")) return at + 2;
+  }
+  return std::string_view::npos;
+}
+
 /// The length of the user and the password in what follows a "://", or 0.
 std::size_t user_length(std::string_view rest) {
   const std::string_view word = rest.substr(0, rest.find_first_of(url_blanks));
@@ -53,12 +62,12 @@ std::string without_secrets(std::string_view text) {
     if (count > 0) shown += left_out;
     text.remove_prefix(count);
   };
-  for (std::size_t slashes = 0; (slashes = text.find("://")) != std::string_view::npos;) {
-    keep(slashes + 3);
+  for (std::size_t host = 0; (host = after_scheme(text)) != std::string_view::npos;) {
+    keep(host);
     const bool has_wildcards = shown.ends_with("s3://") || shown.ends_with("hf://");
     hide(user_length(text));
     const std::size_t mark = text.find('?');
-    if (has_wildcards || mark >= text.find("://")) continue;
+    if (has_wildcards || mark >= after_scheme(text)) continue;
     keep(mark + 1);
     hide(query_length(text));
   }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "files/folder_walk.hpp"
+#include "files/matched_files.hpp"
 #include "files/patterns.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
@@ -136,14 +137,20 @@ Reader<File> detail::list_more_files(const fs::path& folder, const std::vector<s
   return folder_source<File>("list_files", folder, {extensions}, body, as_in_0_1);
 }
 
-std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {
-  std::vector<std::string> paths = named_files(patterns);
-  if (std::ranges::none_of(paths, is_remote)) return paths;
-  const std::vector<FileStatus> statuses = stat_files(paths);
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (statuses[i].kind == FileKind::absent) throw_absent(paths[i]);
+detail::MatchedFiles detail::match_files(const std::vector<std::string>& patterns) {
+  MatchedFiles files{named_files(patterns)};
+  if (std::ranges::none_of(files.paths, is_remote)) return files;
+  const std::vector<FileStatus> statuses = stat_files(files.paths);
+  for (std::size_t i = 0; i < statuses.size(); ++i) {
+    const std::string& path = files.paths[i];
+    if (statuses[i].kind == FileKind::absent) throw_absent(path);
+    if (is_remote(path)) files.on_servers.emplace(path, statuses[i]);
   }
-  return paths;
+  return files;
+}
+
+std::vector<std::string> detail::matching_files(const std::vector<std::string>& patterns) {
+  return match_files(patterns).paths;
 }
 
 Reader<File> detail::glob_all(const std::vector<std::string>& patterns) {

@@ -62,11 +62,11 @@ std::optional<TarSample> ShardReader::next() {
   return sample;
 }
 
-std::vector<std::string> matching_shards(const std::vector<std::string>& patterns) {
-  std::vector<std::string> paths = matching_files(patterns);
-  if (std::erase_if(paths, is_shard_index) > 0 && paths.empty())
+MatchedFiles matching_shards(const std::vector<std::string>& patterns) {
+  MatchedFiles files = match_files(patterns);
+  if (std::erase_if(files.paths, is_shard_index) > 0 && files.paths.empty())
     throw Error({patterns.front()}, {}, "this is an index, and not a shard");
-  return paths;
+  return files;
 }
 
 std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards) {

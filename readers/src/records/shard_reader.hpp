@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "files/matched_files.hpp"
 #include "millstream/pipeline/detail/tar_reader.hpp"
 #include "millstream/readers/tar_samples.hpp"
 
@@ -34,7 +35,7 @@ class ShardReader {
 };
 
 /// The files that the patterns match, but for the indexes that lie beside shards.
-std::vector<std::string> matching_shards(const std::vector<std::string>& patterns);
+MatchedFiles matching_shards(const std::vector<std::string>& patterns);
 /// What a position knows shards by. They are too large to read for this.
 std::uint64_t hash_names_and_sizes(const std::vector<std::string>& shards);
 

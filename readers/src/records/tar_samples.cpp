@@ -15,17 +15,20 @@
 namespace millstream {
 namespace {
 
-using Shards = std::shared_ptr<const std::vector<std::string>>;
+using Shards = std::shared_ptr<const detail::MatchedFiles>;
 
 /// Reads every `at_once`th shard, from `first`. Each strand draws the same order.
 Sequence<TarSample> read_strand(Source<TarSample> source, Shards shards, std::size_t first,
                                 TarOptions options, detail::TarContents contents, Random random) {
-  const std::vector<std::size_t> order = detail::shard_order(shards->size(), options.shuffle_shards, random);
+  const std::vector<std::size_t> order =
+      detail::shard_order(shards->paths.size(), options.shuffle_shards, random);
   for (std::size_t place = first; place < order.size(); place += options.at_once) {
-    const std::string& path = (*shards)[order[place]];
+    const std::string& path = shards->paths[order[place]];
     source.begin_file(path);
     set_next_id(source, order[place] << 40U);
-    detail::ShardReader shard(detail::ByteStream(path), detail::TarReader::EndBlocks::required, contents);
+    detail::ShardReader shard(
+        detail::ByteStream(shards->open(path), path, detail::ByteStream::Inflate::if_packed),
+        detail::TarReader::EndBlocks::required, contents);
     for (std::uint64_t number = 1; auto sample = shard.next(); ++number)
       co_yield source.slot(number, [&sample] { return std::move(*sample); });
   }
@@ -68,16 +71,16 @@ Reader<TarSample> detail::read_shards(const std::vector<std::string>& shards, co
                                       TarContents contents) {
   detail::require(options.at_once > 0 && options.at_once <= 256,
                   "tar_samples: at_once must be from 1 to 256");
-  const auto paths = std::make_shared<const std::vector<std::string>>(matching_shards(shards));
+  const auto files = std::make_shared<const MatchedFiles>(matching_shards(shards));
 
   std::vector<Reader<TarSample>> strands;
-  for (std::size_t first = 0; first < std::min(options.at_once, paths->size()); ++first) {
+  for (std::size_t first = 0; first < std::min(options.at_once, files->paths.size()); ++first) {
     SourceOptions strand{
         .name = "tar_samples", .version = version_of(options.shuffle_shards), .blocking = Blocking::always};
-    if (first == 0) strand.fingerprint = [paths] { return hash_names_and_sizes(*paths); };
+    if (first == 0) strand.fingerprint = [files] { return hash_names_and_sizes(files->paths); };
     const auto body = [=](Source<TarSample> source, Random random) {
       const bool strays = contents == TarContents::samples && context_of(source).as_in_0_1;
-      return read_strand(std::move(source), paths, first, options,
+      return read_strand(std::move(source), files, first, options,
                          strays ? TarContents::samples_and_strays : contents, random);
     };
     const auto read = [&] {

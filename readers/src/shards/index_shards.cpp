@@ -38,7 +38,7 @@ IndexedShard write_index(const std::string& shard, const std::string& path) {
   IndexHeader header{.container = sniffed.is_tfrecord ? Container::tfrecord : Container::tar,
                      .has_entries = !sniffed.is_packed && before.size < IndexEntry::offset_limit,
                      .shard_bytes = before.size};
-  const std::unique_ptr<SampleFile> file = open_samples(header.container, shard);
+  const std::unique_ptr<SampleFile> file = open_samples(header.container, open_file(shard), shard);
   std::vector<IndexEntry> entries;
   for (auto offset = file->offset(); const auto sample = file->next(); offset = file->offset()) {
     ++header.samples;
@@ -87,7 +87,7 @@ bool holds_tfrecords(const std::string& path) {
 
 std::vector<IndexedShard> index_shards(const std::vector<std::string>& shards, const std::string& folder,
                                        const std::function<void()>& on_wait) {
-  const std::vector<std::string> paths = detail::matching_shards(shards);
+  const std::vector<std::string> paths = detail::matching_shards(shards).paths;
   detail::check_outputs(paths, folder);
   std::vector<IndexedShard> written(paths.size());
   const auto write = [&](std::int64_t number) {

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "millstream/pipeline/detail/shards.hpp"
+#include "millstream/pipeline/storage.hpp"
 
 namespace millstream::detail {
 
@@ -23,15 +25,17 @@ class SampleFile : public ShardCursor {
   virtual bool has_only_single_images() const { return false; }
 };
 
-std::unique_ptr<SampleFile> open_tar(const std::string& path);
-std::unique_ptr<SampleFile> open_tfrecords(const std::string& path);
+std::unique_ptr<SampleFile> open_tar(std::unique_ptr<OpenFile> file, const std::string& path);
+std::unique_ptr<SampleFile> open_tfrecords(std::unique_ptr<OpenFile> file, const std::string& path);
 
 // Each of these reads whole samples that were cut out of a shard. `bytes` must outlive the result.
 std::unique_ptr<SampleFile> open_part_of_tar(const std::string& path, std::string_view bytes);
 std::unique_ptr<SampleFile> open_part_of_tfrecords(const std::string& path, std::string_view bytes);
 
-inline std::unique_ptr<SampleFile> open_samples(Container container, const std::string& path) {
-  return container == Container::tar ? open_tar(path) : open_tfrecords(path);
+inline std::unique_ptr<SampleFile> open_samples(Container container, std::unique_ptr<OpenFile> file,
+                                                const std::string& path) {
+  return container == Container::tar ? open_tar(std::move(file), path)
+                                     : open_tfrecords(std::move(file), path);
 }
 
 /// The length of a TFRecord and its checksum.

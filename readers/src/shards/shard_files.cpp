@@ -22,53 +22,55 @@ bool is_within_reach(const std::string& path) try {
 }  // namespace
 
 ShardFiles::ShardFiles(Container container, const std::vector<std::string>& patterns, std::string index)
-    : container_(container), paths_(matching_shards(patterns)), folder_(std::move(index)) {
-  require(!paths_.empty(), "there must be at least one shard");
+    : container_(container), files_(matching_shards(patterns)), folder_(std::move(index)) {
+  require(!paths().empty(), "there must be at least one shard");
 }
 
 std::vector<Shard> ShardFiles::shards() const {
   // Data without an index costs one request.
-  const bool looks = !folder_.empty() || (std::ranges::none_of(paths_, has_query) &&
-                                          is_within_reach(index_path(paths_.front(), folder_)));
-  std::vector<std::optional<Indexed>> found(paths_.size());
-  if (looks) at_once(paths_.size(), [&](std::size_t shard) { found[shard] = look_up(shard); });
+  const bool looks = !folder_.empty() || (std::ranges::none_of(paths(), has_query) &&
+                                          is_within_reach(index_path(paths().front(), folder_)));
+  std::vector<std::optional<Indexed>> found(paths().size());
+  if (looks) at_once(paths().size(), [&](std::size_t shard) { found[shard] = look_up(shard); });
 
   std::vector<Shard> shards;
   std::vector<Indexed> indexed;
   for (std::optional<Indexed>& index : found) {
-    Shard& shard = shards.emplace_back(paths_[shards.size()]);
+    Shard& shard = shards.emplace_back(paths()[shards.size()]);
     if (!index) continue;
     shard.samples = index->header.samples;
     if (index->header.has_entries) shard.seekable_bytes = index->header.shard_bytes;
     indexed.push_back(std::move(*index));
   }
   const std::scoped_lock lock(mutex_);
-  if (indexed.size() == paths_.size()) indexed_.swap(indexed);
+  if (indexed.size() == paths().size()) indexed_.swap(indexed);
   return shards;
 }
 
 std::optional<ShardFiles::Indexed> ShardFiles::look_up(std::size_t shard) const {
-  const std::string path = index_path(paths_[shard], folder_);
+  const std::string path = index_path(paths()[shard], folder_);
   const DescriptorPermit permit;
   const std::optional<IndexHeader> header = IndexHeader::read(path);
   if (!header && !folder_.empty())
     throw Error({path}, {}, "there is no such index", "write it with `millstream index`");
   if (!header) return std::nullopt;
   if (header->container != container_) {
-    throw Error({paths_[shard]}, {},
+    throw Error({paths()[shard]}, {},
                 fmt::format("its index says that it is not a {} file",
                             container_ == Container::tar ? "tar" : "TFRecord"));
   }
-  std::shared_ptr<const OpenFile> file = open_regular_file(paths_[shard]);
+  const bool is_on_server = is_remote(paths()[shard]);
+  std::shared_ptr<const OpenFile> file =
+      is_on_server ? files_.open(paths()[shard]) : open_regular_file(paths()[shard]);
   if (file->status().size != header->shard_bytes) throw stale(shard);
-  return Indexed{*header, is_remote(paths_[shard]) ? std::move(file) : nullptr};
+  return Indexed{*header, is_on_server ? std::move(file) : nullptr};
 }
 
 RunFault ShardFiles::stale(std::size_t shard, std::uint64_t line) const {
-  return {{paths_[shard], line},
+  return {{paths()[shard], line},
           {},
           "the shard has changed since its index was written",
-          fmt::format("write {} again with `millstream index`", index_path(paths_[shard], folder_))};
+          fmt::format("write {} again with `millstream index`", index_path(paths()[shard], folder_))};
 }
 
 bool ShardFiles::seeks_single_images() const {
@@ -80,7 +82,7 @@ bool ShardFiles::seeks_single_images() const {
 
 std::unique_ptr<ShardCursor> ShardFiles::open(std::size_t shard, std::uint64_t first, Memory& /*memory*/,
                                               const std::stop_token& /*stop*/) const {
-  std::unique_ptr<SampleFile> file = open_samples(container_, paths_[shard]);
+  std::unique_ptr<SampleFile> file = open_samples(container_, files_.open(paths()[shard]), paths()[shard]);
   while (first > 0 && file->next()) --first;
   return file;
 }
@@ -90,7 +92,7 @@ std::vector<IndexEntry> ShardFiles::entries(std::size_t shard, const IndexHeader
                                             std::uint64_t end) const {
   constexpr std::uint64_t page_samples = 128;
   constexpr std::size_t most_pages = 4096;
-  const std::string path = index_path(paths_[shard], folder_);
+  const std::string path = index_path(paths()[shard], folder_);
   const std::uint64_t start = first - first % page_samples;
   if (end > start + page_samples) return read_entries(path, header, first, end + 1);
 
@@ -109,7 +111,7 @@ std::vector<IndexEntry> ShardFiles::entries(std::size_t shard, const IndexHeader
 
 std::vector<ShardSample> ShardFiles::read(std::size_t shard, std::uint64_t first, std::uint64_t end,
                                           std::size_t most_bytes) const {
-  const std::string& path = paths_[shard];
+  const std::string& path = paths()[shard];
   std::unique_lock lock(mutex_);
   const auto [header, file] = indexed_.at(shard);
   lock.unlock();

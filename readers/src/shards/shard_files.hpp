@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "files/matched_files.hpp"
 #include "millstream/pipeline/detail/fork.hpp"
 #include "shards/index_file.hpp"
 
@@ -23,7 +24,7 @@ class ShardFiles final : public ShardFormat {
   std::vector<ShardSample> read(std::size_t shard, std::uint64_t first, std::uint64_t end,
                                 std::size_t most_bytes) const override;
 
-  const std::vector<std::string>& paths() const { return paths_; }
+  const std::vector<std::string>& paths() const { return files_.paths; }
   /// Once `shards` has been called: whether all can seek, and each of their samples is one image.
   bool seeks_single_images() const;
 
@@ -40,7 +41,7 @@ class ShardFiles final : public ShardFormat {
   RunFault stale(std::size_t shard, std::uint64_t line = 0) const;
 
   Container container_;
-  std::vector<std::string> paths_;
+  MatchedFiles files_;
   std::string folder_;
 
   mutable ForkSafeMutex mutex_;

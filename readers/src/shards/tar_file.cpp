@@ -60,8 +60,9 @@ class TarFile final : public SampleFile {
 
 }  // namespace
 
-std::unique_ptr<SampleFile> open_tar(const std::string& path) {
-  return std::make_unique<TarFile>(ByteStream(path), TarReader::EndBlocks::required);
+std::unique_ptr<SampleFile> open_tar(std::unique_ptr<OpenFile> file, const std::string& path) {
+  return std::make_unique<TarFile>(ByteStream(std::move(file), path, ByteStream::Inflate::if_packed),
+                                   TarReader::EndBlocks::required);
 }
 
 std::unique_ptr<SampleFile> open_part_of_tar(const std::string& path, std::string_view bytes) {

@@ -71,8 +71,7 @@ bool starts_a_tfrecord(std::string_view start) {
   return start.size() >= tfrecord_head && has_checksum(start.substr(0, 8), start.substr(8));
 }
 
-std::unique_ptr<SampleFile> open_tfrecords(const std::string& path) {
-  std::unique_ptr<OpenFile> file = open_file(path);
+std::unique_ptr<SampleFile> open_tfrecords(std::unique_ptr<OpenFile> file, const std::string& path) {
   // The length of a first record can look like the start of gzip, as 35,615 does.
   std::array<char, tfrecord_head> start{};
   const bool plain =

@@ -2,6 +2,7 @@
 #include "millstream/command/paddle.hpp"
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/datasets/avazu.hpp"
+#include "millstream/datasets/detail/path_beside.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 
 namespace millstream::command {
@@ -48,7 +49,7 @@ std::filesystem::path meta_file_for(const std::string& lines, const std::string&
   if (!given.empty()) return given;
   if (detail::kind_of(lines) != FileKind::pipe && detail::starts_like_a_csv(lines))
     throw Error({lines}, {}, "this is a CSV file", "run 'prepare avazu' on it first");
-  std::filesystem::path beside = std::filesystem::path(lines).replace_filename(CtrDimensions::file_name);
+  std::filesystem::path beside = detail::path_beside(lines, CtrDimensions::file_name);
   if (detail::kind_of(beside) != FileKind::absent) return beside;
   throw Error({lines}, {}, std::string("there is no ") + CtrDimensions::file_name + " beside it",
               "name one with --meta");

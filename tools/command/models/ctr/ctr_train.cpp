@@ -3,6 +3,7 @@
 
 #include "ctr.hpp"
 #include "millstream/command/job.hpp"
+#include "millstream/datasets/detail/path_beside.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/ctr.hpp"
 #include "millstream/tasks/model_kind.hpp"
@@ -61,7 +62,7 @@ Report run(const TrainCtr& flags, const Common& common) {
 
   const fs::path meta = meta_file_for(training.train, flags.meta);
   CtrSettings settings{CtrDimensions::load(meta), {flags.model_type == "regression", flags.as_published}};
-  if (const fs::path encoder = meta.parent_path() / AvazuEncoder::file_name;
+  if (const fs::path encoder = detail::path_beside(meta.native(), AvazuEncoder::file_name);
       detail::kind_of(encoder) != FileKind::absent) {
     settings.encoder = AvazuEncoder::load(encoder);
     if (settings.encoder->dimensions() != settings.dimensions)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "millstream/datasets/detail/path_beside.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "stored/table.hpp"
@@ -25,7 +26,7 @@ Json json_of(const CtrSettings& settings) {
 
 /// Lines that another encoder wrote give other meanings to the same indices.
 void expect_prepared_alike(const std::string& lines, const CtrSettings& settings) {
-  const auto beside = std::filesystem::path(lines).replace_filename(AvazuEncoder::file_name);
+  const std::string beside = detail::path_beside(lines, AvazuEncoder::file_name);
   if (detail::kind_of(beside) == FileKind::absent) return;
   const AvazuEncoder theirs = AvazuEncoder::load(beside);
   if (settings.encoder ? theirs.text() == settings.encoder->text()
