@@ -17,6 +17,8 @@ struct ShardPass {
   std::uint64_t left_in(std::size_t turn, std::uint64_t from) const {
     return at(turn).samples.value_or(from) - from;
   }
+  /// The shuffle has no size, so one block has all samples, and they leave their strands.
+  bool shuffles_whole() const { return shuffle == SIZE_MAX; }
   /// Lets a warning of a stall name the file.
   void note_wait_for(std::size_t turn) const { context->begin_file(at(turn).file); }
 

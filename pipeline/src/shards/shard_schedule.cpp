@@ -67,11 +67,15 @@ void ShardSchedule::lay_out(std::uint64_t samples, Random random) {
       block_.places[filled_[draw.strand]++ * strands + draw.strand] = {--number, part};
   }
 
-  for (std::size_t strand = 0; strand < strands; ++strand) {
-    for (std::uint64_t left = filled_[strand]; left > 1; --left) {
-      std::swap(block_.places[random.below(left) * strands + strand],
-                block_.places[(left - 1) * strands + strand]);
+  const auto permute = [&](std::size_t first, std::size_t step, std::uint64_t count) {
+    for (; count > 1; --count) {
+      std::swap(block_.places[first + random.below(count) * step], block_.places[first + (count - 1) * step]);
     }
+  };
+  if (pass_->shuffles_whole()) {
+    permute(0, 1, samples);
+  } else {
+    for (std::size_t strand = 0; strand < strands; ++strand) permute(strand, strands, filled_[strand]);
   }
 }
 

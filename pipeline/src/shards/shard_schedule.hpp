@@ -30,8 +30,8 @@ struct ShardBlock {
   std::vector<Place> places;  ///< Only those in the window.
 };
 
-/// The order of a pass's samples, block by block. Place p of the stream belongs to strand p % strands.
-/// Changing any of this changes every user's batches.
+/// The order of a pass's samples, block by block. Place p of the stream belongs to strand p % strands, unless
+/// the shuffle has no size. Changing any of this changes every user's batches.
 class ShardSchedule {
  public:
   ShardSchedule(const ShardPass& pass, ShardStock stock);

@@ -11,6 +11,7 @@
 #include "millstream/pipeline/detail/node.hpp"
 #include "millstream/pipeline/detail/rewrites.hpp"
 #include "millstream/pipeline/detail/tags.hpp"
+#include "millstream/pipeline/mix.hpp"
 #include "shards/shard_pass.hpp"
 #include "storage/run_scope.hpp"
 
@@ -20,6 +21,7 @@ namespace {
 using ShardList = std::shared_ptr<const std::vector<Shard>>;
 
 bool has_count(const Shard& shard) { return shard.samples.has_value(); }
+bool can_seek(const Shard& shard) { return shard.seekable_bytes.has_value(); }
 
 /// What the runs of one source share.
 class ShardedData {
@@ -53,6 +55,7 @@ class ShardedData {
 
     const std::size_t usual = shuffle > 1 ? format_->usual_strands(*pass.shards) : 1;
     pass.strands = strands_ > 0 ? strands_ : usual;
+    warn_of_split_strands(pass);
     Random random = context.random();
     pass.order = shard_order(pass.shards->size(), shuffle > 1, random);
     pass.key = random.bits();
@@ -68,6 +71,16 @@ class ShardedData {
   }
 
  private:
+  void warn_of_split_strands(const ShardPass& pass) {
+    const auto ranks = static_cast<std::size_t>(pass.context->window.share.ranks);
+    if (pass.shuffle == 1 || pass.shuffles_whole() || !pass.counted || pass.strands % ranks == 0) return;
+    if (std::ranges::all_of(*pass.shards, can_seek) || warned_of_strands_.exchange(true)) return;
+    pass.context->warn(fmt::format(
+        "{}: {} ranks do not divide {} strands, so several ranks fetch each shard; give the source "
+        "a multiple of {} as `strands`",
+        options_.name, ranks, pass.strands, ranks));
+  }
+
   ShardList load(const ShardList& list) {
     const std::scoped_lock lock(mutex_);
     return list;
@@ -82,6 +95,7 @@ class ShardedData {
   SourceOptions options_;
   std::size_t strands_;
   std::atomic<bool> warned_ = false;
+  std::atomic<bool> warned_of_strands_ = false;
   ForkSafeMutex mutex_;
   ShardList counted_;  // By the format.
   ShardList found_;
@@ -96,9 +110,7 @@ struct ShardOffer final : Offer {
 
 Sequence<Record> read_sharded(Context* context, ShardedData* data, std::uint64_t shuffle) {
   const ShardPass pass = data->begin_pass(*context, shuffle);
-  const bool seeks = pass.counted && std::ranges::all_of(*pass.shards, [](const Shard& shard) {
-                       return shard.seekable_bytes.has_value();
-                     });
+  const bool seeks = pass.counted && std::ranges::all_of(*pass.shards, can_seek);
   const std::unique_ptr<ShardFeed> feed = seeks ? seeking_feed(pass) : streaming_feed(pass);
   std::vector<std::string_view> files(pass.order.size());
   while (true) {
@@ -147,6 +159,14 @@ const Chain& before_maps(const Chain& chain) {
   return *first;
 }
 
+/// Whether the stage gives the same samples for any order of its inputs. Those that seek choose by place, a
+/// mix that ends early takes only the start of some inputs, and nothing is known of a user's own sequence.
+bool takes_any_order(const Node& stage) {
+  if (stage.apply() != nullptr) return true;
+  if (stage.name == "mix" && stage.version.starts_with(version_of(Until::first_ends))) return false;
+  return stage.keeps_samples() && !stage.seeks();
+}
+
 }  // namespace
 
 std::vector<ShardSample> ShardFormat::read(std::size_t /*shard*/, std::uint64_t /*first*/,
@@ -169,6 +189,21 @@ Chain shuffled_in_strands(const Chain& input, std::size_t size) {
   if (offer == nullptr || offer->shuffled) return nullptr;
   return with_identity(rebased(input, *source, sharded_chain(offer->data, size)),
                        input->identity.then({"shuffle", version_of(size), true}));
+}
+
+Chain with_shards_in_random_order(const Chain& shuffled) {
+  // The least shuffle that deals the shards at random. The buffer holds the samples, so the source need not.
+  constexpr std::uint64_t least_shuffle = 2;
+  if (const auto* offer = offered<ShardOffer>(shuffled))
+    return offer->shuffled ? shuffled : sharded_chain(offer->data, least_shuffle);
+  if (!takes_any_order(*shuffled)) return shuffled;
+
+  std::vector<Chain> inputs = shuffled->inputs;
+  for (Chain& input : inputs) input = with_shards_in_random_order(input);
+  if (inputs == shuffled->inputs) return shuffled;
+  const auto copy = std::make_shared<Node>(*shuffled);
+  copy->inputs = std::move(inputs);
+  return copy;
 }
 
 std::optional<std::uint64_t> sharded_length(const Chain& chain) {

@@ -96,7 +96,9 @@ Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bo
 Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::size_t size) {
   if (Chain in_strands = shuffled_in_strands(input, size)) return in_strands;
   const auto* rows = offered<RowOffer>(input);
-  if (rows == nullptr || rows->shuffle) return shuffled;
+  // The order of the input is of no account to a whole shuffle, and a shuffle of 1 must keep it.
+  if (rows == nullptr) return size > 1 && size < SIZE_MAX ? with_shards_in_random_order(shuffled) : shuffled;
+  if (rows->shuffle) return shuffled;
   return with_offer(shuffled, std::make_shared<RowOffer>(rows->source, size));
 }
 

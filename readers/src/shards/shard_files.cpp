@@ -7,7 +7,9 @@
 #include "millstream/pipeline/detail/descriptor_permit.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
+#include "millstream/readers/list_files.hpp"
 #include "records/shard_reader.hpp"
+#include "shards/decoder_bytes.hpp"
 
 namespace millstream::detail {
 namespace {
@@ -17,6 +19,16 @@ bool is_within_reach(const std::string& path) try {
   return kind_of(path) == FileKind::file;
 } catch (const Error&) {
   return false;
+}
+
+/// One shard stands for all that may be compressed, since a look at each would take a request.
+void count_tar_decoders(std::vector<Shard>& shards) {
+  std::optional<std::size_t> bytes;
+  for (Shard& shard : shards) {
+    if (shard.seekable_bytes || has_extension(shard.file, {".tar", ".gz", ".tgz"})) continue;
+    if (!bytes) bytes = decoder_bytes(shard.file);
+    shard.cursor_bytes = *bytes;
+  }
 }
 
 }  // namespace
@@ -42,6 +54,7 @@ std::vector<Shard> ShardFiles::shards() const {
     if (index->header.has_entries) shard.seekable_bytes = index->header.shard_bytes;
     indexed.push_back(std::move(*index));
   }
+  if (container_ == Container::tar) count_tar_decoders(shards);
   const std::scoped_lock lock(mutex_);
   if (indexed.size() == paths().size()) indexed_.swap(indexed);
   return shards;

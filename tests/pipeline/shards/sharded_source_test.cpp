@@ -226,6 +226,78 @@ TEST(Strands, MixManyShardsInEachBatchAndDifferInEachPass) {
   EXPECT_EQ(strands.size(), 4);
 }
 
+std::set<std::int64_t> shards_among(const std::vector<std::int64_t>& values) {
+  std::set<std::int64_t> shards;
+  for (const std::int64_t value : values) shards.insert(value / 10'000);
+  return shards;
+}
+
+TEST(Strands, AreDealtAtRandomBehindStagesThatTakeAnyOrder) {
+  for (const Knows knows : all_knowledge) {
+    const auto source = made_values(std::vector<std::uint64_t>(40, 30), knows);
+    const auto even =
+        source | ms::filter({.name = "even"}, [](std::int64_t value) { return value % 2 == 0; });
+    const auto pairs = source | ms::flat_map([](std::int64_t value) { return std::vector{value, value}; });
+    for (const auto& input :
+         {even, pairs, even | ms::repeat(2), ms::chain(even, source), ms::mix({even, source}, {1, 1})}) {
+      const auto values = input | ms::shuffle(8);
+      const auto first = shards_among(collect(values | ms::take(64)));
+      EXPECT_GE(first.size(), 12);
+      EXPECT_NE(shards_among(collect(values | ms::take(64), {.pass = 1})), first);
+      auto all = collect(values);
+      EXPECT_EQ(collect(values, {.from = position_after_items(values, 100)}),
+                std::vector(all.begin() + 100, all.end()));
+      auto stored = collect(input);
+      std::ranges::sort(all);
+      std::ranges::sort(stored);
+      EXPECT_EQ(all, stored);
+    }
+    EXPECT_EQ(collect(even | ms::shuffle(1)), collect(even));
+  }
+}
+
+TEST(Strands, KeepTheStoredOrderBehindStagesThatDependOnIt) {
+  const std::vector<std::uint64_t> sizes(20, 10);
+  const auto expect_as_in_memory = [&](const auto& stages) {
+    const auto any = ms::filter([](std::int64_t) { return true; });
+    EXPECT_EQ(collect(stages(made_values(sizes, Knows::counts) | any) | ms::shuffle(8)),
+              collect(stages(ms::items(stored_values(sizes)) | any) | ms::shuffle(8)));
+  };
+  using Values = ms::Reader<std::int64_t>;
+  expect_as_in_memory(ms::take(50));
+  expect_as_in_memory(ms::skip(50));
+  expect_as_in_memory(ms::shard(1, 3));
+  expect_as_in_memory(ms::group(3));
+  expect_as_in_memory([](const Values& values) { return ms::zip(values, ms::range(200)); });
+  expect_as_in_memory([](const Values& values) {
+    return ms::mix({values, values | ms::take(20)}, {1, 1}, ms::Until::first_ends);
+  });
+}
+
+TEST(Strands, GiveEachRankSamplesOfAllShardsInAWholeShuffle) {
+  for (const Knows knows : all_knowledge) {
+    const auto groups =
+        made_values(std::vector<std::uint64_t>(20, 60), knows, 4) | ms::shuffle() | ms::group(1200);
+    for (int rank = 0; rank < 4; ++rank)
+      EXPECT_EQ(shards_among(collect(groups, quietly({.share = {rank, 4}})).at(0)).size(), 20);
+  }
+}
+
+TEST(Strands, WarnOnceIfRanksThatCannotSeekDoNotDivideThem) {
+  const auto warnings_of = [](Knows knows, int ranks) {
+    const auto groups = made_values({20, 20, 20, 20}, knows, 4) | ms::shuffle(8) | ms::group(24);
+    std::vector<std::string> warnings;
+    const auto note = [&warnings](const std::string& text) { warnings.push_back(text); };
+    for (std::uint64_t pass = 0; pass < 2; ++pass)
+      collect(groups, {.pass = pass, .share = {0, ranks}, .on_warning = note});
+    return warnings;
+  };
+  EXPECT_THAT(warnings_of(Knows::counts, 8),
+              testing::ElementsAre(HasSubstr("8 ranks do not divide 4 strands")));
+  EXPECT_THAT(warnings_of(Knows::counts, 2), testing::IsEmpty());
+  EXPECT_THAT(warnings_of(Knows::offsets, 3), testing::IsEmpty());
+}
+
 TEST(Strands, LetRanksFetchOnlyTheirShareAndResumingSeek) {
   std::vector<std::uint64_t> sizes(400);
   ms::Random random({5});

@@ -86,4 +86,30 @@ TEST(WebDataset, FeedsTheImageStagesWithACacheOrWithout) {
     EXPECT_EQ(digest(collect(cached | ms::batch(12)).at(0)), digest(plain));
 }
 
+TEST(WebDatasetDecoders, CountInTheMemoryLimit) {
+  const Folder folder;
+  folder.write("plain", ustar_of({{"a.txt", "1"}, {"b.txt", "2"}}));
+  // A file of known size that fits zstd's window becomes a single segment.
+  folder.write("large", ustar_of({{"a.txt", "1"}, {"b.txt", "2"}, {"README", std::string(3U << 20U, '\0')}}));
+  const std::vector<std::pair<std::string, std::size_t>> decoders{
+      {"xz -6 <plain", 8U << 20U},
+      {"xz -T2 --lzma2=dict=12MiB <plain", 12U << 20U},
+      {"cat plain | zstd --long=24", 16U << 20U},
+      {"zstd --long=24 -c large", 3U << 20U},
+      {"bzip2 -9 <plain", 3'600'000}};
+  for (const auto& decoder : decoders) {
+    SCOPED_TRACE(decoder.first);
+    ASSERT_EQ(run_shell(std::string("cd ")
+                            .append(folder.path())
+                            .append(" && ")
+                            .append(decoder.first)
+                            .append(" >s0 && cp s0 s1 && cp s0 s2 && cp s0 s3")),
+              0);
+    const auto samples = ms::webdataset({folder / "s?"}, {.strands = 4});
+    EXPECT_EQ(collect(samples, {.memory = 6 * decoder.second}).size(), 8);
+    EXPECT_THAT(error_of([&] { collect(samples, {.memory = 3 * decoder.second}); }),
+                testing::HasSubstr("reading 4 strands, whose decoders take"));
+  }
+}
+
 }  // namespace
