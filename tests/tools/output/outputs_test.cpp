@@ -41,6 +41,7 @@ class Outputs : public Training {
     write_digits("d", 20);
     write_avazu("raw.csv", 30);
     write_squad("squad.json", 6, 1);
+    shell("tar -cf shard.tar words/images");
     result("prepare avazu raw.csv --out clicks --test-rows 5");
     result("prepare squad --train squad.json --glove glove.txt --out data");
     result(std::string("train ocr --train words/labels.txt --passes 1 --out model") + tiny_model);
@@ -57,6 +58,7 @@ class Outputs : public Training {
         {"demo", {"", "words/labels.txt"}},
         {"dict", {"words/labels.txt", "words/labels.txt"}},
         {"synth", {"--count 2 --words glove.txt", "glove.txt"}},
+        {"index", {"shard.tar", "shard.tar"}},
         {"prepare avazu", {"raw.csv --test-rows 5 --on-error skip", "raw.csv", "fresh"}},
         {"prepare squad", {"--train squad.json --glove glove.txt --on-error skip", "glove.txt", "fresh"}},
         {"train ocr", training(std::string("words/labels.txt") + tiny_model, "words/labels.txt")},
