@@ -90,12 +90,13 @@ def test_only_the_same_object_is_taken_from_it(server, cache):
         assert whole(f"{server.url}/with-no-version") == body
 
 
-def test_a_redirect_may_come_to_lead_to_another_object(server, cache):
-    for name in ("/a", "/b"):
+@pytest.mark.parametrize("targets", [("/a", "/b"), ("/file?id=a", "/file?id=b")])
+def test_a_redirect_may_come_to_lead_to_another_object(server, cache, targets):
+    for name in targets:
         server.fault = lambda request, name=name: (
             Reply.of(302, Location=name)
             if request.path == "/latest"
-            else Reply.of(200, request.path.encode(), Last_Modified="Thu, 01 Jan 1970 00:00:00 GMT")
+            else Reply.of(200, request.target.encode(), Last_Modified="Thu, 01 Jan 1970 00:00:00 GMT")
         )
         assert whole(f"{server.url}/latest") == name.encode()
 

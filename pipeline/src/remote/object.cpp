@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <ranges>
 #include <utility>
@@ -52,14 +53,20 @@ class Spool {
   std::uint64_t size_ = 0;
 };
 
+/// Whether a query's `name=value` is part of a signature of S3, Google Cloud Storage or CloudFront.
+bool signs(std::string_view parameter) {
+  return std::ranges::any_of(
+      std::array{"X-Amz-", "X-Goog-", "Expires=", "Policy=", "Signature=", "Key-Pair-Id="},
+      [&](std::string_view start) { return parameter.starts_with(start); });
+}
+
 /// A URL that is signed anew still leads to the same object. The rest of its query may say which that is.
 std::string without_signature(const std::string& url) {
   std::string kept(detail::without_query(url));
   for (const auto part :
        std::views::split(std::string_view(url).substr(std::min(kept.size() + 1, url.size())), '&')) {
     const std::string_view parameter(part.begin(), part.end());
-    if (!parameter.starts_with("X-Amz-") && !parameter.starts_with("X-Goog-"))
-      kept.append("&").append(parameter);
+    if (!signs(parameter)) kept.append("&").append(parameter);
   }
   return kept;
 }
@@ -75,7 +82,7 @@ class Object final : public OpenFile {
     cache_.emplace(resource_.settings);
     // A version tells only the editions of one object apart, and a redirect may come to lead to another.
     key_ = fmt::format("{}\n{}\n{}\n{}", without_signature(resource_.request(stop).url),
-                       detail::without_query(location), this->status().version, this->status().size);
+                       without_signature(location), this->status().version, this->status().size);
   }
 
   std::size_t read(std::uint64_t offset, std::span<char> into, const std::stop_token& stop) const override {
