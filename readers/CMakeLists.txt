@@ -4,9 +4,10 @@ millstream_library(readers
   PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv
           external::lmdb external::xxhash external::hwy external::protozero nlohmann_json::nlohmann_json)
-# Highway's target is set by macros.
+# Highway's targets are set by macros. Every build gets the same code: tuned for one processor, GCC keeps the lanes'
+# state in vector registers, which makes a photo a fifth slower.
 millstream_sources(jpeg image/jpeg)
-set_source_files_properties(${jpeg} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${jpeg} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-mtune=generic;-mno-avx512f")
 
 millstream_sources(codecs image/codecs/module)
 millstream_module(codecs
