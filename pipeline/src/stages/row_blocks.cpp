@@ -93,7 +93,7 @@ Chain row_batches(const Chain& plain, const RowOffer& rows, std::size_t size, bo
   return with_identity(with_offer(batches, std::make_shared<PlainForCache>(plain)), identity_of(plain));
 }
 
-Chain offering_shuffled_rows(const Chain& shuffled, const Chain& input, std::size_t size) {
+Chain shuffled_as_offered(const Chain& shuffled, const Chain& input, std::size_t size) {
   if (Chain in_strands = shuffled_in_strands(input, size)) return in_strands;
   const auto* rows = offered<RowOffer>(input);
   // The order of the input is of no account to a whole shuffle, and a shuffle of 1 must keep it.

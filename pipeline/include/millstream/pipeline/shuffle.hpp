@@ -69,7 +69,7 @@ inline auto shuffle(std::size_t size = std::numeric_limits<std::size_t>::max()) 
   detail::require(size > 0, "shuffle: the size must be at least 1");
   return [size]<class T>(const Reader<T>& reader) {
     return Reader<T>(
-        detail::offering_shuffled_rows(node_of(detail::shuffle_slots(reader, size)), node_of(reader), size));
+        detail::shuffled_as_offered(node_of(detail::shuffle_slots(reader, size)), node_of(reader), size));
   };
 }
 
