@@ -128,6 +128,13 @@ class Chain:
     def _makes_batches(self) -> bool:
         return self._size_at is not None or any(chain._makes_batches for chain in self._inputs)
 
+    @property
+    def _is_ready_made(self) -> bool:
+        """Whether it starts from a source that makes its own batches."""
+        if self._inputs:
+            return any(chain._is_ready_made for chain in self._inputs)
+        return self._makes_batches
+
     def _count(self) -> int | None:
         if self._length_rule == "sharded":
             return _core.sharded_length(self._native)

@@ -92,6 +92,7 @@ class Loader:
             "stall_milliseconds": math.ceil(min(stall_after, 1e9) * 1000),
             "timeline": bool(timeline),
             "data_loader_workers": None,
+            "ready_made": self._chain._is_ready_made,
         }
         self._seed = _whole("seed", seed)
 

@@ -54,7 +54,8 @@ OpenOptions open_options_from(const nb::dict& given) {
     attend_to_signals();
     in_python([&] { call(function.get()); });
   };
-  options.phrasebook = phrasebook_for(nb::cast<std::optional<int>>(given["data_loader_workers"]));
+  options.phrasebook = phrasebook_for(nb::cast<std::optional<int>>(given["data_loader_workers"]),
+                                      nb::cast<bool>(given["ready_made"]));
   return options;
 }
 

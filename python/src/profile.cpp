@@ -23,19 +23,23 @@ nb::dict stage_to_python(const StageProfile& stage) {
 
 }  // namespace
 
-std::shared_ptr<const detail::Phrasebook> phrasebook_for(std::optional<int> data_loader_workers) {
+std::shared_ptr<const detail::Phrasebook> phrasebook_for(std::optional<int> data_loader_workers,
+                                                         bool ready_made) {
   using detail::Phrasebook;
   if (data_loader_workers) {
     return std::make_shared<const Phrasebook>(Phrasebook{
         .threads = {"num_workers={n}", "give the DataLoader {code}"}, .workers = *data_loader_workers});
   }
-  return std::make_shared<const Phrasebook>(
-      Phrasebook{.threads = {"threads={n}", "give the Loader {code}"},
-                 .memory = {"memory={n} << 20", "give the Loader {code}"},
-                 .cache = {".cache()", "put {code} after {stage}"},
-                 .cache_of_files = {".read_file().cache()", "read the files with {code}"},
-                 .shuffle = {".shuffle({n})", "shuffle less thoroughly with {code}"},
-                 .blocking = {"blocking=True", "give {stage} the option {code}"}});
+  Phrasebook words{
+      .threads = {"threads={n}", "give the Loader {code}"},
+      .memory = {"memory={n} << 20", "give the Loader {code}"},
+      .shuffle = {ready_made ? "shuffle={n}" : ".shuffle({n})", "shuffle less thoroughly with {code}"},
+      .blocking = {"blocking=True", "give {stage} the option {code}"}};
+  if (!ready_made) {
+    words.cache = {".cache()", "put {code} after {stage}"};
+    words.cache_of_files = {".read_file().cache()", "read the files with {code}"};
+  }
+  return std::make_shared<const Phrasebook>(std::move(words));
 }
 
 nb::dict profile_to_python(const Profile& profile) {

@@ -44,8 +44,24 @@ def test_a_costly_function_is_advised_a_cache_and_not_more_threads():
     assert [stage.hits for stage in profile_of(cached).stages if stage.hits is not None] == [200]
 
 
-def test_no_cache_is_advised_inside_a_filter():
+def test_no_cache_is_advised_inside_a_filter_or_a_flat_map():
     assert changes(profile_of(numbers(200).filter(burn), threads=1)) == []
+    assert changes(profile_of(numbers(200).flat_map(lambda one: [burn(one)]), threads=1)) == []
+
+
+def test_a_cache_is_advised_before_a_filter_with_no_name():
+    profile = profile_of(numbers(200).map(burn).filter(lambda _: True), threads=1)
+    assert "Put `.cache()` after burn" in str(profile)
+
+
+def test_a_ready_made_reader_is_advised_no_stage(tmp_path):
+    for number in range(8):
+        Image.effect_noise((1000, 1000), 50).save(tmp_path / f"{number}.png", compress_level=1)
+    chain = ms.glob_files(f"{tmp_path}/*.png").decode_image().resize((64, 64))
+    assert ".cache()" in changes(profile_of(chain, threads=1))
+    loader = ms.Loader(ms.image_batches(tmp_path, 4, size=64), threads=1)
+    assert len(list(loader)) == 2
+    assert ".cache()" not in str(loader.profile())
 
 
 def test_a_function_that_sleeps_is_advised_to_block():

@@ -19,9 +19,11 @@ constexpr double seconds_per_version = 2.6e-6;  // Of a local file.
 constexpr double seconds_per_key_byte = 0.08e-9;
 constexpr double seconds_per_copied_byte = 0.14e-9;  // Twice as much once threads share the memory bus.
 
-/// `flat_map`, and a `filter` in Python, are each a map and a sequence, with no place for a cache between.
-bool is_first_half(const StageProfile& map, const StageProfile& next) {
-  return next.name == "flatten" || (map.takes_gil && next.name == "filter");
+/// `flat_map` ends in a sequence, and Python's `flat_map` and `filter` put the user's function before the
+/// native stage. None has a place for a cache inside it.
+bool is_continued(const StageProfile& map, const StageProfile& next) {
+  return next.name == "flatten" ||
+         (map.takes_gil && !next.takes_gil && (next.name == "filter" || next.name == "flat_map"));
 }
 
 double share_found(const StageProfile& lookup) {
@@ -38,7 +40,7 @@ std::optional<CachePlan> CachePlan::best_new(const Profile& work) {
   for (std::size_t first = 1, end = 1; first < stages.size(); first = ++end) {
     double saved = 0;
     for (; end < stages.size() && stages[end].cacheable; ++end) {
-      if (end + 1 < stages.size() && is_first_half(stages[end], stages[end + 1])) break;
+      if (end + 1 < stages.size() && is_continued(stages[end], stages[end + 1])) break;
       saved += thread_seconds(stages[end]) + (stages[end].blocking ? stages[end].asleep_seconds : 0);
     }
     if (end == first || saved <= most_saved) continue;
