@@ -32,12 +32,15 @@ def rendered_words(
 
 
 def idx_images(path: AnyPath) -> Reader:
-    """Each "image" of an IDX file, plain or gzip, which is read at once."""
+    """Each "image" of an IDX file or a CSV file of pixels, which is read at once."""
     return Reader(_core.idx_images, (path,), "counted")
 
 
 def mnist(images: AnyPath) -> Reader:
-    """Each "image" of an IDX file, with its "label" from the file that is named alike beside it."""
+    """Each "image" and "label" of an IDX file or a CSV file of pixels, which is read at once.
+
+    An IDX file's labels are in the file that is named alike beside it.
+    """
     return Reader(_core.mnist, (images,), "counted")
 
 

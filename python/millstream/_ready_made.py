@@ -53,7 +53,7 @@ def ocr_batches(
 
 
 def mnist_batches(images: AnyPath, batch_size: int, *, shuffle: int = 1) -> Batches:
-    """The digits of an IDX file: "pixel" is float32 [rows, 784] from -1 to 1, and "label" int32.
+    """What `mnist` reads: "pixel" is float32 [rows, 784] from -1 to 1, and "label" int32.
 
     `shuffle` is the size of the shuffle buffer.
     """

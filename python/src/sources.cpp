@@ -101,7 +101,7 @@ Records digit_records(const Path& images) {
   const auto widen = [](detail::TableColumn& labels) {
     labels.dtype = DType::int64;
     labels.convert = [](const std::uint8_t* label, void* place) {
-      *static_cast<std::int64_t*>(place) = *label;
+      *static_cast<std::int64_t*>(place) = *reinterpret_cast<const std::int32_t*>(label);
     };
     return true;
   };

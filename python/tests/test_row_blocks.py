@@ -12,8 +12,8 @@ ROWS = 50
 
 def digits(folder):
     pixels = np.random.default_rng(0).integers(0, 256, ROWS * 15, np.uint8)
-    labels = bytes(11 if row == 17 else row % 10 for row in range(ROWS))
-    (folder / "labels").write_bytes(struct.pack(">2I", 0x801, ROWS) + labels)
+    labels = [-1 if row == 17 else 100 * row for row in range(ROWS)]
+    (folder / "labels").write_bytes(struct.pack(f">2I{ROWS}i", 0xC01, ROWS, *labels))
     (folder / "images").write_bytes(struct.pack(">4I", 0x803, ROWS, 3, 5) + pixels.tobytes())
     return ms.mnist(folder / "images")
 

@@ -12,6 +12,25 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+/// An IDX file of int32.
+std::string idx_integers(const std::vector<std::uint32_t>& shape, const std::vector<std::uint32_t>& values) {
+  std::string file = idx_file(shape, idx_file(values, "").substr(4));
+  file[2] = 0x0C;
+  return file;
+}
+
+TEST(Mnist, TakesTheLabelsOfEmnistAndQmnist) {
+  const Folder folder;
+  const auto labels_of = [&](const std::string& name) {
+    return collect(ms::mnist(folder.write(name, idx_file({2, 1, 1}, "ab"))) |
+                   ms::map([](const ms::Digit& digit) { return digit.label; }));
+  };
+  folder.write("e-labels-idx1-ubyte", idx_file({2}, {26, '\xFF'}));
+  EXPECT_THAT(labels_of("e-images-idx3-ubyte"), ElementsAre(26, 255));
+  folder.write("q-labels-idx2-int", idx_integers({2, 8}, {7, 1, 2, 3, 4, 5, 6, 9, 300, 1, 2, 3, 4, 5, 6, 9}));
+  EXPECT_THAT(labels_of("q-images-idx3-ubyte"), ElementsAre(7, 300));
+}
+
 TEST(Mnist, ReadsPlainAndGzipFilesAlike) {
   const Folder folder;
   const std::string path =
@@ -53,10 +72,10 @@ TEST(Mnist, BatchesStraightFromTheFileAreThoseOfItsImages) {
   ms::Random random({2});
   std::string pixels(std::size_t{40} * 784, 0);
   for (char& pixel : pixels) pixel = static_cast<char>(random.bits());
-  std::string labels(40, 0);
-  for (char& label : labels) label = static_cast<char>(random.below(10));
-  labels[17] = 10;
-  folder.write("labels", idx_file({40}, labels));
+  std::vector<std::uint32_t> labels(40);
+  for (std::uint32_t& label : labels) label = random.below(1000);
+  labels[17] = 70'000;
+  folder.write("labels", idx_integers({40}, labels));
   const auto stored = ms::mnist(folder.write("images", idx_file({40, 28, 28}, pixels)));
 
   const auto outcome = [](const ms::Reader<ms::Digit>& digits, std::size_t shuffle, ms::Share share) {
@@ -86,6 +105,20 @@ TEST(Mnist, BatchesStraightFromTheFileAreThoseOfItsImages) {
       EXPECT_EQ(outcome(digits, shuffle, {1, 2}), outcome(digits | ms::take(40), shuffle, {1, 2}));
     }
   }
+}
+
+TEST(Mnist, ImagesOfAnySizeTravelInBlocks) {
+  const Folder folder;
+  std::string pixels(std::size_t{8} * 15, 0);
+  std::iota(pixels.begin(), pixels.end(), 0);
+  folder.write("labels", idx_file({8}, "abcdefgh"));
+  const auto digits = ms::mnist(folder.write("images", idx_file({8, 3, 5}, pixels)));
+  const ms::MnistBatchOptions options{.form = {.width = 5, .height = 3}};
+  auto run = ms::mnist_batches(digits, options).open();
+  const ms::Batch batch = *run.begin();
+  EXPECT_THAT(batch["pixel"].shape(), ElementsAre(8, 15));
+  EXPECT_EQ(digest(batch), digest(collect(ms::mnist_batches(digits | ms::take(8), options)).at(0)));
+  EXPECT_EQ(run.profile().stages.front().items, 1);
 }
 
 TEST(Mnist, EveryLevelIsNormalizedInBlocksAsItIsSingly) {
@@ -118,8 +151,10 @@ TEST(Mnist, NamesWhatIsWrongWithEitherFile) {
   EXPECT_THAT(error(idx_file({1U << 31U, 1U << 31U, 4}, ""), labels), HasSubstr("but 0 bytes follow"));
   EXPECT_THAT(error(labels, labels), HasSubstr("images: not a file of images: its shape is [2]"));
   EXPECT_THAT(error(images, idx_file({1}, "\1")), HasSubstr("labels: there are 1 labels for 2 images"));
-  EXPECT_THAT(error(images, idx_file({2}, "\1\12")),
-              testing::ContainsRegex("images:2: mnist: its label in .* is 10, outside 0 to 9"));
+  EXPECT_THAT(error(images, idx_integers({2}, {1, UINT32_MAX})),
+              testing::ContainsRegex("images:2: mnist: its label in .* is -1, outside 0 to 65535"));
+  EXPECT_THAT(error(images, idx_file({2, 8}, std::string(16, 0))), HasSubstr("not a file of labels"));
+  EXPECT_THAT(error(idx_integers({2, 1, 1}, {1, 2}), labels), HasSubstr("pixels are not unsigned bytes"));
   EXPECT_THAT(error_of([&] { ms::mnist(folder.write("more-images", images)); }),
               HasSubstr("more-labels, are not beside it"));
 }

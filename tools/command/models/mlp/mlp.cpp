@@ -10,6 +10,7 @@
 #include "millstream/readers/decode_image.hpp"
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/trainer/diagnostics.hpp"
+#include "mlp_data.hpp"
 #include "verbs/pictures.hpp"
 
 namespace millstream::command {
@@ -35,12 +36,16 @@ constexpr const char* paddle_mlp_test =
     "Test {p}, Cost {cost:.6f}, {{'classification_error_evaluator': {error:.6f}}}";
 
 constexpr Output file_of_classes{.description = "a file of a classifier's predictions",
-                                 .start = ".+\n",
-                                 .line = R"(.+\t\d+\t[01]\.\d{6}( [01]\.\d{6})+)"};
+                                 .start = R"(.+\t.+\t[01]\.\d{6} )",
+                                 .line = R"(.+\t.+\t[01]\.\d{6}( [01]\.\d{6})+)"};
+
+constexpr const char* help_on_small_images =
+    "An IDX file of images with its labels beside it, a CSV file of pixels, or a folder for each class";
 
 struct TrainMlp {
   Training training;
   MlpSettings model;
+  std::optional<ops::Window> image_shape;
   std::string task = "train";
   std::string topology = "trainer_config.bin";
 };
@@ -51,21 +56,33 @@ void print_nets(const Network& network, const Net& optimizer) {
   for (const Net* net : nets) log_lines(describe_variables(*net, network.scope()) + '\n');
 }
 
+MlpSettings with_shape(MlpSettings settings, const std::optional<ops::Window>& shape) {
+  if (shape) {
+    settings.form.width = shape->width;
+    settings.form.height = shape->height;
+  }
+  return settings;
+}
+
 Report run(const TrainMlp& flags, const Common& common) {
-  Mlp mlp(flags.model, common.network());
   if (flags.task == "dump_config") {
+    Mlp mlp(with_shape(flags.model, flags.image_shape), common.network());
     write_output(flags.topology, outputs::topology, paddle_topology(mlp.network(), mlp.output()));
     return Report().add("topology", flags.topology);
   }
 
   const Training& training = flags.training;
   expect_data_and_folder(training);
-  Job job = job_for(mlp, mlp.batches(mnist(training.train), training.batch_size, training.shuffle));
-  if (!training.test.empty())
-    survey(job.test.emplace(mlp.batches(mnist(training.test), training.batch_size)), training.test, common);
+  const MlpData data(training);
+  Mlp mlp(with_shape(data.settings(flags.model, training, common), flags.image_shape), common.network());
+  Job job = job_for(mlp, mlp.batches(data.train, training.batch_size, training.shuffle));
+  if (data.test)
+    survey(job.test.emplace(mlp.batches(*data.test, training.batch_size)), training.test, common);
   job.samples = survey(job.train, training.train, common);
-  if (flags.model.graph)
-    job.announce = [&mlp](const Trainer& trainer) { print_nets(mlp.network(), trainer.optimizer_net()); };
+  job.announce = [&mlp](const Trainer& trainer) {
+    if (mlp.settings().graph) print_nets(mlp.network(), trainer.optimizer_net());
+    log(description_of(mlp.settings()));
+  };
   return train(job, training, common);
 }
 
@@ -75,9 +92,14 @@ Action declare_train_mlp(Flags& flags, const TrainMlp& defaults) {
     detail::require(!flags["--dump-config"].given() || own.task == "dump_config",
                     "--dump-config needs --task dump_config");
   });
-  flags.path(train_flag, own.training.train, "FILE", "An IDX file of images, with its labels beside it");
+  flags.path(train_flag, own.training.train, "FILE", help_on_small_images);
   add_training(flags, own.training);
   flags.numbers("--hidden", own.model.hidden, "Units of each hidden layer", {1, 16384});
+  const auto set_shape = [&own](const std::string& text) {
+    own.image_shape = parse_size("--image-shape", text);
+  };
+  flags.parsed("--image-shape", set_shape, "Size that images are resized to; by default, their own")
+      .placeholder("WxH");
   flags
       .choice("--task", own.task, "dump_config only writes the topology, for PaddlePaddle",
               {"train", "dump_config"})
@@ -90,57 +112,60 @@ Action declare_train_mlp(Flags& flags, const TrainMlp& defaults) {
 
 Action declare_read_mnist(Flags& flags, Reading& reading) {
   auto& images = flags.keep<std::string>();
-  flags.path("images", images, "FILE", "An IDX file of images, with its labels beside it").required();
+  flags.path("images", images, "FILE", help_on_small_images).required();
   add_reading(flags, reading, true);
   return [&images, &reading](const Common& common) {
-    return read_all(
-        mnist(images) | shuffle(reading.shuffle) | batch(reading.batch_size) | prefetch(reading.target()),
-        reading, common);
+    return read_all(SmallImages(images).shuffled(reading.shuffle) | batch(reading.batch_size) |
+                        prefetch(reading.target()),
+                    reading, common);
   };
 }
 
 Report eval_mlp(Request& request, const Common& common) {
   auto mlp = request.load<Mlp>();
-  return evaluate(mlp.network(), mlp.batches(mnist(request.input), request.batch_size), mlp.evaluator(),
+  return evaluate(mlp.network(), mlp.batches(SmallImages(request.input), request.batch_size), mlp.evaluator(),
                   common)
       .report;
 }
 
-Example<Image, std::string> not_blank(Example<Image, std::string> picture) {
-  const auto [darkest, lightest] = std::ranges::minmax(picture.input.pixels);
-  if (darkest == lightest) throw Error("the picture is all one shade");
-  return picture;
+Reader<Batch> unlabelled_batches(const Mlp& mlp, const Request& request, const Common& common) {
+  const ImageForm& form = mlp.settings().form;
+  if (!names_pictures(request.input)) {
+    // Every label is 0, whatever the model's classes are called.
+    return SmallImages::without_labels(request.input)
+        .batches({"0"}, {.batch_size = request.batch_size, .device = request.scope.device, .form = form});
+  }
+  const auto fit = [form](Example<Image, std::string> picture) {
+    const auto [darkest, lightest] = std::ranges::minmax(picture.input.pixels);
+    if (form.framing != Framing::none && darkest == lightest) throw Error("the picture is all one shade");
+    return Digit{fitted(std::move(picture.input), form), 0};
+  };
+  return mlp.batches(
+      pictures_in(request.input, common.list) | decode_image({.color = form.color}) | map("infer", fit),
+      request.batch_size);
 }
 
 Report infer_mlp(Request& request, const Common& common) {
   auto mlp = request.load<Mlp>();
+  const std::vector<std::string>& classes = mlp.settings().classes;
   Predictions output(request, common, file_of_classes);
-  const OpenOptions open = common.open();
   std::vector<Json> guesses;
-  const auto add = [&](const std::string& image, const Mlp::Prediction& prediction) {
-    const auto& [label, probabilities] = prediction;
-    output.add_line(
-        fmt::format("{}\t{}\t{:.6f}", detail::one_line(image), label, fmt::join(probabilities, " ")));
-    if (output.in_report())
-      guesses.push_back({{"image", image},
-                         {"label", label},
-                         {"probabilities", std::vector<float>(probabilities.begin(), probabilities.end())}});
-  };
-
-  if (names_pictures(request.input)) {
-    auto pictures = (pictures_in(request.input, common.list) | decode_image({.color = Color::gray}) |
-                     map("infer", &not_blank))
-                        .open(open);
-    for (auto& picture : pictures) add(to_string(pictures.origin()), mlp.predict(std::move(picture.input)));
-  } else {
-    const auto digits =
-        idx_images(request.input) | map("no_label", [](Image image) { return Digit{std::move(image), 0}; });
-    for (const Batch& batch : mlp.batches(digits, request.batch_size).open(open)) {
-      auto origin = batch.origins().begin();
-      for (const Mlp::Prediction& prediction : mlp.predict(batch)) add(to_string(*origin++), prediction);
+  for (const Batch& batch : unlabelled_batches(mlp, request, common).open(common.open())) {
+    auto origin = batch.origins().begin();
+    for (const auto& [label, probabilities] : mlp.predict(batch)) {
+      const std::string image = to_string(*origin++);
+      output.add_line(fmt::format("{}\t{}\t{:.6f}", detail::one_line(image), detail::one_line(classes[label]),
+                                  fmt::join(probabilities, " ")));
+      if (output.in_report())
+        guesses.push_back({{"image", image},
+                           {"label", label},
+                           {"class", classes[label]},
+                           {"probabilities", probabilities}});
     }
   }
-  return output.finish(guesses);
+  Report report = output.finish(guesses);
+  if (output.in_report()) report.add_json("classes", classes);
+  return report;
 }
 
 Model mlp_row(const char* name, const char* summary, const TrainMlp& defaults) {
@@ -158,9 +183,10 @@ Model mlp_model() {
   const PaddleWording wording{
       .batch = "Pass {p}, Batch {b}, Cost {cost:.6f}, {{'classification_error_evaluator': {error:.6f}}}",
       .test = paddle_mlp_test};
-  Model model = mlp_row("mlp", "A classifier of MNIST's images",
+  Model model = mlp_row("mlp", "A classifier of small images, such as MNIST's",
                         {{.batch_size = 128, .learning_rate = 2e-3, .paddle = {paddle_mlp, wording}}});
-  model.readers = {{"mnist", "Labelled images from IDX files", declare_read_mnist}};
+  model.readers = {
+      {"mnist", "Small labelled images, from IDX or CSV files or class folders", declare_read_mnist}};
   return model;
 }
 
