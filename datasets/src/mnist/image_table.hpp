@@ -26,8 +26,8 @@ struct ImageTable {
   std::int64_t height = 0;
   std::string bytes;
   std::size_t header = 0;  ///< The bytes before the first pixel.
-  std::vector<std::int32_t>
-      labels;  ///< One for each row. It is 0 if the row has a fault, or they are ignored.
+  /// One for each row. It is 0 if the row has a fault, or if labels are ignored.
+  std::vector<std::int32_t> labels;
   std::vector<std::uint64_t> lines;  ///< Where each row of a text file stands.
   /// What is wrong with a row. It is that sample's error, so it can be skipped.
   std::map<std::uint64_t, std::string> faults;

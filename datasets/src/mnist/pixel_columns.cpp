@@ -111,9 +111,8 @@ PixelColumns::PixelColumns(const std::vector<CsvCell>& first_row) : has_header(i
 
   if (height == 0) {
     height = static_cast<std::int64_t>(std::sqrt(pixels.size()));
-    label_is_assumed = !label && std::ssize(pixels) == height * height + 1;
-    if (label_is_assumed) {
-      label = pixels.front();
+    if (!label && std::ssize(pixels) == height * height + 1) {
+      label = assumed_label = pixels.front();
       pixels.erase(pixels.begin());
     }
     if (std::ssize(pixels) != height * height) {

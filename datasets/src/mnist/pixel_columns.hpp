@@ -18,7 +18,8 @@ struct PixelColumns {
   bool has_header = false;
   std::vector<std::size_t> pixels;  ///< Row by row, from the top left.
   std::optional<std::size_t> label;
-  bool label_is_assumed = false;  ///< No name marks it, so it is taken to come before the pixels.
+  /// The column that is taken for the label because it comes before the pixels, if no name marks one.
+  std::optional<std::size_t> assumed_label;
   std::int64_t width = 0;
   std::int64_t height = 0;
 };

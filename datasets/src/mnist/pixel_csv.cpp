@@ -74,8 +74,8 @@ class PixelRows {
     table_->lines.push_back(line);
   }
 
-  /// A corner of the image seldom changes, and a label does.
-  bool has_label_last() const { return !first_varies_ && last_varies_; }
+  /// A pixel equals its neighbour far more often than it equals the label.
+  bool has_label_last() const { return 20 * (equal_starts_ - equal_ends_) > std::ssize(table_->labels); }
 
  private:
   std::int32_t read(const std::vector<CsvCell>& cells) {
@@ -92,24 +92,20 @@ class PixelRows {
     std::ranges::transform(columns_.pixels, image_.begin(), [&](std::size_t column) {
       return static_cast<char>(number(column, "pixel", 255));
     });
-    if (columns_.label_is_assumed) note_ends(cells);
+    if (const auto first = columns_.assumed_label; first && *first < cells.size()) {
+      equal_starts_ += cells[*first].text == cells[columns_.pixels.front()].text ? 1 : 0;
+      equal_ends_ += image_.back() == image_[image_.size() - 2] ? 1 : 0;
+    }
     return columns_.label ? number(*columns_.label, "label", ImageTable::largest_label) : 0;
-  }
-
-  void note_ends(const std::vector<CsvCell>& cells) {
-    const std::pair ends(cells[columns_.pixels.front() - 1].text, image_.back());
-    if (!ends_) ends_ = ends;
-    first_varies_ = first_varies_ || ends.first != ends_->first;
-    last_varies_ = last_varies_ || ends.second != ends_->second;
   }
 
   const PixelRow* first_;
   PixelColumns columns_;
   ImageTable* table_;
   std::string image_;
-  std::optional<std::pair<std::string, char>> ends_;  // The first row's assumed label, and its last pixel.
-  bool first_varies_ = false;
-  bool last_varies_ = false;
+  // How many rows begin with two equal cells, and how many end with two.
+  std::int64_t equal_starts_ = 0;
+  std::int64_t equal_ends_ = 0;
 };
 
 }  // namespace
@@ -123,7 +119,7 @@ ImageTable read_pixel_csv(LineReader& file, const std::string& path, ImageLabels
 
   if (table.labels.empty()) throw Error({path}, {}, "the file has no row below its header");
   if (rows.has_label_last()) {
-    throw Error({path}, {}, "the first column never changes and the last does, so the labels may come last",
+    throw Error({path}, {}, "the first column looks like pixels, so the labels may come last",
                 "give the file a header, as in pixel0,pixel1,...,label");
   }
   table.fingerprint = key_of(table.labels, key_of(table.bytes, table.width).low).low;

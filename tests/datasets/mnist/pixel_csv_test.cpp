@@ -42,6 +42,7 @@ TEST_F(PixelCsv, GivesTheSameImagesHoweverItWasSaved) {
       header + replaced(rows, "\\d+", "$&.0e+00"),
       replaced(replaced(rows, ",", ";"), "\\d+", "$&,0"),
       "0,1,2,3,4,5,6,7,8,9\n" + rows,
+      "p2,p1,p3,p4,p5,p6,p7,p8,p9,p10\n0,7" + first.substr(1) + "\n0,12" + second.substr(1),
       header + "7," + first + '\n' + header + "12," + second,
       ",Unnamed: 0,Kind," + names + "\n0,0,7," + first + "\n1,1,12," + second,
       names + ",writer,Class\n" + first + ",Ann,7\n" + second + ",Bo,12",
@@ -75,7 +76,8 @@ TEST_F(PixelCsv, NamesTheLineAndTheCauseOfAFault) {
       {"1,7," + first, "t.csv:1: 11 columns of pixels make no square image"},
       {"p2," + header, "t.csv:1: columns 1 and 3 name the same pixel"},
       {"a,b,c,d,e,f,g,h,i,j\n" + rows, "t.csv:1: the header does not name a column for each pixel"},
-      {first + ",7\n" + second + ",12", "the labels may come last"},
+      {"0,0,9,0,9,0,9,0,0,7\n0,0,0,9,9,9,0,0,0,2", "the labels may come last"},
+      {"90,90,9,0,9,0,9,8,8,7\n50,51,0,9,9,9,0,4,4,2", "the labels may come last"},
       {header, "t.csv: the file has no row below its header"},
       {"a,b\n1,2\n", "t.csv: neither an IDX file, nor a CSV file with a column for each pixel"}};
   for (const auto& [text, message] : faults) EXPECT_THAT(error(text), testing::HasSubstr(message));
