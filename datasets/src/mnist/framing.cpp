@@ -37,11 +37,44 @@ bool has_light_border(const Image& image) {
   return std::reduce(border.begin(), border.end(), std::size_t{0}) > 128 * border.size();
 }
 
-int paper_level(const Image& image) {
-  std::vector<std::uint8_t> border = border_of(image);
-  const auto median = border.begin() + std::ssize(border) / 2;
-  std::ranges::nth_element(border, median);
+int median_level(std::vector<std::uint8_t> levels) {
+  const auto median = levels.begin() + std::ssize(levels) / 2;
+  std::ranges::nth_element(levels, median);
   return *median;
+}
+
+int paper_level(const Image& image) { return median_level(border_of(image)); }
+
+/// How far the border's pixels lie from the paper's level, in all.
+std::int64_t unevenness_of(const Image& image) {
+  const int paper = paper_level(image);
+  std::int64_t sum = 0;
+  for (const int level : border_of(image)) sum += std::abs(level - paper);
+  return sum;
+}
+
+/// Takes out light that rises steadily from one side to the other, as it does in a photo.
+Image evenly_lit(Image image) {
+  const int width = image.width;
+  const int height = image.height;
+  const auto edge = [&image](int first, int step, int count) {
+    std::vector<std::uint8_t> levels(count);
+    for (int at = 0; at < count; ++at) levels[at] = image.pixels[first + at * step];
+    return median_level(std::move(levels));
+  };
+  const double across = edge(width - 1, width, height) - edge(0, width, height);
+  const double down = edge((height - 1) * width, 1, width) - edge(0, 1, width);
+  Image even = image;
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      const double light = across * ((x + 0.5) / width - 0.5) + down * ((y + 0.5) / height - 0.5);
+      std::uint8_t& level = even.pixels[y * width + x];
+      level = static_cast<std::uint8_t>(std::clamp(level - light + 0.5, 0., 255.));
+    }
+  }
+  // Edges also differ where a stroke runs along one, and then no slope evens them out.
+  if (2 * unevenness_of(even) < unevenness_of(image)) return even;
+  return image;
 }
 
 /// The bounds and the weight of some ink.
@@ -135,6 +168,7 @@ Image placed(const Image& image, int left, int top, int width, int height) {
 Image centered_like_mnist(Image image) {
   image = like_mnist(std::move(image));
   if (detail::framing_of(image) == Framing::centered) return image;
+  image = evenly_lit(std::move(image));
   if (std::ranges::min(image.pixels) == std::ranges::max(image.pixels))
     return Image::blank(mnist_side, mnist_side, Color::gray);
 

@@ -49,6 +49,16 @@ TEST(Framing, CropsAndCentresInkOfEitherPolarityAtAnyScaleAndPlace) {
   }
 }
 
+TEST(Framing, IgnoresLightThatRisesAcrossThePage) {
+  for (const auto& [across, down] : {std::pair{1, 0}, {0, -1}, {-1, 1}}) {
+    ms::Image page = letter_on({90, 60, 60, 9, 1, 170, 80});
+    for (int at = 0; at < 90 * 60; ++at) page.pixels[at] += across * (at % 90 - 45) + down * (at / 90 - 30);
+    const ms::Image found = fitted(page, centered_form);
+    const auto is_close = [](int level, int expected) { return std::abs(level - expected) < 8; };
+    EXPECT_TRUE(std::ranges::equal(found.pixels, letter_on({}).pixels, is_close)) << across << ' ' << down;
+  }
+}
+
 TEST(Framing, TakesBlankAndNarrowPictures) {
   const ms::Image black = ms::Image::blank(28, 28, ms::Color::gray);
   EXPECT_EQ(fitted({1, 1, ms::Color::gray, {90}}, centered_form), black);
