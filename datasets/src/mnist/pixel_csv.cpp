@@ -42,7 +42,7 @@ PixelColumns columns_of_pixels(const PixelRow& first, Origin origin, ImageLabels
   if (labels == ImageLabels::ignored) {
     columns.label.reset();
   } else if (!columns.label) {
-    throw Error("there is no column of labels", "in the header, call that column 'label'");
+    throw Error("there is no column of labels", "give the file a header that calls that column 'label'");
   }
   return columns;
 } catch (const Error& error) {
@@ -79,9 +79,12 @@ class PixelRows {
 
  private:
   std::int32_t read(const std::vector<CsvCell>& cells) {
+    const std::size_t width = first_->cells.size();
+    if (cells.size() > width)
+      throw Error(fmt::format("the row has {} cells, and not {}", cells.size(), width));
     const auto number = [&](std::size_t column, const char* kind, std::int32_t most) {
-      if (cells.size() > first_->cells.size() || column >= cells.size())
-        throw Error(fmt::format("the row has {} cells, and not {}", cells.size(), first_->cells.size()));
+      if (column >= cells.size())
+        throw Error(fmt::format("the row has no value after column {} of {}", cells.size(), width));
       const CsvCell& cell = cells[column];
       const std::optional<std::int32_t> value = whole_number_in(cell.text, most);
       if (value && cell.flaw == CsvCell::Flaw::none) return *value;

@@ -70,7 +70,7 @@ TEST_F(PixelCsv, NamesTheLineAndTheCauseOfAFault) {
       {header + "7,0,,3,0,4,0,9,8,0", "t.csv:2: mnist: the pixel in column 3 is ''"},
       {header + "7,0,\"1\"2,3,0,4,0,9,8,0", "t.csv:2: mnist: column 3 has a misplaced quote"},
       {header + "cat," + first, "t.csv:2: mnist: the label in column 1 is 'cat'"},
-      {rows + "7,0,1", "t.csv:3: mnist: the row has 3 cells, and not 10"},
+      {rows + "7,0,1", "t.csv:3: mnist: the row has no value after column 3 of 10"},
       {rows + "7,0," + first, "t.csv:3: mnist: the row has 11 cells, and not 10"},
       {names + '\n' + first, "t.csv:1: there is no column of labels"},
       {"1,7," + first, "t.csv:1: 11 columns of pixels make no square image"},
