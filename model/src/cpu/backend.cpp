@@ -7,6 +7,7 @@
 #include "kernels/threads.hpp"
 #include "matrix_product.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
+#include "sparse_product.hpp"
 #include "workers.hpp"
 
 namespace millstream::detail {
@@ -42,6 +43,11 @@ class CpuBackend final : public Backend {
   void download(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
+    const kernels::SparseProduct* sparse = std::get_if<kernels::LongSparseProduct>(&kernel);
+    if (sparse == nullptr) sparse = std::get_if<kernels::SparseProduct>(&kernel);
+    if (sparse != nullptr && has_whole_strips(width))
+      return sparse_product(workers_, parts_, *sparse, rows, width);
+
     const Index depth = std::visit([]<class K>(const K&) { return kernels::depth_of<K>(); }, kernel);
     workers_.for_ranges(rows, width * depth, [&](Index begin, Index end) {
       std::visit([&](const auto& chosen) { run_rows(chosen, begin, end, width); }, kernel);

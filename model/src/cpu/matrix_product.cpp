@@ -30,18 +30,21 @@ Matrix part_of(const Matrix& whole, Index top, Index rows, Index left, Index col
           std::min(columns, whole.columns - left), whole.row_stride, whole.column_stride};
 }
 
-/// One tile's rows of the left operand, which start at `first`, times all the panels of `b`.
-template <Index Height>
-[[gnu::always_inline]] inline void multiply_rows(Tile<Height> empty, const float* first, Index stride,
+/// One tile's rows of the left operand, which start at `first`, times the panels of `b` from the column
+/// `left` on. It takes as many panels at a time as it can.
+template <Index Panels = most_panels, Index Height>
+[[gnu::always_inline]] inline void multiply_rows(Tile<Height> narrow, const float* first, Index stride,
                                                  Index step, const Matrix& b, const float* panels,
-                                                 const Product& out, Index row) {
-  for (Index left = 0; left < b.columns; left += panel_width) {
-    Tile<Height> tile = empty;
+                                                 const Product& out, Index row, Index left = 0) {
+  using Wide = Tile<Height, Panels>;
+  for (; left + (Panels > 1 ? Wide::columns : 1) <= b.columns; left += Wide::columns) {
+    Wide tile;
     tile.add_even(first, stride, step, panels + left * b.rows, b.rows);
     float* corner = out.data + row * out.row_stride + left;
-    tile.write(corner, out.row_stride, std::min(panel_width, b.columns - left),
+    tile.write(corner, out.row_stride, Panels > 1 ? Wide::columns : std::min(panel_width, b.columns - left),
                out.accumulate ? corner : nullptr, out.row_stride);
   }
+  if constexpr (Panels > 1) multiply_rows<Panels / 2>(narrow, first, stride, step, b, panels, out, row, left);
 }
 
 /// For `b` of up to `slice_depth` by `slice_columns`.

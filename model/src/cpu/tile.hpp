@@ -33,7 +33,7 @@ template <class V>
 constexpr Index panel_width = 2 * vector_width;
 constexpr Index tile_height = 6;
 
-/// The widest register. Its width changes no sum.
+/// The widest register. Its width changes none of a tile's sums.
 #ifdef __AVX512F__
 using Register = float __attribute__((vector_size(64)));
 #else
@@ -41,26 +41,34 @@ using Register = Vector;
 #endif
 constexpr Index register_width = sizeof(Register) / sizeof(float);
 constexpr Index registers_per_row = panel_width / register_width;
+constexpr Index most_panels = registers_per_row == 1 ? 4 : 1;
 
 /// The one inner loop of matrix products and convolutions: up to 6 x 16 sums, which take twelve of AVX2's
 /// sixteen registers and leave just enough for the operands. Each row of the left operand has a pointer
-/// of its own, so a convolution reads its image in place, with no im2col copy.
-template <Index Height = tile_height>
+/// of its own, so a convolution reads its image in place, with no im2col copy. AVX-512 has room for the sums
+/// of several `Panels`, and needs more than one to keep its multipliers busy.
+template <Index Height = tile_height, Index Panels = 1>
 class Tile {
  public:
   using Rows = std::array<const float*, Height>;
+  static constexpr Index columns = Panels * panel_width;
 
-  /// sum[i][j] += left[i][offset + k * step] * panel[k][j], for each k below `depth`.
+  /// sum[i][j] += left[i][offset + k * step] * panel[k][j], for each k below `depth`. Further panels follow
+  /// the first in memory.
   [[gnu::always_inline]] void add(const Rows& left, Index offset, Index step, const float* panel,
                                   Index depth) {
 #pragma GCC unroll 2
     for (Index k = 0; k < depth; ++k, offset += step, panel += panel_width) {
-      const auto low = load<Register>(panel);
-      const auto high = load<Register>(panel + panel_width - register_width);
+      std::array<Register, across> right;
+#pragma GCC unroll 4
+      for (Index j = 0; j < across; ++j) {
+        right[j] = load<Register>(panel + j / registers_per_row * depth * panel_width +
+                                  j % registers_per_row * register_width);
+      }
 #pragma GCC unroll 6
       for (Index i = 0; i < Height; ++i) {
-        sums_[i].front() += left[i][offset] * low;
-        if constexpr (registers_per_row == 2) sums_[i].back() += left[i][offset] * high;
+#pragma GCC unroll 4
+        for (Index j = 0; j < across; ++j) sums_[i][j] += left[i][offset] * right[j];
       }
     }
   }
@@ -74,30 +82,32 @@ class Tile {
   }
 
   /// Writes the first `width` columns, plus what lies at the same place in `base` unless that is null.
-  [[gnu::always_inline]] void write(float* out, Index stride, Index width = panel_width,
+  [[gnu::always_inline]] void write(float* out, Index stride, Index width = columns,
                                     const float* base = nullptr, Index base_stride = 0) const {
-    if (width == panel_width) return write_whole(out, stride, base, base_stride);
-    std::array<float, Height * panel_width> sums;
-    write_whole(sums.data(), panel_width, nullptr, 0);
+    if (width == columns) return write_whole(out, stride, base, base_stride);
+    std::array<float, Height * columns> sums;
+    write_whole(sums.data(), columns, nullptr, 0);
     for (Index i = 0; i < Height; ++i) {
       for (Index j = 0; j < width; ++j)
-        out[i * stride + j] = sums[i * panel_width + j] + (base != nullptr ? base[i * base_stride + j] : 0);
+        out[i * stride + j] = sums[i * columns + j] + (base != nullptr ? base[i * base_stride + j] : 0);
     }
   }
 
  private:
+  static constexpr Index across = Panels * registers_per_row;
+
   [[gnu::always_inline]] void write_whole(float* out, Index stride, const float* base,
                                           Index base_stride) const {
-#pragma GCC unroll 12
-    for (Index n = 0; n < registers_per_row * Height; ++n) {
-      const Index i = n / registers_per_row;
-      const Index j = n % registers_per_row * register_width;
-      const Register sum = sums_[i][n % registers_per_row];
+#pragma GCC unroll 24
+    for (Index n = 0; n < across * Height; ++n) {
+      const Index i = n / across;
+      const Index j = n % across * register_width;
+      const Register sum = sums_[i][n % across];
       store(out + i * stride + j, base != nullptr ? sum + load<Register>(base + i * base_stride + j) : sum);
     }
   }
 
-  std::array<std::array<Register, registers_per_row>, Height> sums_{};
+  std::array<std::array<Register, across>, Height> sums_{};
 };
 
 /// Covers the rows from `row` to `end` with calls of `body(empty tile, its first row)`. The last tile is as

@@ -79,6 +79,7 @@ TEST_F(FastPath, MulAndItsGradientsMatchTheTripleLoopAcrossEveryBlockEdge) {
   for (const auto& [n, k, m] : {std::tuple{1, 1, 1},
                                 {7, 257, 33},
                                 {200, 5, 16},
+                                {13, 113, 115},
                                 {20, 75, 275},
                                 {1101, 19, 21},
                                 {9, 790, 3},
@@ -156,24 +157,30 @@ TEST_F(FastPath, AnActivationDoesNotDependOnAnElementsPlace) {
 }
 
 TEST_F(FastPath, SparseRowsOfAnyLengthMatchTheirSums) {
-  constexpr int rows = 11;  // Row r has r entries.
-  for (const int width : {1, 19}) {
+  constexpr int rows = 11;  // Row r has r times `more` entries.
+  for (const auto& [width, more] : {std::pair{1, 1}, {19, 1}, {256, 1}, {128, 13}, {128, 107}}) {
     const auto w = randomize("w", {5, width});
-    const auto values = randomize("x", {rows * (rows - 1) / 2});
+    const auto values = randomize("x", {more * rows * (rows - 1) / 2});
     std::vector<std::int32_t> indices;
     std::vector<std::int32_t> offsets{0};
     std::vector<float> expected(static_cast<std::size_t>(rows) * width);
     for (int row = 0; row < rows; ++row) {
-      for (int entry = offsets.back(); entry < offsets.back() + row; ++entry) {
+      for (int entry = offsets.back(); entry < offsets.back() + more * row; ++entry) {
         const auto index = indices.emplace_back(static_cast<std::int32_t>(random.below(5)));
         for (int c = 0; c < width; ++c) expected[row * width + c] += values[entry] * w[index * width + c];
       }
-      offsets.push_back(offsets.back() + row);
+      offsets.push_back(offsets.back() + more * row);
     }
     set("x.indices", {std::ssize(indices)}, indices);
     set("x.offsets", {rows + 1}, offsets);
     ops::sparse_mul("x", "w", "y").run(scope);
-    EXPECT_THAT(get("y"), near(expected, 1e-5F));
+    EXPECT_THAT(get("y"), near(expected, 1e-5F * std::sqrt(static_cast<float>(more))));
+
+    ms::Scope alone({.threads = 1});
+    for (const char* name : {"x", "x.indices", "x.offsets", "w"})
+      alone.create(name).assign(scope[name].read());
+    ops::sparse_mul("x", "w", "y").run(alone);
+    EXPECT_TRUE(std::ranges::equal(get("y"), alone["y"].read().values<float>()));
   }
 }
 
