@@ -42,26 +42,47 @@ void compete(const Workload& workload, const ms::ScopeOptions& scope) {
 
   const ms::Net update = ms::optimizer_net(network, workload.optimizer);
   Count updates = 0;
-  const auto learn = [&](const ms::Batch& batch) {
+  const auto learn = [&](const ms::TransposedBatch& batch) {
     const ms::Step step{.training = true, .number = ++updates};
     network.forward(batch, step);
     network.backward();
     const ms::Tensor losses = network.scope()[network.loss().values].read();
     update.run(network.scope(), step);
     const auto values = losses.values<float>();
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(batch.size());
+    const double loss = std::accumulate(values.begin(), values.end(), 0.0);
+    if (!std::isfinite(loss)) throw std::runtime_error("it has diverged");
+    return loss / static_cast<double>(workload.batch_size);
   };
 
   // The loss of one batch before and after an update, which depends on every gradient and on the optimizer.
-  const double before = learn(batches[0]);
-  const double after = learn(batches[0]);
-  serve(
-      [&] {
-        if (!std::isfinite(learn(batches[updates % workload.batches])))
-          throw std::runtime_error("it has diverged");
-        return workload.batch_size;
-      },
-      fmt::format(R"({{"parameters": {}, "loss": {}, "next_loss": {}}})", parameters, before, after));
+  const double before = learn({batches[0]});
+  const double after = learn({batches[0]});
+  const std::string facts =
+      fmt::format(R"({{"parameters": {}, "loss": {}, "next_loss": {}}})", parameters, before, after);
+
+  std::vector<std::string> sparse;
+  for (const ms::NetworkInput& input : network.inputs()) {
+    if (input.layout == ms::Layout::sparse) sparse.push_back(input.column);
+  }
+  const auto batch_at = [&](Count update) { return batches[update % workload.batches]; };
+  if (sparse.empty()) {
+    const auto step = [&] {
+      learn({batch_at(updates)});
+      return workload.batch_size;
+    };
+    return serve(step, facts);
+  }
+
+  // As in the trainer, a reader transposes each batch anew, and it does so on the same cores.
+  auto run =
+      ms::with_transposes(ms::range(INT32_MAX) | ms::map(batch_at), sparse).open({.threads = scope.threads});
+  auto next = run.begin();
+  const auto step = [&] {
+    learn(*next);
+    ++next;
+    return workload.batch_size;
+  };
+  serve(step, facts);
 }
 
 }  // namespace

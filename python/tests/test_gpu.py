@@ -9,6 +9,7 @@ from support import as_lists, output_of, start_python
 import millstream as ms
 
 # A consumer that only queues a copy of each batch on its stream, lets go, and looks at the end.
+# One that waits for each copy at once shows whether its stream waits for the batch.
 CONSUMER = """
     import ctypes, sys
     import numpy as np
@@ -18,9 +19,10 @@ CONSUMER = """
     address_in = ctypes.pythonapi.PyCapsule_GetPointer
     address_in.restype = ctypes.POINTER(ctypes.c_void_p)
     cuda.cuCtxPushCurrent_v2(None)
-    stream = ctypes.c_void_p()
-    if sys.argv[1] == "own stream":
+    stream, copied = ctypes.c_void_p(), ctypes.c_void_p()
+    if sys.argv[1].startswith("own stream"):
         cuda.cuStreamCreate(ctypes.byref(stream), 1)
+    cuda.cuEventCreate(ctypes.byref(copied), 0)
     options = {"pin_memory": True} if sys.argv[1] == "pinned" else {"device": "cuda:1"}
 
     copies = np.zeros((100, 4), np.int64)
@@ -30,6 +32,9 @@ CONSUMER = """
         data = address_in(ctypes.py_object(capsule), b"dltensor")[0]
         arguments = map(ctypes.c_void_p, (row.ctypes.data, data, row.nbytes))
         assert cuda.cuMemcpyAsync(*arguments, stream) == 0
+        if sys.argv[1].endswith("at once"):
+            cuda.cuEventRecord(copied, stream)
+            cuda.cuEventSynchronize(copied)
     cuda.cuCtxSynchronize()
     print(place, copies.ravel().tolist() == list(range(400)))
 """
@@ -37,7 +42,7 @@ CONSUMER = """
 
 @pytest.mark.skipif("STAND_IN" not in os.environ, reason="needs a build with CUDA")
 @pytest.mark.parametrize("late", ["none", "default", "others", "all"])
-@pytest.mark.parametrize("use", ["default stream", "own stream", "pinned"])
+@pytest.mark.parametrize("use", ["default stream", "own stream", "own stream, at once", "pinned"])
 def test_queued_work_sees_its_batch_however_late_it_runs(use, late):
     process = start_python(CONSUMER, use, LD_PRELOAD=os.environ["STAND_IN"], STAND_IN_LATE=late)
     assert output_of(process) == ("(1, 0) True\n" if use == "pinned" else "(2, 1) True\n")

@@ -19,3 +19,23 @@ foreach(late none default others all)
                        ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:stand_in>;STAND_IN_LATE=${late}"
                        FAIL_REGULAR_EXPRESSION SKIPPED)
 endforeach()
+
+# The test, which passes above, must fail on a GPU with this flaw.
+function(stand_in_flaw test late flaw)
+  add_test(NAME stand_in/flawed/${test} COMMAND gpu_tests --gtest_filter=*${test})
+  set_tests_properties(stand_in/flawed/${test} PROPERTIES
+                       ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:stand_in>;STAND_IN_LATE=${late};STAND_IN_FLAW=${flaw}"
+                       PASS_REGULAR_EXPRESSION " 1 FAILED TEST")
+endfunction()
+
+stand_in_flaw(TheConsumerWaitsForTheCopyOfABatch others default_for_stream)
+stand_in_flaw(ACopyWaitsForTheLastWorkOnItsBuffer default other_for_stream)
+stand_in_flaw(CollationWaitsForTheLastCopyFromItsBuffer all host_for_other)
+stand_in_flaw(AnUploadWaitsForTheLastCopyFromItsBuffer default host_for_default)
+stand_in_flaw(ALargeUploadWaitsForItsOwnCopy default host_for_default)
+stand_in_flaw(ReadingTheLossesWaitsForTheirCopy default host_for_default)
+stand_in_flaw(FreeingDeviceMemoryWaitsForItsWork default host_for_all)
+stand_in_flaw(FreeingPinnedMemoryWaitsForItsWork default host_for_all)
+foreach(model mlp ocr ctr gnr)
+  stand_in_flaw(MovesTheWeightsAsTheCpuDoes/${model} none tf32)
+endforeach()

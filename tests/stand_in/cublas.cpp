@@ -3,6 +3,8 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <vector>
 
 #include "device.hpp"
@@ -11,12 +13,14 @@ namespace {
 
 struct Operand {
   float at(int64_t row, int64_t column) const {
-    return is_plain ? data[row + column * leading] : data[column + row * leading];
+    const float value = is_plain ? data[row + column * leading] : data[column + row * leading];
+    return is_tf32 ? std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + 0x1000U) & ~0x1FFFU) : value;
   }
 
   const float* data;
   int64_t leading;
   bool is_plain;
+  bool is_tf32 = stand_in::has_flaw("tf32");  // Its fraction has 10 bits.
 };
 
 }  // namespace
@@ -47,7 +51,7 @@ cublasStatus_t cublasSgemm_64(cublasHandle_t, cublasOperation_t turn_a, cublasOp
 
   const Operand left{a, a_leading, a_is_plain};
   const Operand right{b, b_leading, b_is_plain};
-  const bool launched = stand_in::launch([=, alpha = *alpha, beta = *beta] {
+  const bool launched = stand_in::launch_product([=, alpha = *alpha, beta = *beta] {
     std::vector<float> packed(m * k);  // Without gaps and by columns, so that the sums vectorise.
     for (int64_t i = 0; i < m * k; ++i) packed[i] = left.at(i % m, i / m);
     for (int64_t column = 0; column < n; ++column) {

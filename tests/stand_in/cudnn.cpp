@@ -51,7 +51,7 @@ struct Layout {
 };
 
 cudnnStatus_t launched(std::function<void()> work) {
-  return stand_in::launch(std::move(work)) ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_NOT_INITIALIZED;
+  return stand_in::launch_product(std::move(work)) ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_NOT_INITIALIZED;
 }
 
 bool overwrites(const void* alpha, const void* beta) {

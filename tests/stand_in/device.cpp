@@ -31,6 +31,8 @@ bool is_late(const char* streams) {
   return setting("STAND_IN_LATE") == streams || setting("STAND_IN_LATE") == "all";
 }
 
+bool only_counts() { return !setting("STAND_IN_COUNTS").empty(); }
+
 /// Addresses that are never used twice, so that a stale pointer finds NaN.
 class Arena {
  public:
@@ -70,7 +72,8 @@ struct Device {
   Arena pinned;
   int openings = 0;
   std::size_t launches = 0;
-  std::size_t waits = 0;
+  std::size_t blocking = 0;
+  CUstream working = nullptr;  // The stream whose work is being done.
 };
 
 /// The one device, which this holds until it goes. The device itself lasts until the program has ended.
@@ -101,24 +104,44 @@ CUstream or_default(CUstream stream) { return stream != nullptr ? stream : &Held
 
 [[gnu::destructor]] void write_counts() {
   if (const std::string path = setting("STAND_IN_COUNTS"); !path.empty() && Held()->launches > 0)
-    std::ofstream(path) << R"({"launches": )" << Held()->launches << R"(, "waits": )" << Held()->waits
+    std::ofstream(path) << R"({"launches": )" << Held()->launches << R"(, "blocking": )" << Held()->blocking
                         << "}\n";
 }
 
+void work_until(Mark mark) {
+  const Held device;
+  if (is_reached(mark)) return;
+  with_device_memory([&] {
+    CUstream waiting = std::exchange(device->working, mark.stream);
+    for (CUstream_st& stream = *mark.stream; stream.done < mark.work; ++stream.done) {
+      stream.waiting.front()();
+      stream.waiting.pop_front();
+    }
+    device->working = waiting;
+  });
+}
+
 }  // namespace
+
+bool has_flaw(std::string_view flaw) { return setting("STAND_IN_FLAW") == flaw; }
 
 CUstream new_stream() { return &Held()->streams.emplace_back(CUstream_st{.is_late = is_late("others")}); }
 
 void queue(CUstream stream, std::function<void()> work) {
   const Held device;
   or_default(stream)->waiting.push_back(std::move(work));
-  if (!or_default(stream)->is_late) reach(mark(stream));
+  if (!or_default(stream)->is_late) work_until(mark(stream));
 }
 
 bool launch(std::function<void()> work) {
   ++Held()->launches;
   queue(nullptr, std::move(work));
   return is_current();
+}
+
+bool launch_product(std::function<void()> work) {
+  if (only_counts()) work = [] {};
+  return launch(std::move(work));
 }
 
 Mark mark(CUstream stream) {
@@ -133,23 +156,28 @@ bool is_reached(Mark mark) {
 
 void reach(Mark mark) {
   const Held device;
-  if (is_reached(mark)) return;
-  with_device_memory([&] {
-    for (CUstream_st& stream = *mark.stream; stream.done < mark.work; ++stream.done) {
-      stream.waiting.front()();
-      stream.waiting.pop_front();
-    }
-  });
+  if (!has_flaw(device->working == or_default(nullptr) ? "default_for_stream" : "other_for_stream"))
+    work_until(mark);
 }
 
-void wait_for(Mark mark) {
-  if (mark.stream == or_default(nullptr)) ++Held()->waits;
-  reach(mark);
+void wait_for(Mark awaited) {
+  const Held device;
+  const Mark end = mark(nullptr);
+  if (has_flaw(awaited.stream == end.stream ? "host_for_default" : "host_for_other")) return;
+  if (awaited.stream == end.stream && awaited.work == end.work) ++device->blocking;
+  work_until(awaited);
+}
+
+void drain() {
+  const Held device;
+  ++device->blocking;
+  work_until(mark(nullptr));
 }
 
 void wait_for_all() {
   const Held device;
-  for (CUstream_st& stream : device->streams) reach(mark(&stream));
+  if (has_flaw("host_for_all")) return;
+  for (CUstream_st& stream : device->streams) work_until(mark(&stream));
 }
 
 void* allocate(std::size_t bytes, bool on_device) {
@@ -158,7 +186,7 @@ void* allocate(std::size_t bytes, bool on_device) {
   if (on_device && !limit.empty() && bytes > std::stoull(limit)) return nullptr;
   void* memory = (on_device ? device->memory : device->pinned).allocate(bytes);
   device->pinned.allow(PROT_READ | PROT_WRITE);
-  if (memory != nullptr) release(memory, on_device);
+  if (memory != nullptr && !only_counts()) release(memory, on_device);
   return memory;
 }
 

@@ -28,7 +28,7 @@ cudaError_t start_runtime(RuntimeFacts& facts) {
 
 cudaError_t download_from_gpu(void* to, const void* from, std::size_t bytes) {
   stand_in::queue(nullptr, [=] { std::memcpy(to, from, bytes); });
-  stand_in::wait_for(stand_in::mark(nullptr));
+  stand_in::drain();
   return status_of(stand_in::is_current());
 }
 
@@ -40,7 +40,7 @@ cudaError_t launch_on_gpu(const kernels::Kernel& kernel, kernels::Index rows, ke
 
 cudaError_t launch_recurrence(const kernels::Link* links, kernels::Index count, kernels::Index blocks) {
   if (blocks < 1 || blocks > resident_blocks) return cudaErrorCooperativeLaunchTooLarge;
-  return status_of(stand_in::launch([=] {
+  return status_of(stand_in::launch_product([=] {
     for (const kernels::Link* link = links; link != links + count; ++link) run_all(kernels::LinkTiles(*link));
   }));
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "convolution.hpp"
+#include "download.hpp"
 #include "gemm.hpp"
 #include "module.hpp"
 #include "runtime.hpp"
@@ -61,6 +62,7 @@ class CudaBackend final : public Backend {
   void download(void* to, const void* from, std::size_t bytes) override {
     gpu_->with_context([&] { check(download_from_gpu(to, from, bytes), "cudaMemcpy"); });
   }
+  std::shared_ptr<Download> make_download() override { return std::make_shared<PinnedDownload>(gpu_); }
 
   void launch(const kernels::Kernel& kernel, Index rows, Index width) override {
     gpu_->with_context([&] { check(launch_on_gpu(kernel, rows, width), "cudaLaunchKernel"); });

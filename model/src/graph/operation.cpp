@@ -83,6 +83,10 @@ void Call::expect_inputs_of_one_shape(const char* requirement) const {
 
 void Operation::backward(const Call& call) const { call.expect(false, "there is no such gradient"); }
 
+kernels::Update Operation::update(const Call& /*call*/) const {
+  throw std::invalid_argument("the operator is not an update");
+}
+
 std::vector<Binding> numbered(const std::vector<std::string>& variables) {
   std::vector<Binding> bindings;
   bindings.reserve(variables.size());

@@ -74,6 +74,8 @@ class Operation {
   /// Writes, never adds to, each wanted gradient. By default there is none, and this throws.
   virtual void backward(const Call& call) const;
   virtual Shape gradient_shape(const Call& call, std::size_t input) const { return call.in(input).shape(); }
+  /// All the work of `forward`, if the operator's attributes are those of an update. By default it throws.
+  virtual kernels::Update update(const Call& call) const;
 };
 
 /// Binds the variables to the slots X0, X1 and so on.

@@ -11,6 +11,7 @@
 #include "millstream/pipeline/detail/trace.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "operation.hpp"
+#include "update_queue.hpp"
 
 namespace millstream {
 namespace {
@@ -90,7 +91,14 @@ void Net::infer_shapes(Scope& scope) const {
 }
 
 void Net::run(Scope& scope, const Step& step) const {
-  for (const Operator& op : operators_) op.run(scope, step);
+  // On the CPU a launch costs nothing, and an update by itself is a loop that vectorises.
+  if (scope.device() == Device::cpu()) {
+    for (const Operator& op : operators_) op.run(scope, step);
+    return;
+  }
+  detail::UpdateQueue queue(scope, step);
+  for (const Operator& op : operators_) queue.run(op);
+  queue.flush();
 }
 
 Net Net::leading_to(const std::string& variable) const {

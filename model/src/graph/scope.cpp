@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "cpu/backend.hpp"
 #include "cuda/module.hpp"
@@ -45,9 +46,13 @@ void Variable::resize(const Shape& shape, DType dtype) {
   shape_ = shape;
   dtype_ = dtype;
   known_.reset();
+  is_downloading_ = false;
 }
 
-void Variable::fill(float value) { backend_->launch(kernels::Fill{data(), value}, size()); }
+void Variable::fill(float value) {
+  is_downloading_ = false;
+  backend_->launch(kernels::Fill{data(), value}, size());
+}
 
 void Variable::assign(const Tensor& tensor) {
   const bool from_cpu = tensor.device() == Device::cpu();
@@ -63,8 +68,21 @@ void Variable::assign(const Tensor& tensor) {
 
 Tensor Variable::read() const {
   const auto copy = std::make_shared<std::vector<std::byte>>(size() * size_of(dtype_));
-  backend_->download(copy->data(), memory_.get(), copy->size());
+  was_read_ = true;
+  if (std::exchange(is_downloading_, false)) {
+    download_->finish(copy->data());
+  } else {
+    backend_->download(copy->data(), memory_.get(), copy->size());
+  }
   return {{copy, copy->data()}, dtype_, shape_};
+}
+
+void read_ahead(Variable& variable) {
+  if (!std::exchange(variable.was_read_, false) || variable.size() == 0) return;
+  if (!variable.download_) variable.download_ = variable.backend_->make_download();
+  if (!variable.download_) return;
+  variable.download_->start(variable.memory_.get(), variable.size() * size_of(variable.dtype_));
+  variable.is_downloading_ = true;
 }
 
 void* Variable::data(DType expected) const {

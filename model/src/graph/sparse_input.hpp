@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "millstream/pipeline/batch.hpp"
+#include "millstream/model/transposed_batch.hpp"
 
 namespace millstream {
 
@@ -22,7 +22,9 @@ SparseNames transposed_names(const std::string& matrix);
 /// The int32 variable that lists, in rising order, the columns in which the matrix has an entry.
 std::string touched_name(const std::string& matrix);
 
-/// The contents of both of those, by name, for a sparse column on the CPU.
-std::map<std::string, Tensor> transpose_sparse(const std::string& matrix, const Column& column);
+/// For a sparse column on the CPU. Its indices need not have been checked.
+SparseTranspose transpose_sparse(const Column& column);
+/// The parts of a matrix's transpose, by the names of their variables.
+std::map<std::string, Tensor> as_variables(const std::string& matrix, const SparseTranspose& transpose);
 
 }  // namespace millstream

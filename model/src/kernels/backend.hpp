@@ -29,6 +29,16 @@ struct Convolution {
   auto operator<=>(const Convolution&) const = default;
 };
 
+/// A copy from a device to the CPU, which is queued at one time and waited for at another. It can be reused.
+class Download {
+ public:
+  virtual ~Download() = default;
+
+  virtual void start(const void* from, std::size_t bytes) = 0;
+  /// Waits for the copy, but not for the work that was queued after it.
+  virtual void finish(void* to) = 0;
+};
+
 /// All that operators ask of a device. They are written against this alone, so they run on any device
 /// that has one. Calls take effect in order, but may return before they have.
 class Backend {
@@ -46,6 +56,8 @@ class Backend {
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   /// To the CPU's memory. This is the only call that must wait for the device.
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  /// Null if the device has no queue of work, so that an early start would gain nothing.
+  virtual std::shared_ptr<Download> make_download() { return nullptr; }
 
   /// Calls `kernel(i)` for each i below `rows`, or `kernel(row, lanes)` with lanes that cover `width`.
   /// For the former, `width` only hints at the work in one call.

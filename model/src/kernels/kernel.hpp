@@ -26,7 +26,8 @@ using Kernel =
                  CtcGradient, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient, LogisticLoss,
                  LogisticLossGradient, SquaredError, SquaredErrorGradient, SparseProduct, LongSparseProduct,
                  ScatterRows, GatherRows, Transpose, SetKey, Dropout, LstmForward, LstmBackward, Prune,
-                 BeamLoss, BeamLossGradient, SgdUpdate, AdaGradUpdate, MomentumUpdate, AdamUpdate>;
+                 BeamLoss, BeamLossGradient, SgdUpdate, AdaGradUpdate, MomentumUpdate, AdamUpdate,
+                 UpdateTable>;
 
 /// How many rows of input one call works through. A kernel that takes more than one says so.
 template <class K>

@@ -45,6 +45,7 @@ struct SparseProduct {
 /// A sparse product whose rows have so many entries that a GPU should share each among threads.
 struct LongSparseProduct : SparseProduct {
   static constexpr Index least_mean_entries = 16;
+  static constexpr Index depth = least_mean_entries;
 };
 
 /// One call per row of `x`. No two may go to the same row.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <variant>
 
 #include "elementwise.hpp"
 
@@ -73,6 +74,39 @@ struct AdamUpdate {
     mean[i] += mean_gain * (slope - mean[i]);
     square[i] += square_gain * (slope * slope - square[i]);
     weights.values[i] -= rate * mean[i] / (std::sqrt(square[i]) + epsilon);
+  }
+};
+
+/// The update of one parameter.
+struct Update {
+  std::variant<SgdUpdate, AdaGradUpdate, MomentumUpdate, AdamUpdate> rule;
+  Index size;       // Of the gradient.
+  Index first = 0;  // In a table, the sum of the sizes before it.
+};
+
+/// Independent updates as one launch, with their gradients' elements numbered one after another.
+struct UpdateTable {
+  const Update* updates;
+  Index count;
+
+  MILLSTREAM_SHARED void operator()(Index i) const {
+    Index low = 0;
+    for (Index high = count; high - low > 1;) {
+      const Index middle = (low + high) / 2;
+      (updates[middle].first <= i ? low : high) = middle;
+    }
+    apply(updates[low], i - updates[low].first);
+  }
+
+  /// Device code cannot call std::visit.
+  template <std::size_t Kind = 0>
+  MILLSTREAM_SHARED static void apply(const Update& update, Index i) {
+    if constexpr (Kind < std::variant_size_v<decltype(Update::rule)>) {
+      const auto* found = std::get_if<Kind>(&update.rule);
+      if (found == nullptr) return apply<Kind + 1>(update, i);
+      const auto rule = *found;  // No store can change a copy, so its fields stay in registers.
+      rule(i);
+    }
   }
 };
 

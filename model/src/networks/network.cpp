@@ -161,6 +161,10 @@ void Network::set_loss(Loss loss) {
         "a parameter with a partial gradient may be used only once");
   }
   backward_.infer_shapes(scope_);
+  std::set<std::string> of_batch = forward_.inputs();
+  of_batch.merge(forward_.outputs());
+  for (const Parameter& parameter : parameters_) of_batch.erase(parameter.name);
+  of_batch_.assign(of_batch.begin(), of_batch.end());
   loss_ = std::move(loss);
 }
 
@@ -174,7 +178,7 @@ void Network::tune(const std::string& parameter, double rate, double clip) {
   found.clip = clip;
 }
 
-void Network::feed(const NetworkInput& input, const Batch& source, const Batch& host, bool training) {
+void Network::feed(const NetworkInput& input, const Batch& source, const Batch& host) {
   check_column(input, host);
   const Column& column = source[input.column];
   const bool has_lists = input.layout == Layout::ragged || input.layout == Layout::nested;
@@ -187,24 +191,35 @@ void Network::feed(const NetworkInput& input, const Batch& source, const Batch& 
   if (input.layout != Layout::sparse) return;
   scope_[offsets_name(input.name)].assign(column.offsets);
   scope_[SparseNames(input.name).indices].assign(column.indices);
-  if (!training) return;
-  for (const auto& [name, tensor] : transpose_sparse(input.name, original)) scope_[name].assign(tensor);
 }
 
-void Network::run(const Net& net, const Batch& batch, const Step& step) {
+void Network::feed_transpose(const NetworkInput& input, const TransposedBatch& batch) {
+  const auto made = batch.transposes.find(input.column);
+  const SparseTranspose transpose =
+      made != batch.transposes.end() ? made->second : transpose_sparse(batch.batch.host()[input.column]);
+  for (const auto& [name, tensor] : as_variables(input.name, transpose)) scope_[name].assign(tensor);
+  known_values(scope_[touched_name(input.name)]) = transpose.touched;  // Ranks unite these on the CPU.
+}
+
+void Network::run(const Net& net, const TransposedBatch& given, const Step& step) {
   trained_last_ = false;
+  const Batch& batch = given.batch;
   const Batch host = batch.host();
   // A batch that was prefetched for another device or stream is copied again, which is slow but right.
   const Batch& source = batch.device() == scope_.device() && batch.stream() == nullptr ? batch : host;
   detail::with_batch_size(batch.size(), [&] {
     for (const NetworkInput& input : inputs_) {
-      if (net.reads(input.name)) feed(input, source, host, step.training);
+      if (!net.reads(input.name)) continue;
+      feed(input, source, host);
+      if (step.training && input.layout == Layout::sparse) feed_transpose(input, given);
     }
     net.run(scope_, step);
   });
 }
 
-void Network::forward(const Batch& batch, const Step& step) {
+void Network::forward(const Batch& batch, const Step& step) { forward(TransposedBatch{batch}, step); }
+
+void Network::forward(const TransposedBatch& batch, const Step& step) {
   run(forward_, batch, step);
   trained_last_ = step.training;
 }
@@ -214,6 +229,7 @@ void Network::backward() {
                   "backward needs a loss, and a training forward before it");
   const Variable& losses = scope_[loss_.values];
   detail::with_batch_size(losses.size(), [&] {
+    for (const std::string& name : of_batch_) read_ahead(scope_[name]);
     Variable& seed = scope_[gradient_name(loss_.values)];
     seed.resize(losses.shape());
     seed.fill(1);
@@ -222,7 +238,7 @@ void Network::backward() {
 }
 
 Tensor Network::predict(const Batch& batch, const std::string& variable) {
-  run(forward_.leading_to(variable), batch, {});
+  run(forward_.leading_to(variable), {batch}, {});
   return scope_[variable].read();
 }
 

@@ -41,7 +41,7 @@ std::map<std::string, Tensor> sparse_inputs(const Tensor& weight, std::int32_t l
                  {},
                  Tensor::from(std::move(indices), entries)};
   const SparseNames names(x.name);
-  std::map<std::string, Tensor> inputs = transpose_sparse(x.name, x);
+  std::map<std::string, Tensor> inputs = as_variables(x.name, transpose_sparse(x));
   inputs.insert({{names.values, uniform(entries)},
                  {names.indices, x.indices},
                  {names.offsets, x.offsets},
@@ -200,6 +200,11 @@ Tensor as_floats(const Tensor& tensor) {
 std::vector<Tensor> results_of(const Case& test, Scope& scope) {
   for (const auto& [name, tensor] : test.inputs) scope.create(name).assign(tensor);
   test.op.run(scope, test.step);
+  if (std::holds_alternative<attributes::Update>(test.op.attributes())) {
+    Net net;  // There an update has another kernel.
+    net.add(test.op);
+    net.run(scope, test.step);
+  }
 
   std::vector<std::string> written;
   std::vector<std::string> of_outputs;

@@ -11,25 +11,21 @@ namespace {
 
 using detail::Call;
 
-kernels::Kernel update_kernel(const Call& /*call*/, const kernels::Weights& weights, double rate,
-                              const Sgd& /*rule*/) {
+auto update_kernel(const Call& /*call*/, const kernels::Weights& weights, double rate, const Sgd& /*rule*/) {
   return kernels::SgdUpdate{weights, static_cast<float>(rate)};
 }
 
-kernels::Kernel update_kernel(const Call& call, const kernels::Weights& weights, double rate,
-                              const Momentum& rule) {
+auto update_kernel(const Call& call, const kernels::Weights& weights, double rate, const Momentum& rule) {
   return kernels::MomentumUpdate{weights, call.in(2).data(), static_cast<float>(rate),
                                  static_cast<float>(rule.momentum)};
 }
 
-kernels::Kernel update_kernel(const Call& call, const kernels::Weights& weights, double rate,
-                              const AdaGrad& rule) {
+auto update_kernel(const Call& call, const kernels::Weights& weights, double rate, const AdaGrad& rule) {
   return kernels::AdaGradUpdate{weights, call.in(2).data(), static_cast<float>(rate),
                                 static_cast<float>(rule.epsilon)};
 }
 
-kernels::Kernel update_kernel(const Call& call, const kernels::Weights& weights, double rate,
-                              const Adam& rule) {
+auto update_kernel(const Call& call, const kernels::Weights& weights, double rate, const Adam& rule) {
   const std::int64_t t = call.step().number;
   const double correction = std::sqrt(1 - std::pow(rule.beta2, t)) / (1 - std::pow(rule.beta1, t));
   return kernels::AdamUpdate{weights,
@@ -55,6 +51,11 @@ class Update final : public detail::Operation {
   }
 
   void forward(const Call& call) const override {
+    const kernels::Update whole = update(call);
+    std::visit([&](const auto& rule) { call.backend().launch(rule, whole.size); }, whole.rule);
+  }
+
+  kernels::Update update(const Call& call) const override {
     const auto& [any_rule, restraints, partial] = call.attributes<attributes::Update>();
     const kernels::Weights weights{
         call.in(0).data(),
@@ -64,9 +65,10 @@ class Update final : public detail::Operation {
         restraints.clip > 0 ? static_cast<float>(restraints.clip) : std::numeric_limits<float>::infinity(),
         static_cast<float>(restraints.l2)};
     const auto kernel_for = [&](const auto& rule) {
-      return update_kernel(call, weights, rule.rate * call.step().rate_factor, rule);
+      return kernels::Update{update_kernel(call, weights, rule.rate * call.step().rate_factor, rule),
+                             call.in(1).size()};
     };
-    call.backend().launch(std::visit(kernel_for, any_rule), call.in(1).size());
+    return std::visit(kernel_for, any_rule);
   }
 };
 

@@ -52,6 +52,7 @@ class EmulatedGpu final : public ms::detail::Backend {
   }
 
   void launch(const ms::kernels::Kernel& kernel, Index rows, Index width) override {
+    ++launches;
     std::visit(
         [&]<class K>(const K& chosen) {
           kernels.insert(typeid(K).name());
@@ -98,6 +99,7 @@ class EmulatedGpu final : public ms::detail::Backend {
 
   std::set<std::string> kernels;
   int allocations = 0;
+  int launches = 0;
   int uploads = 0;
   int downloads = 0;
   std::size_t largest_allocation = SIZE_MAX;
@@ -221,6 +223,42 @@ TEST_F(GpuPath, ASteadyStepNeitherWaitsNorAllocates) {
 
   step(make_batch(4, ms::Device::cuda(1)));
   EXPECT_EQ(gpu->uploads, 3) << "a batch on another device comes from its copy on the CPU";
+}
+
+TEST_F(GpuPath, UpdatesAreOneLaunchUnlessTheyDependOnOneAnother) {
+  const auto launches_for = [&](const std::vector<ms::Operator>& operators) {
+    ms::Net net;
+    for (const ms::Operator& op : operators) net.add(op);
+    ms::Scope emulated(gpu);
+    ms::Scope cpu;
+    const std::map<std::string, std::int64_t> sizes{{"a", 300}, {"b", 300}, {"c", 0}, {"d", 7}};
+    for (ms::Scope* scope : {&emulated, &cpu}) {
+      ms::Random random({1});
+      for (const auto& [name, size] : sizes) {
+        for (const char* kind : {"", ".g", ".s", ".t"}) {
+          std::vector<float> values(size);
+          for (float& value : values) value = static_cast<float>(random.uniform());
+          scope->create(name + kind).assign(ms::Tensor::from(values, {size}));
+        }
+      }
+    }
+    gpu->launches = 0;
+    net.run(emulated);
+    net.run(cpu);
+    for (const std::string& name : net.outputs()) {
+      EXPECT_THAT(to_vector(emulated[name].read().values<float>()),
+                  near(to_vector(cpu[name].read().values<float>()), 1e-6F))
+          << name;
+    }
+    return gpu->launches;
+  };
+  const ms::Operator first = ops::sgd("a", "a.g", {0.5});
+  EXPECT_EQ(launches_for({first, ops::adam("b", "b.g", "b.s", "b.t", {0.5}), ops::sgd("c", "c.g", {0.5}),
+                          ops::momentum("d", "d.g", "d.s", {0.5})}),
+            1);
+  EXPECT_EQ(launches_for({first, ops::tanh("b.s", "b.g"), ops::sgd("b", "b.g", {0.5})}), 2);
+  EXPECT_EQ(launches_for({first, ops::tanh("b.s", "a.g"), ops::sgd("b", "a.g", {0.5})}), 3);
+  EXPECT_EQ(launches_for({first, ops::sgd("b", "a", {0.5})}), 2);
 }
 
 TEST_F(GpuPath, ASparseNetworkHasTheCpusGradients) {

@@ -27,7 +27,7 @@ TEST_F(SparseInput, TransposingKeepsTheOrderOfRowsAtAnyWidth) {
                             {},
                             ms::Tensor::from(indices, {std::ssize(indices)}),
                             width};
-    const auto turned = ms::transpose_sparse("x", column);
+    const auto turned = ms::as_variables("x", ms::transpose_sparse(column));
 
     const ms::SparseNames names = ms::transposed_names("x");
     const auto touched = turned.at(ms::touched_name("x")).values<std::int32_t>();
@@ -49,7 +49,7 @@ TEST_F(SparseInput, TransposingKeepsTheOrderOfRowsAtAnyWidth) {
     ms::Column cut_short = column;
     ++offsets.back();
     cut_short.offsets = ms::Tensor::from(offsets, {rows + 1});
-    EXPECT_THROW(ms::transpose_sparse("x", cut_short), std::invalid_argument);
+    EXPECT_THROW(ms::transpose_sparse(cut_short), std::invalid_argument);
   }
 }
 

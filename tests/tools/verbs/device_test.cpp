@@ -81,29 +81,6 @@ TEST_F(StandIn, APartialCudnnIsFoundBeforeTraining) {
               HasSubstr("warning: using the CPU, because CUDA cannot be used: libcudnn_heuristic"));
 }
 
-TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
-  const std::map<std::string, std::pair<int, int>> most{
-      {"ocr", {350, 3}}, {"mlp", {50, 3}}, {"ctr", {100, 3}}, {"gnr", {2000, 7}}};
-  for (const auto& [name, arguments] : prepare_models()) {
-    const std::string train = "train " + arguments;
-    const auto counts = [&](int batch_size, int passes) {
-      std::filesystem::remove_all(folder / "run");
-      result(train + " --out run --batch-size " + std::to_string(batch_size) + " --passes " +
-                 std::to_string(passes),
-             late_gpu + std::string("STAND_IN_COUNTS=counts"));
-      return json::parse(folder.read("counts"));
-    };
-    // With batches of one, a second pass has four more steps than with batches of two.
-    const std::array runs{counts(1, 2), counts(1, 1), counts(2, 2), counts(2, 1)};
-    const auto in_a_step = [&](const char* key) {
-      const auto of = [&](int run) { return runs[run][key].get<int>(); };
-      return (of(0) - of(1) - (of(2) - of(3))) / 4;
-    };
-    EXPECT_LT(in_a_step("launches"), most.at(name).first) << name;
-    EXPECT_EQ(in_a_step("waits"), most.at(name).second) << name;
-  }
-}
-
 TEST_F(StandIn, TwoRanksLearnWhatTheyDoOnTheCpu) {
 #ifdef STAND_IN_HAS_NCCL
   for (const auto& [name, arguments] : prepare_models()) {

@@ -4,6 +4,7 @@
 #include "millstream/pipeline.hpp"
 #include "millstream/trainer/checkpoint.hpp"
 #include "support/support.hpp"
+#include "trainer/regression.hpp"
 
 namespace {
 
@@ -107,6 +108,25 @@ TEST(Trainer, StopsWithACauseWhenItCannotLearn) {
             "training has diverged: ___fc_layer_0__.w0 is not finite");
   EXPECT_EQ(train(easy_batches(2)), "training has diverged: the cost of update 1 is not finite");
   EXPECT_THROW(ms::test(network, easy_batches(2)), ms::Error);
+}
+
+TEST(Trainer, HasTheReaderTransposeSparseColumnsWithTheSameResult) {
+  ms::Network by_hand = regression_network();
+  const ms::Net update = ms::optimizer_net(by_hand, ms::Sgd{0.1});
+  for (const ms::Batch& batch : feature_batches().open()) {
+    by_hand.forward(batch, {.training = true});
+    by_hand.backward();
+    update.run(by_hand.scope());
+  }
+  ms::Network network = regression_network();
+  const ms::Profile profile = ms::Trainer(network, {ms::Sgd{0.1}}).train(feature_batches(), 1);
+  EXPECT_EQ(ms::weights_digest(network), ms::weights_digest(by_hand));
+  EXPECT_EQ(profile.stages.back().name, "transpose");
+  EXPECT_EQ(to_string(ms::with_transposes(feature_batches(), {"sparse"}).open().position()),
+            to_string(feature_batches().open().position()));
+
+  network.feed_from("x", "dense");
+  EXPECT_THROW(ms::Trainer(network).train(feature_batches(), 1), std::invalid_argument);
 }
 
 TEST(Scores, WeighEverySampleAlike) {

@@ -34,13 +34,14 @@ void expect_finite_weights(const Network& network) {
 }
 
 /// Ranks that read different batches would learn nonsense, or wait for ever for one that has ended.
-Run<Batch> open_together(const Reader<Batch>& batches, OpenOptions options, const Ranks& ranks) {
+template <class AnyBatch>
+Run<AnyBatch> open_together(const Reader<AnyBatch>& batches, OpenOptions options, const Ranks& ranks) {
   if (ranks.count() == 1) return batches.open(options);
   options.share = ranks.share();
-  std::unique_ptr<Run<Batch>> run;
+  std::unique_ptr<Run<AnyBatch>> run;
   std::string own;
   detail::together(ranks, [&] {
-    run = std::make_unique<Run<Batch>>(batches.open(options));
+    run = std::make_unique<Run<AnyBatch>>(batches.open(options));
     own = to_string(run->position());
   });
   const std::string first = ranks.broadcast(own);
@@ -67,6 +68,14 @@ Scores scores_of(Network& network, const Reader<Batch>& batches, const Evaluator
   expect_samples(scores);
   if (!std::isfinite(scores.loss)) throw_not_finite("the test cost");
   return scores;
+}
+
+std::vector<std::string> sparse_columns(const Network& network) {
+  std::vector<std::string> columns;
+  for (const NetworkInput& input : network.inputs()) {
+    if (input.layout == Layout::sparse) columns.push_back(input.column);
+  }
+  return columns;
 }
 
 void swap_values(Scope& scope, std::map<std::string, Tensor>& others) {
@@ -117,11 +126,9 @@ Profile Trainer::train(const Reader<Batch>& batches, std::int64_t passes, const 
     OpenOptions options = open;
     options.pass = state_->pass.number;
     options.from = state_->pass.position;
-    {
-      auto run = open_together(batches, options, options_.ranks);
-      stopped = !train_pass(run, notify);
-      profile += run.profile();
-    }
+    const std::vector<std::string> sparse = sparse_columns(*network_);
+    stopped = sparse.empty() ? !train_pass(batches, options, notify, profile)
+                             : !train_pass(with_transposes(batches, sparse), options, notify, profile);
     if (stopped) break;
     if (state_->pass.number + 1 == first + passes)
       state_->costs.finish(state_->pass.scores.cost().value_or(0), options_.divergence);
@@ -138,14 +145,18 @@ void Trainer::follow_first_rank() {
   *state_ = detail::TrainerState::parse(options_.ranks.broadcast(state_->json()));
 }
 
-bool Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
+template <class AnyBatch>
+bool Trainer::train_pass(const Reader<AnyBatch>& batches, const OpenOptions& open, const EventHandler& notify,
+                         Profile& profile) {
   detail::TrainerState::Pass& pass = state_->pass;
+  auto run = open_together(batches, open, options_.ranks);
+  bool stopped = false;
   for (auto next = run.begin();; ++next) {
     bool has_ended = false;
     detail::together(options_.ranks, [&] { has_ended = next == run.end(); });
     if (has_ended) break;
-    const Batch& batch = *next;
-    if (!options_.ranks.any(batch.size() > 0)) continue;  // All its samples were skipped.
+    const TransposedBatch batch{*next};
+    if (!options_.ranks.any(batch.batch.size() > 0)) continue;  // All its samples were skipped.
     notify(BeginIteration{pass.number, pass.batches});
     const Position position = run.position();  // It may throw, so it comes before the weights change.
     Scores scores = learn(batch, notify);
@@ -153,12 +164,14 @@ bool Trainer::train_pass(Run<Batch>& run, const EventHandler& notify) {
     pass.scores += scores;
     in_step_ = false;
     notify(EndIteration{pass.number, pass.batches++, std::move(scores)});
-    if (is_stopped()) return false;
+    stopped = is_stopped();
+    if (stopped) break;
   }
-  return !is_stopped();
+  profile += run.profile();
+  return !stopped && !is_stopped();
 }
 
-Scores Trainer::learn(const Batch& batch, const EventHandler& notify) {
+Scores Trainer::learn(const TransposedBatch& batch, const EventHandler& notify) {
   keep_statistics_.run(network_->scope());
   const std::uint64_t samples_before = state_->samples;
   const detail::CostWatch costs_before = state_->costs;
@@ -186,13 +199,14 @@ Scores Trainer::learn(const Batch& batch, const EventHandler& notify) {
 }
 
 /// Leaves the whole batch's gradients in the network.
-Scores Trainer::differentiate(const Batch& batch, const Step& step) {
+Scores Trainer::differentiate(const TransposedBatch& given, const Step& step) {
+  const Batch& batch = given.batch;
   Scores own;
   detail::together(options_.ranks, [&] {
     if (batch.size() == 0) return;
-    network_->forward(batch, step);
+    network_->forward(given, step);
     network_->backward();
-    // Scoring waits for the device, so it comes after the backward net has been queued.
+    // A GPU runs the backward net while the CPU scores the batch, and finds the update queued behind it.
     own = score(*network_, batch, options_.evaluator);
   });
   Scores scores = detail::pooled(options_.ranks, own);

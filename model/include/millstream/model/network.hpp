@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "millstream/model/operator.hpp"
+#include "millstream/model/transposed_batch.hpp"
 #include "millstream/pipeline/batch.hpp"
 
 namespace millstream {
@@ -79,7 +80,11 @@ class Network {
 
   /// Runs the whole forward net.
   void forward(const Batch& batch, const Step& step = {});
-  /// After a training `forward`, computes the parameters' gradients, summed over the batch.
+  /// Runs the whole forward net, with the transposes that a reader has made for a training step.
+  void forward(const TransposedBatch& batch, const Step& step);
+  /// After a training `forward`, computes the parameters' gradients, summed over the batch. On a GPU, the
+  /// inputs and results that were read after the last step, such as the losses, are first sent to the CPU.
+  /// Reading them again then waits only for the forward net, and the GPU goes on with the backward one.
   void backward();
   /// Computes one variable for inference. The batch needs only the columns that it depends on.
   Tensor predict(const Batch& batch, const std::string& variable);
@@ -95,8 +100,9 @@ class Network {
 
  private:
   Variable& create(const std::string& name);
-  void feed(const NetworkInput& input, const Batch& source, const Batch& host, bool training);
-  void run(const Net& net, const Batch& batch, const Step& step);
+  void feed(const NetworkInput& input, const Batch& source, const Batch& host);
+  void feed_transpose(const NetworkInput& input, const TransposedBatch& batch);
+  void run(const Net& net, const TransposedBatch& given, const Step& step);
 
   std::uint64_t seed_;
   Scope scope_;
@@ -106,6 +112,7 @@ class Network {
   Loss loss_;
   Net forward_;
   Net backward_;
+  std::vector<std::string> of_batch_;  // The variables that each `forward` writes anew.
   bool trained_last_ = false;
 };
 

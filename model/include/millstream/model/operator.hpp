@@ -13,7 +13,8 @@
 namespace millstream {
 namespace detail {
 class Operation;
-}
+class UpdateQueue;
+}  // namespace detail
 
 /// What an operator may know of the step that it runs in.
 struct Step {
@@ -53,6 +54,8 @@ class Operator {
   static constexpr const char* unwanted = "@EMPTY@";
 
  private:
+  friend detail::UpdateQueue;
+
   std::string type_;
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
@@ -83,6 +86,7 @@ class Net {
   std::set<std::string> outputs() const;
 
   void infer_shapes(Scope& scope) const;
+  /// On a GPU, updates of parameters that do not depend on one another are one launch.
   void run(Scope& scope, const Step& step = {}) const;
   /// Only the operators that `variable` depends on.
   Net leading_to(const std::string& variable) const;

@@ -66,7 +66,7 @@ Operator columns_to_frames(Name x, Name out);
 Operator gru(Name x, Name weight, Name bias, Name out, bool reverse);
 
 // Sequences of unequal lengths are the rows of one matrix, with no padding, and int32 `offsets` cut them
-// apart. These operators plan their work from the offsets on the CPU, and so wait for a GPU.
+// apart. These operators plan their work on the CPU, so they wait for a GPU unless a network fed the offsets.
 
 /// Runs over projected inputs [rows, 4H], in the order candidate, input, forget, output. `weight` is [H, 4H].
 /// There are no peepholes.

@@ -14,7 +14,8 @@
 namespace millstream {
 namespace detail {
 class Backend;
-}
+class Download;
+}  // namespace detail
 
 /// A tensor that operators write. Its memory only grows, so a steady run allocates none.
 class Variable {
@@ -45,6 +46,9 @@ class Variable {
 
   /// For operators: the values on the CPU, if whoever assigned them left a copy. `resize` drops it.
   friend std::optional<Tensor>& known_values(Variable& variable) { return variable.known_; }
+  /// For networks: if the variable has been read since the last such call, starts to copy it to the CPU. The
+  /// next `read` then does not wait for the work that is queued in between, which must not change the values.
+  friend void read_ahead(Variable& variable);
 
  private:
   void* data(DType expected) const;
@@ -55,6 +59,10 @@ class Variable {
   DType dtype_ = DType::float32;
   Shape shape_ = {0};
   std::optional<Tensor> known_;
+
+  std::shared_ptr<detail::Download> download_;
+  mutable bool was_read_ = false;
+  mutable bool is_downloading_ = false;
 };
 
 struct ScopeOptions {

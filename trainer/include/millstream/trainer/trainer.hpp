@@ -93,11 +93,13 @@ class Trainer {
 
  private:
   void follow_first_rank();
-  /// False if it was stopped.
-  bool train_pass(Run<Batch>& run, const EventHandler& notify);
+  /// Adds the reader's profile to `profile`. False if it was stopped.
+  template <class AnyBatch>
+  bool train_pass(const Reader<AnyBatch>& batches, const OpenOptions& open, const EventHandler& notify,
+                  Profile& profile);
   bool is_stopped() const { return options_.ranks.any(stopping_); }
-  Scores learn(const Batch& batch, const EventHandler& notify);
-  Scores differentiate(const Batch& batch, const Step& step);
+  Scores learn(const TransposedBatch& batch, const EventHandler& notify);
+  Scores differentiate(const TransposedBatch& given, const Step& step);
   void end_pass(const EventHandler& notify);
   std::set<std::string> private_state() const;
 
