@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core
+from ._normalization import AnyChain, Normalization, deferred
 from ._values import Sample
 
 
@@ -38,16 +39,24 @@ class Delivery:
         gpu = int(number) if number else torch.cuda.current_device()
         return gpu, torch.cuda.current_stream(gpu).cuda_stream
 
+    def divide(self, chain: AnyChain) -> tuple[AnyChain, list[Normalization]]:
+        """The chain that the engine is to run, and what torch is to do after it on the GPU."""
+        return deferred(chain) if self.device != "cpu" and self.arrays == "torch" else (chain, [])
+
     def stage(self, batches: Any, target: tuple[int | None, int]) -> Any:
         """Ends the engine's chain with the prefetch that takes its batches there."""
         return _core.deliver(batches, self.prefetch, *target, self.device == "cpu")
 
-    def converted(self, batch: Sample) -> Sample:
+    def converted(self, batch: Sample, left: list[Normalization]) -> Sample:
         if self.arrays != "torch":
             return batch
         from torch.utils.dlpack import from_dlpack
 
-        return {name: from_dlpack(array) for name, array in batch.items()}
+        tensors = {name: from_dlpack(array) for name, array in batch.items()}
+        for normalization in left:
+            if normalization.field in tensors:
+                tensors[normalization.field] = normalization(tensors[normalization.field])
+        return tensors
 
 
 def _torch_uses_cuda() -> bool:

@@ -32,7 +32,7 @@ class Loader:
         seed: Decides every random draw. All ranks need the same one.
         arrays: "numpy", "torch", or "dlpack" for an `Array` that any library can take.
         device: "cpu", "cuda" or "cuda:N". Copies to a GPU are made ahead, and the current
-            stream waits for them.
+            stream waits for them. For torch, images cross as uint8 and are normalised there.
         pin_memory: Leaves batches for the CPU in pinned memory, for copies of your own.
         prefetch: How many batches to keep ready, beyond what keeps the threads busy.
         threads: 0 is one for each core, divided among the ranks of this machine.
@@ -72,8 +72,8 @@ class Loader:
         timeline: bool = False,
         chunk_size: int = 0,
     ) -> None:
-        self._chain = _batched(reader, batch_size, drop_last)
         self._delivery = Delivery(arrays, str(device), pin_memory, prefetch)
+        self._chain, self._left = self._delivery.divide(_batched(reader, batch_size, drop_last))
         if isinstance(self._chain, Reader) and (arrays, pin_memory) != ("numpy", False):
             raise ValueError("arrays, device and pin_memory are for batches: give a batch_size")
         if (rank is None) != (ranks is None):
@@ -245,7 +245,7 @@ class Loader:
         try:
             while (item := run.next(self._delivery.arrays == "numpy")) is not None:
                 empty = False
-                yield self._delivery.converted(item)
+                yield self._delivery.converted(item, self._left)
                 del item  # Its memory may serve for the batch that is awaited.
                 patience.renew()
             return empty and run.finished()

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "binding.hpp"
+#include "millstream/pipeline/map.hpp"
 #include "millstream/readers/affine.hpp"
 #include "millstream/readers/augment.hpp"
 #include "millstream/readers/color.hpp"
@@ -169,6 +170,20 @@ void bind_floats(nb::module_& module) {
     const std::size_t place = place_among("normalize: dtype", dtype, {"float32", "float16", "bfloat16"});
     const auto axes = choice<ImageLayout>("normalize: layout", layout, {"hwc", "chw"});
     return input | normalize({mean, deviation, axes, dtypes.at(place)}, field);
+  });
+  // After `normalize`, leaves its arithmetic to the consumer, who thus gets the same batches in the end.
+  module.def("keep_levels", [](const Records& input, Text field) {
+    const auto unwrap = [field](Record& record, const Tag&, const detail::Context&) {
+      auto sample = detail::input_in<NormalizedImage>(record[field], field);
+      if (sample.layout == ImageLayout::chw) {
+        record[field] = PlanarImage{std::move(sample.image)};
+      } else {
+        record[field] = std::move(sample.image);
+      }
+      return std::move(record);
+    };
+    return detail::add_map(input, {.name = "keep_levels"}, unwrap,
+                           {.transparent = true, .names_no_file = true});
   });
   module.def("channels_first",
              [](const Records& input, Text field) { return input | channels_first(field); });
