@@ -8,7 +8,7 @@ target_compile_definitions(test_support PRIVATE SHARED_DATA="${MILLSTREAM_TEST_D
 target_link_libraries(test_support PUBLIC millstream::pipeline GTest::gmock PRIVATE TBB::tbb)
 
 # These judge where time goes, or have ranks that spin while they wait, so no other test runs beside them.
-set(alone "Verdict.*:Profile*:ManyRanks.*:StandIn.TwoRanks*")
+set(alone "Verdict.*:Profile*:ManyRanks.*:TwoGpuRanks.*")
 
 # One program per folder, made of every test file under it.
 function(millstream_tests folder)
@@ -41,6 +41,10 @@ add_dependencies(tools_tests millstream example_predict_digit example_own_model)
 add_library(plain_file_system MODULE support/plain_file_system.cpp)
 target_compile_definitions(tools_tests PRIVATE PLAIN_FILE_SYSTEM="$<TARGET_FILE:plain_file_system>")
 add_dependencies(tools_tests plain_file_system)
+add_executable(lone_rank support/lone_rank.cpp)
+target_link_libraries(lone_rank PRIVATE millstream::trainer)
+target_compile_definitions(tools_tests PRIVATE LONE_RANK="$<TARGET_FILE:lone_rank>")
+add_dependencies(tools_tests lone_rank)
 millstream_tests(gpu millstream::tasks)
 
 # The fast path for JPEG is judged against the plain one, and both are private.

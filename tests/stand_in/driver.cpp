@@ -1,7 +1,10 @@
-// The calls of NVIDIA's libcuda.so.1 that the driver module makes.
+// The calls of NVIDIA's libcuda.so.1 that the driver module makes. STAND_IN_DRIVER in the environment is
+// the number of an error for cuInit to give.
 
 #include <bit>
+#include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "device.hpp"
 
@@ -34,7 +37,10 @@ CUresult give_memory(Address* out, std::size_t bytes, bool on_device) {
 bool stand_in::is_current() { return contexts_entered > 0; }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned) {
+  const char* error = secure_getenv("STAND_IN_DRIVER");
+  return error != nullptr ? static_cast<CUresult>(std::stoi(error)) : CUDA_SUCCESS;
+}
 CUresult cuGetErrorString(CUresult, const char** text) { return give(text, "the stand-in refused"); }
 CUresult cuDriverGetVersion(int* version) { return give(version, 13010); }
 CUresult cuDeviceGetCount(int* count) { return give(count, 2); }

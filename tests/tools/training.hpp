@@ -1,6 +1,7 @@
 #pragma once
 
 #include "millstream/pipeline/random.hpp"
+#include "millstream/trainer/checkpoint.hpp"
 #include "support/idx.hpp"
 #include "tools/command.hpp"
 
@@ -93,6 +94,20 @@ class Training : public Command {
     return "timeout 120 " MPIEXEC
            " --quiet --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
            std::to_string(ranks);
+  }
+
+  /// Between the parameters of two runs' latest checkpoints.
+  float largest_difference(const std::string& run, const std::string& other) const {
+    const auto first = ms::Checkpoint::load(folder / (run + "/latest.tar.gz"));
+    const auto second = ms::Checkpoint::load(folder / (other + "/latest.tar.gz"));
+    float largest = 0;
+    for (const ms::Parameter& parameter : first.parameters()) {
+      const ms::Tensor a = first.values(parameter);
+      const ms::Tensor b = second.values(parameter);
+      for (std::size_t i = 0; i < a.size(); ++i)
+        largest = std::max(largest, std::abs(a.values<float>()[i] - b.values<float>()[i]));
+    }
+    return largest;
   }
 
   bool exists(const std::string& name) const { return std::filesystem::exists(folder / name); }

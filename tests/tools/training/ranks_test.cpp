@@ -1,4 +1,3 @@
-#include "millstream/trainer/checkpoint.hpp"
 #include "tools/training.hpp"
 
 namespace {
@@ -7,19 +6,6 @@ class ManyRanks : public Training {
  public:
   void SetUp() override {
     if (std::string_view(MPIEXEC).empty()) GTEST_SKIP() << "built without MPI";
-  }
-
-  float largest_difference(const std::string& run, const std::string& other) const {
-    const auto first = ms::Checkpoint::load(folder / (run + "/latest.tar.gz"));
-    const auto second = ms::Checkpoint::load(folder / (other + "/latest.tar.gz"));
-    float largest = 0;
-    for (const ms::Parameter& parameter : first.parameters()) {
-      const ms::Tensor a = first.values(parameter);
-      const ms::Tensor b = second.values(parameter);
-      for (std::size_t i = 0; i < a.size(); ++i)
-        largest = std::max(largest, std::abs(a.values<float>()[i] - b.values<float>()[i]));
-    }
-    return largest;
   }
 };
 
@@ -124,8 +110,58 @@ TEST_F(ManyRanks, RefuseToDisagreeOrToRunApart) {
           on_ranks(1))
           .log,
       HasSubstr("rank 1: here passes is 2"));
-  EXPECT_THAT(run(train, "SLURM_STEP_NUM_TASKS=4").log,
-              HasSubstr("4 processes were launched, but MPI has joined 1"));
+  EXPECT_THAT(run(train, "PMI_SIZE=4").log, HasSubstr("4 processes were launched, but MPI has joined 1"));
+
+  const Outcome without_pmix = run(train, "SLURM_STEP_NUM_TASKS=4");
+  EXPECT_EQ(without_pmix.status, 1);
+  EXPECT_THAT(without_pmix.log, testing::StartsWith("srun has started these ranks without PMIx"));
+  EXPECT_THAT(without_pmix.log, HasSubstr("srun --mpi=pmix"));
+
+  for (const std::string around : {"", "SLURM_STEP_NUM_TASKS=2 TORCHELASTIC_RUN_ID=a "}) {
+    const Outcome under_torchrun = run(train, around + "RANK=0 WORLD_SIZE=4");
+    EXPECT_EQ(under_torchrun.status, 1);
+    EXPECT_THAT(under_torchrun.log,
+                testing::AllOf(HasSubstr("mpirun"), HasSubstr("millstream.torch.DataLoader")));
+  }
+}
+
+TEST_F(ManyRanks, EndWhenOneIsFrozenAndNameIt) {
+  write_clicks(4000);
+  folder.write("frozen.sh", R"(
+    if [ "$OMPI_COMM_WORLD_RANK" = "$1" ]; then
+      (until [ -s "run$1/metrics.jsonl" ]; do sleep 0.01; done; kill -STOP $$) &
+    fi
+    shift; exec "$@")");
+  for (const std::string rank : {"0", "1"}) {
+    const Outcome outcome =
+        run("train ctr --train clicks.txt --device cpu --batch-size 8 --passes 1000 --stuck-minutes 0.01 "
+            "--out run" +
+                rank,
+            on_ranks(2) + " sh frozen.sh " + rank);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.log,
+                testing::ContainsRegex("the job is stuck.* rank " + rank + " on [^ ]+ [a-z]+ not answer"));
+  }
+}
+
+TEST_F(ManyRanks, WaitForOneThatWorksButNotForOneThatIsIdle) {
+  const auto alone = [this](const std::string& what) {
+    return shell(on_ranks(2) + " '" LONE_RANK "' " + what);
+  };
+  for (const char* work : {"0 computes", "1 computes", "0 writes"}) {
+    const Outcome outcome = alone(work);
+    EXPECT_EQ(outcome.status, 0) << work << ": " << outcome.log;
+  }
+  for (const std::string rank : {"0", "1"}) {
+    const Outcome outcome = alone(rank + " reads");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.log,
+                testing::ContainsRegex("no rank has worked for 0.5 s: rank " + rank + " on [^ ]+ is idle\n"));
+  }
+}
+
+TEST_F(ManyRanks, PassTheDoctor) {
+  EXPECT_EQ(result("doctor --device cpu", on_ranks(3))["all_reduce"], "ok on 3 ranks, through MPI");
 }
 
 TEST_F(Training, TrainerCountGivesTheLineForSeveralGpus) {

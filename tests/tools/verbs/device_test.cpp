@@ -1,3 +1,4 @@
+#include "millstream/pipeline/detail/gpu_presence.hpp"
 #include "tools/training.hpp"
 
 namespace {
@@ -22,6 +23,18 @@ TEST_F(Command, WithoutAGpuUsesTheCpuUnlessCudaIsAskedFor) {
   const json doctor = result("doctor", no_gpu);
   EXPECT_EQ(doctor["gpus"], 0);
   EXPECT_GE(doctor["cores"], 1);
+}
+
+TEST_F(Command, FindsAGpuThatHasNoDriver) {
+  const auto add_device = [this](const std::string& name, const char* vendor, const char* kind) {
+    folder.write("pci/" + name + "/vendor", vendor);
+    folder.write("pci/" + name + "/class", kind);
+    return ms::detail::has_nvidia_card(folder / "pci");
+  };
+  EXPECT_FALSE(ms::detail::has_nvidia_card(folder / "pci"));
+  EXPECT_FALSE(add_device("graphics of Intel's", "0x8086\n", "0x030000\n"));
+  EXPECT_FALSE(add_device("bridge of NVIDIA's", "0x10de\n", "0x068000\n"));
+  EXPECT_TRUE(add_device("GPU", "0x10de\n", "0x030200\n"));
 }
 
 TEST_F(Command, LoadsNoNvidiaLibraryToStart) {
@@ -79,6 +92,27 @@ TEST_F(StandIn, APartialCudnnIsFoundBeforeTraining) {
   EXPECT_EQ(fallen_back.status, 0);
   EXPECT_THAT(fallen_back.log,
               HasSubstr("warning: using the CPU, because CUDA cannot be used: libcudnn_heuristic"));
+  EXPECT_THAT(fallen_back.log, HasSubstr("\nhint: install the whole of cuDNN 9\n"));
+}
+
+TEST_F(StandIn, ABrokenDriverIsWarnedOfOnceUnlessTheGpuIsHidden) {
+  write_clicks(8);
+  synth("words", 2);
+  const std::string broken =
+      "env -u CUDA_VISIBLE_DEVICES " + (late_gpu + std::string("STAND_IN_DRIVER=803 "));
+  for (const char* arguments : {"train ctr --train clicks.txt --passes 1 --out run --resume",
+                                "read ocr words/labels.txt --device auto"}) {
+    const Outcome outcome = run(arguments, broken);
+    EXPECT_EQ(outcome.status, 0) << arguments;
+    EXPECT_THAT(outcome.log, testing::StartsWith("warning: using the CPU, because CUDA cannot be used: "));
+    EXPECT_THAT(outcome.log, HasSubstr("\nhint: libcuda must have the version of the kernel's driver"));
+    EXPECT_EQ(outcome.log.rfind("warning"), 0);
+    for (const char* hidden : {"", "-1", "NoDevFiles"}) {
+      EXPECT_THAT(run(arguments, broken + "CUDA_VISIBLE_DEVICES=" + hidden).log,
+                  testing::Not(HasSubstr("warning")));
+    }
+  }
+  EXPECT_EQ(run("doctor", broken).status, 1);
 }
 
 TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
@@ -104,20 +138,78 @@ TEST_F(StandIn, AStepHasFewLaunchesAndWaitsOnlyForItsScores) {
   }
 }
 
-TEST_F(StandIn, TwoRanksLearnWhatTheyDoOnTheCpu) {
-#ifdef STAND_IN_HAS_NCCL
+class StandInNccl : public StandIn {
+ public:
+#ifndef STAND_IN_HAS_NCCL
+  void SetUp() override { GTEST_SKIP() << "built without NCCL"; }
+#endif
+};
+
+TEST_F(StandInNccl, TheDoctorSumsOverTheGpusOfOneProcess) {
+  EXPECT_EQ(result("doctor", late_gpu)["all_reduce"], "ok on 2 GPUs, through NCCL");
+  const Outcome wrong = run("doctor", late_gpu + std::string("STAND_IN_NCCL=miscounts"));
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.log, HasSubstr("an all-reduce through NCCL gave wrong sums"));
+}
+
+class TwoGpuRanks : public StandInNccl {
+ public:
+  void SetUp() override {
+    if (std::string_view(MPIEXEC).empty()) GTEST_SKIP() << "built without MPI";
+    StandInNccl::SetUp();
+  }
+
+  static std::string on_gpus() { return on_ranks(2) + " env " + late_gpu; }
+};
+
+TEST_F(TwoGpuRanks, PassTheDoctor) {
+  EXPECT_EQ(result("doctor", on_gpus())["all_reduce"], "ok on 2 ranks, through MPI and NCCL");
+}
+
+// Of eight samples in batches of seven, the ranks get unequal shares, and then one of them gets none.
+TEST_F(TwoGpuRanks, LearnWhatTheyDoOnTheCpu) {
   for (const auto& [name, arguments] : prepare_models()) {
     std::filesystem::remove_all(folder / "runs");
     const std::string train =
-        "train " + arguments + " --batch-size 2 --optimizer sgd --learning-rate 1e-3 --passes 2";
-    const double on_gpus =
-        result(train + " --out runs/a --device cuda", on_ranks(2) + " env " + late_gpu)["cost"];
-    const double on_cpus = result(train + " --out runs/b --device cpu", on_ranks(2))["cost"];
-    EXPECT_NEAR(on_gpus / on_cpus, 1, 1e-4) << name;
+        "train " + arguments + " --batch-size 7 --optimizer sgd --learning-rate 1e-3 --passes 2";
+    const double with_gpus = result(train + " --out runs/a --device cuda", on_gpus())["cost"];
+    const double with_cpus = result(train + " --out runs/b --device cpu", on_ranks(2))["cost"];
+    EXPECT_NEAR(with_gpus / with_cpus, 1, 1e-4) << name;
+    EXPECT_LT(largest_difference("runs/a", "runs/b"), 1e-4) << name;
   }
-#else
-  GTEST_SKIP() << "built without NCCL";
-#endif
+}
+
+// After one step, whatever had gone through MPI would be the same with an NCCL that sums nothing.
+TEST_F(TwoGpuRanks, SendSparseGradientsAndStatisticsThroughNccl) {
+  const auto models = prepare_models();
+  for (const std::string name : {"ctr", "ocr"}) {
+    const auto trained = [&](const std::string& fault) {
+      result("train " + models.at(name) + " --batch-size 8 --passes 1 --optimizer sgd --out " + name + fault,
+             on_gpus() + "STAND_IN_NCCL=" + fault);
+      return ms::Checkpoint::load(folder / (name + fault + "/latest.tar.gz"));
+    };
+    const ms::Checkpoint summed = trained("none");
+    const ms::Checkpoint apart = trained("miscounts");
+    int compared = 0;
+    for (const ms::Parameter& parameter : summed.parameters()) {
+      if (name == "ocr" && parameter.trainable) continue;
+      EXPECT_NE(summed[parameter.name], apart[parameter.name]) << parameter.name;
+      ++compared;
+    }
+    EXPECT_GT(compared, 1) << name;
+  }
+}
+
+TEST_F(TwoGpuRanks, EndWhenNcclHangsOrFails) {
+  write_clicks(8);
+  const std::string train = "train ctr --train clicks.txt --stuck-minutes 0.01 --out ";
+  const Outcome hung = run(train + "hung", on_gpus() + "STAND_IN_NCCL=hangs");
+  EXPECT_EQ(hung.status, 1);
+  EXPECT_THAT(hung.log, testing::ContainsRegex("the job is stuck.*rank 1 on [^ ]+ waits for its GPU"));
+
+  const Outcome failed = run(train + "failed", on_gpus() + "STAND_IN_NCCL=fails");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.log, HasSubstr("an exchange between GPUs has failed: remote process exited"));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
+#include "device_choice.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/quarantine.hpp"
 
 namespace millstream::command {
@@ -41,20 +41,9 @@ OpenOptions Common::open() const {
 }
 
 NetworkOptions Common::network() const {
-  const NetworkOptions on_cpu{.seed = seed, .scope = {.threads = threads}};
-  if (device == "cpu" || (device == "auto" && Device::best() == Device::cpu())) return on_cpu;
-
-  NetworkOptions on_gpu{.seed = seed};
-  try {
-    // A scheduler may show each rank only its own GPU.
-    on_gpu.scope.device = Device::cuda(ranks.local_rank() % detail::count_gpus());
-    const Scope trial(on_gpu.scope);  // A driver alone is not enough: a model also needs cuBLAS and cuDNN.
-  } catch (const Error& error) {
-    if (device == "cuda") throw;
-    log_on_every_rank(speaker() + "warning: using the CPU, because " + error.what());
-    return on_cpu;
-  }
-  return on_gpu;
+  // A driver alone is not enough: a model also needs cuBLAS and cuDNN.
+  const Device chosen = choose_device(device, [](Device gpu) { const Scope trial({.device = gpu}); }, *this);
+  return {.seed = seed, .scope = {.device = chosen, .threads = threads}};
 }
 
 void expect_rereadable(const std::string& path) {

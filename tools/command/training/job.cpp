@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "interruption.hpp"
+#include "launch.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/quarantine.hpp"
@@ -144,8 +145,7 @@ RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOption
 
 /// On as many ranks, since batch norm and dropout depend on their number.
 std::string command_that_continues(const Training& flags, const Ranks& ranks, bool skipping = false) {
-  return fmt::format("{}{} train {} --out {} --resume{}",
-                     ranks.count() > 1 ? fmt::format("mpirun -np {} ", ranks.count()) : "",
+  return fmt::format("{}{} train {} --out {} --resume{}", launcher_of(ranks),
                      for_a_shell(program_invocation_name), flags.model, for_a_shell(flags.out),
                      skipping ? " --on-error skip" : "");
 }

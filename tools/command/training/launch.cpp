@@ -9,17 +9,38 @@
 namespace millstream::command {
 
 void join_ranks(Common& common) {
-  common.ranks = Ranks::join();
-  if (!common.leads()) silence_log();
   const char* world = secure_getenv("WORLD_SIZE");
-  if (common.ranks.count() == 1 && secure_getenv("RANK") != nullptr && world != nullptr &&
-      std::string_view(world) != "1") {
+  const bool is_one_of_many =
+      secure_getenv("RANK") != nullptr && world != nullptr && std::string_view(world) != "1";
+  // If srun started torchrun, all its children have inherited the same rank of srun's.
+  if (!is_one_of_many || secure_getenv("TORCHELASTIC_RUN_ID") == nullptr) common.ranks = Ranks::join();
+  if (!common.leads()) silence_log();
+  if (is_one_of_many && common.ranks.count() == 1) {
     throw Error(
         fmt::format(
             "RANK is set and WORLD_SIZE is {}, as under torchrun, whose processes cannot train together here",
             world),
-        "launch with mpirun or srun; to train a model in each process, unset WORLD_SIZE");
+        "launch with mpirun or srun; under torchrun, feed a PyTorch program from "
+        "millstream.torch.DataLoader; to train a model in each process, unset WORLD_SIZE");
   }
+}
+
+void add_stuck_minutes(Flags& flags) {
+  using Minutes = std::chrono::duration<double, std::ratio<60>>;
+  double& minutes = flags.keep(Minutes(Ranks::default_timeout).count());
+  flags
+      .real("--stuck-minutes", minutes,
+            "End a job of several ranks when none has worked for so long; 0 is never")
+      .within(0, 1e6)
+      .incidental();
+  flags.once_parsed([&flags, &minutes] { flags.common().ranks.set_timeout(Minutes(minutes)); });
+}
+
+std::string launcher_of(const Ranks& ranks) {
+  if (ranks.count() == 1) return "";
+  const bool by_srun =
+      secure_getenv("SLURM_STEP_NUM_TASKS") != nullptr && secure_getenv("OMPI_COMM_WORLD_SIZE") == nullptr;
+  return fmt::format("{} {} ", by_srun ? "srun --mpi=pmix --ntasks" : "mpirun -np", ranks.count());
 }
 
 }  // namespace millstream::command

@@ -85,6 +85,7 @@ void add_training(Flags& flags, Training& training) {
     join_ranks(flags.common());
     settle_training(flags, training);
   });
+  add_stuck_minutes(flags);
 }
 
 void expect_data_and_folder(const Training& flags) {

@@ -3,10 +3,13 @@
 
 #include <chrono>
 
+#include "flags/device_choice.hpp"
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/model/detail/operator_checks.hpp"
 #include "millstream/pipeline/detail/cores.hpp"
 #include "millstream/pipeline/detail/gpu.hpp"
+#include "millstream/pipeline/detail/gpu_presence.hpp"
+#include "millstream/trainer/detail/all_reduce_check.hpp"
 #include "verbs.hpp"
 
 namespace millstream::command {
@@ -43,6 +46,19 @@ void check_gpu(Device device, Report& report) {
       .tabulate("operators", {"name", "result", "distance from the CPU"}, rows);
 }
 
+void check_gpus_together(int gpus, Report& report) try {
+  detail::check_all_reduce_on_gpus(gpus);
+  report.add("all_reduce", fmt::format("ok on {} GPU{}, through NCCL", gpus, gpus > 1 ? "s" : ""));
+} catch (const RunFault& error) {
+  report.add("all_reduce", error.what());  // One process needs no NCCL.
+}
+
+void check_ranks_together(const Ranks& ranks, Device device, Report& report) {
+  detail::check_all_reduce(ranks, device);
+  report.add("all_reduce", fmt::format("ok on {} ranks, through MPI{}", ranks.count(),
+                                       device == Device::cpu() ? "" : " and NCCL"));
+}
+
 Report examine_machine(const Common& common) {
   Report report;
   report.add("version", MILLSTREAM_VERSION)
@@ -51,19 +67,29 @@ Report examine_machine(const Common& common) {
   report.add("cores", available_cores());
   if (const auto quota = detail::cpu_quota()) report.add("quota", *quota);
 
+  const Ranks& ranks = common.ranks;
   int gpus = 0;
+  Device device;
   try {
     gpus = detail::count_gpus();
     report.add("gpus", gpus);
     for (int index = 0; index < gpus; ++index) {
       report.add(to_string(Device::cuda(index)), detail::open_gpu(Device::cuda(index))->describe());
     }
-    if (common.device != "cpu") check_gpu(Device::cuda(), report);
+    if (common.device != "cpu") {
+      device = own_gpu(ranks, gpus);
+      check_gpu(device, report);
+      if (ranks.count() == 1) check_gpus_together(gpus, report);
+    }
   } catch (const Error& error) {
-    // Having no GPU is a finding, and a fault only if one was asked for.
+    // Having no GPU is a finding, and a fault only if one was asked for or lies idle.
     if (gpus == 0) report.add("gpus", 0).add("cuda", error.what());
-    if (gpus > 0 || common.device == "cuda") report.fail(error);
+    if (gpus > 0 || common.device == "cuda" || (common.device == "auto" && detail::gpu_is_present(error)))
+      report.fail(error);
   }
+  if (ranks.count() == 1) return report;
+  report.throw_if_failed();  // Only the first rank's report is printed.
+  check_ranks_together(ranks, device, report);
   return report;
 }
 
@@ -71,6 +97,10 @@ Report examine_machine(const Common& common) {
 
 Action declare_doctor(Flags& flags) {
   add_device(flags, flags.common().device);
+  flags.once_parsed([&ranks = flags.common().ranks] {
+    ranks = Ranks::join();
+    ranks.set_timeout(std::chrono::minutes(1));
+  });
   return examine_machine;
 }
 

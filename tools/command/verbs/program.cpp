@@ -27,26 +27,37 @@ void occupy_closed_streams() {
   close(number);
 }
 
-int end_with(const Common& common, int status, const std::string& speaker, const char* message,
-             const std::string& hint = "") {
+void complain(const std::string& speaker, const char* message, const std::string& hint) {
   std::string text = speaker + detail::one_line(detail::without_secrets(message)) + '\n';
   if (!hint.empty()) text += "hint: " + detail::one_line(hint) + '\n';
   std::fputs(text.c_str(), stderr);  // In one write, so that the messages of several ranks do not mingle.
+}
+
+int end_with(const Common& common, int status, const std::string& speaker, const char* message,
+             const std::string& hint = "") {
+  complain(speaker, message, hint);
   if (common.ranks.count() > 1) common.ranks.abort(status);
   return status;
 }
 
-void execute(const Action& action, const Common& common) {
+int execute(const Action& action, const Common& common) {
   // The libraries leave this setting to the program. It also binds OpenCV, and allows more threads than
   // cores.
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism,
                                     common.threads > 0 ? common.threads : common.ranks.cores());
   const Report report = action(common);
-  if (!common.leads()) return;
+  if (!common.leads()) return 0;
   const std::string text = common.json ? report.json() : report.text();
   const bool printed = std::fputs(text.c_str(), stdout) != EOF && std::fflush(stdout) == 0;
-  report.throw_if_failed();
+  try {
+    report.throw_if_failed();
+  } catch (const Error& error) {
+    // All ranks have finished, and an abort would bury the message under MPI's own.
+    complain(common.speaker(), error.what(), common.hint_for(error));
+    return 1;
+  }
   if (!printed) detail::throw_file_error("standard output");
+  return 0;
 }
 
 }  // namespace
@@ -59,8 +70,8 @@ int run_program(int argc, const char* const* argv, const std::vector<Model>& mod
   try {
     const std::vector<Verb> verbs = all_verbs(models, {argv, argv + argc});
     CommandLine line(verbs, common);
-    if (const Action action = line.parse(argc, argv)) execute(action, common);
-    return 0;
+    const Action action = line.parse(argc, argv);
+    return action ? execute(action, common) : 0;
   } catch (const RankFailure& error) {
     return end_with(common, 1, fmt::format("rank {}: ", error.rank()), error.what(), common.hint_for(error));
   } catch (const Error& error) {

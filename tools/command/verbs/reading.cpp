@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <optional>
 
+#include "flags/device_choice.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/pipeline/detail/gpu.hpp"
 #include "output/exports.hpp"
 #include "profiling.hpp"
 
@@ -30,10 +32,7 @@ std::optional<Position> parse_position(const std::string& text, const Reading& f
 
 }  // namespace
 
-Device Reading::target() const {
-  if (device == "cpu") return Device::cpu();
-  return device == "cuda" ? Device::cuda() : Device::best();
-}
+Device Reading::target() const { return choose_device(device, detail::open_gpu); }
 
 void Reading::expect_fit(const std::string& input) const {
   if (passes > 1 || (profiling && profiling->threads.size() > 1)) expect_rereadable(input);

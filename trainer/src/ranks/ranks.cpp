@@ -64,7 +64,17 @@ Ranks Ranks::join() {
     throw Error(fmt::format("{} processes were launched, but MPI has joined {}", launched, joined),
                 "use the mpirun of the MPI that Millstream was built with, or srun --mpi=pmix");
   }
+  transport->set_timeout(default_timeout);
   return Ranks(std::move(transport));
+}
+
+void Ranks::set_timeout(std::chrono::duration<double> timeout) const {
+  detail::require(timeout.count() >= 0 && timeout <= std::chrono::years(10),
+                  "the ranks' timeout must be from 0 to 10 years");
+  if (!transport_) return;
+  auto seconds = static_cast<float>(rank() == 0 ? timeout.count() : 0);
+  transport_->sum({&seconds, 1});
+  transport_->set_timeout(std::chrono::duration<double>(seconds));
 }
 
 int Ranks::cores() const { return std::min(available_cores(), own_cores_); }

@@ -27,6 +27,10 @@ class Replica {
  private:
   void sum_whole_gradients(bool has_own);
   void merge_rows(const std::string& rows, const std::vector<Parameter>& tables, bool has_own);
+  void sum_rows_on_gpus(const std::vector<Parameter>& tables, const std::vector<std::int32_t>& places,
+                        std::size_t count);
+  void sum_rows_on_cpus(const std::vector<Parameter>& tables, const std::vector<std::int32_t>& places,
+                        std::size_t count, bool has_own);
   void average_statistics(float weight);
 
   Network* network_;

@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "gpu/cuda/module.hpp"
+#include "millstream/pipeline/detail/gpu_presence.hpp"
 
 // The header would call for a later version of this, which only drivers since CUDA 12.8 have.
 #undef cuEventElapsedTime
@@ -28,6 +29,26 @@ std::string describe(CUresult status) {
 void check(CUresult status, const char* call) {
   if (status == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfGpuMemory();
   if (status != CUDA_SUCCESS) throw Error(fmt::format("{}: {}", call, describe(status)));
+}
+
+[[noreturn]] void throw_unusable(CUresult status) {
+  const std::string cause = "CUDA cannot be used: " + describe(status);
+  switch (status) {
+    case CUDA_ERROR_NO_DEVICE:
+      throw Error(cause, "load NVIDIA's kernel driver, or ask the scheduler or the container for a GPU");
+    case CUDA_ERROR_STUB_LIBRARY:
+      throw Error(cause, "install NVIDIA's driver, and take the toolkit's stubs out of LD_LIBRARY_PATH");
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+      throw BrokenDriver(cause,
+                         "libcuda must have the version of the kernel's driver: restart the machine after an "
+                         "upgrade, or take another libcuda out of LD_LIBRARY_PATH");
+    case CUDA_ERROR_SYSTEM_NOT_READY:
+      throw BrokenDriver(cause, "a machine with NVSwitch needs the service nvidia-fabricmanager");
+    default:
+      throw BrokenDriver(cause,
+                         "nvidia-smi must list the GPU; if it does not, install NVIDIA's driver again");
+  }
 }
 
 class Entered {
@@ -172,8 +193,7 @@ int millstream_count_gpus() {
   CUresult status = cuInit(0);
   if (status == CUDA_SUCCESS) status = cuDeviceGetCount(&count);
   if (status == CUDA_SUCCESS && count == 0) status = CUDA_ERROR_NO_DEVICE;
-  if (status != CUDA_SUCCESS)
-    throw millstream::Error("CUDA cannot be used: " + millstream::detail::describe(status));
+  if (status != CUDA_SUCCESS) millstream::detail::throw_unusable(status);
   return count;
 }
 

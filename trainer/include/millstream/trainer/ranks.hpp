@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <climits>
 #include <memory>
 #include <string>
@@ -28,6 +29,12 @@ class Ranks {
   /// unless the program had initialised MPI itself, the last handle finalises it.
   static Ranks join();
 
+  static constexpr std::chrono::minutes default_timeout{10};
+  /// The job is ended, with a message and status 1, once no rank has computed, read or written for this long.
+  /// Waiting for another rank or for a GPU that hangs is no such work. 0 is no limit. All ranks call this
+  /// together, and take rank 0's value. A program that initialised MPI itself has no limit.
+  void set_timeout(std::chrono::duration<double> timeout) const;
+
   int rank() const { return share_.rank; }
   int count() const { return share_.ranks; }
   Share share() const { return share_; }
@@ -42,7 +49,7 @@ class Ranks {
   std::string broadcast(std::string bytes) const;
   bool any(bool condition) const;
 
-  /// Ends every rank's process. One that fails must call this, or the others may wait for it for ever.
+  /// Ends every rank's process. One that fails must call this, or the others wait for it.
   [[noreturn]] void abort(int status) const;
 
   friend detail::Transport& transport_of(const Ranks& ranks) { return *ranks.transport_; }
