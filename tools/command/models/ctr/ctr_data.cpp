@@ -4,6 +4,7 @@
 #include "millstream/datasets/avazu.hpp"
 #include "millstream/datasets/detail/path_beside.hpp"
 #include "millstream/pipeline/detail/files.hpp"
+#include "millstream/tasks/model_kind.hpp"
 
 namespace millstream::command {
 namespace {
@@ -53,6 +54,26 @@ std::filesystem::path meta_file_for(const std::string& lines, const std::string&
   if (detail::kind_of(beside) != FileKind::absent) return beside;
   throw Error({lines}, {}, std::string("there is no ") + CtrDimensions::file_name + " beside it",
               "name one with --meta");
+}
+
+CtrSettings prepared_settings(const std::string& lines, const std::string& given_meta) {
+  const std::string meta = meta_file_for(lines, given_meta);
+  CtrSettings settings{CtrDimensions::load(meta)};
+  const std::string encoder = detail::path_beside(meta, AvazuEncoder::file_name);
+  if (detail::kind_of(encoder) == FileKind::absent) return settings;
+  settings.encoder = AvazuEncoder::load(encoder);
+  if (settings.encoder->dimensions() != settings.dimensions)
+    throw Error({encoder}, {}, "it gives other dimensions than " + meta, "prepare the data again");
+  return settings;
+}
+
+// Weights are by index, and another encoder gives the indices other meanings.
+void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines) {
+  if (!settings.encoder || model_kind(start) != "ctr") return;
+  const auto theirs = Ctr::load(start).settings().encoder;
+  if (theirs && theirs->text() != settings.encoder->text())
+    throw Error({lines}, {}, "it was prepared with another encoder than that of " + start.file(),
+                "give --train the lines that the checkpoint was trained on, or start without --init");
 }
 
 Action declare_prepare_avazu(Flags& flags) {

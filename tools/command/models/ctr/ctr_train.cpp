@@ -3,10 +3,7 @@
 
 #include "ctr.hpp"
 #include "millstream/command/job.hpp"
-#include "millstream/datasets/detail/path_beside.hpp"
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/ctr.hpp"
-#include "millstream/tasks/model_kind.hpp"
 
 namespace millstream::command {
 namespace {
@@ -45,30 +42,14 @@ struct TrainCtr {
   bool as_published = false;
 };
 
-/// Weights are by index, and another encoder gives the indices other meanings.
-void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines) {
-  if (!settings.encoder || model_kind(start) != "ctr") return;
-  const std::optional<AvazuEncoder> theirs = Ctr::load(start).settings().encoder;
-  if (theirs && theirs->text() != settings.encoder->text())
-    throw Error({lines}, {}, "it was prepared with another encoder than that of " + start.file(),
-                "give --train the lines that the checkpoint was trained on, or start without --init");
-}
-
 Report run(const TrainCtr& flags, const Common& common) {
   const Training& training = flags.training;
   detail::require(flags.prefix.empty() || !training.preset.empty(),
                   "--checkpoint-prefix needs --preset paddle");
   expect_data_and_folder(training);
 
-  const fs::path meta = meta_file_for(training.train, flags.meta);
-  CtrSettings settings{CtrDimensions::load(meta), {flags.model_type == "regression", flags.as_published}};
-  if (const fs::path encoder = detail::path_beside(meta.native(), AvazuEncoder::file_name);
-      detail::kind_of(encoder) != FileKind::absent) {
-    settings.encoder = AvazuEncoder::load(encoder);
-    if (settings.encoder->dimensions() != settings.dimensions)
-      throw Error({encoder.native()}, {}, "it gives other dimensions than " + meta.native(),
-                  "prepare the data again");
-  }
+  CtrSettings settings = prepared_settings(training.train, flags.meta);
+  settings.architecture = {flags.model_type == "regression", flags.as_published};
   const std::optional<Checkpoint> start = starting_checkpoint(training);
   if (start) expect_same_encoder(*start, settings, training.train);
   Ctr ctr(settings, common.network());
@@ -103,7 +84,7 @@ void add_model_type(Flags& flags, std::string& type) {
 Action declare_train_ctr(Flags& flags) {
   auto& own = flags.keep<TrainCtr>();
   flags.path(train_flag, own.training.train, "FILE",
-             "The lines to learn from, as 'prepare avazu' writes them");
+             "The lines to learn from, as 'prepare table' writes them");
   add_training(flags, own.training);
   flags.path("--meta,--data_meta_file", own.meta, "FILE",
              "The dimensions; by default data.meta.txt beside those lines");
