@@ -43,7 +43,10 @@ struct AdaGradUpdate {
   MILLSTREAM_SHARED void operator()(Index i) const {
     const Index at = weights.place(i);
     square[at] += weights.clipped(i) * weights.clipped(i);
-    weights.values[at] -= rate * weights.slope(i, at) / std::sqrt(square[at] + epsilon);
+    // A weight that has had little gradient has a tiny root, and L2 would throw it past 0, further each time.
+    const float root = std::sqrt(square[at] + epsilon);
+    const float least = rate * weights.l2;
+    weights.values[at] -= rate * weights.slope(i, at) / (root < least ? least : root);
   }
 };
 

@@ -27,6 +27,17 @@ TEST(Optimizer, SparseAndDenseUpdatesAgree) {
   }
 }
 
+TEST(Optimizer, AdaGradsL2NeverCarriesAWeightPastZero) {
+  // An empty row gives the first matrix no gradient, so only L2 moves it: by rate * l2 / 0.001 of itself.
+  for (const auto& [l2, remaining] : {std::pair{0.002, 0.9F}, {0.03, 0.0F}, {100.0, 0.0F}}) {
+    ms::Network network = regression_network();
+    network.scope()[first_weight].fill(1);
+    ms::Trainer(network, {.optimizer = ms::AdaGrad{0.05}, .restraints = {.l2 = l2}})
+        .train(ms::items<Features>({{.target = 1}}) | ms::batch(1), 1);
+    EXPECT_THAT(values_of(network, first_weight), testing::Each(testing::FloatNear(remaining, 1e-6F))) << l2;
+  }
+}
+
 TEST(Optimizer, AParametersOwnRateAndThresholdHold) {
   ms::Network network = regression_network();
   const std::string bias = "___fc_layer_1__.wbias";
