@@ -100,6 +100,7 @@ Action declare_train(Flags& flags) {
     Job job = job_for(points, points.batches(training.train, true, training.batch_size, training.shuffle));
     job.samples = survey(job.train, training.train, common);
     if (!training.test.empty()) job.test = points.batches(training.test, true, training.batch_size);
+    job.score = "accuracy";
     return train(job, training, common);
   };
 }

@@ -1,7 +1,8 @@
 millstream_library(trainer
   FOLDERS checkpoint ranks loop
   USES millstream::model
-  PRIVATE LibArchive::LibArchive external::eigen external::protozero external::xxhash nlohmann_json::nlohmann_json)
+  PRIVATE LibArchive::LibArchive ZLIB::ZLIB external::deflate external::eigen external::protozero external::xxhash
+          nlohmann_json::nlohmann_json)
 
 if(MPI_CXX_FOUND)
   millstream_module(mpi SOURCES src/ranks/modules/mpi.cpp PRIVATE MPI::MPI_CXX)

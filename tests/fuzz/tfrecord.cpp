@@ -1,11 +1,10 @@
 // A TFRecord file is refused, or gives records that account for all its bytes.
 
-#include <bit>
 #include <cstring>
 
 #include "harness.hpp"
+#include "millstream/pipeline/detail/crc32c.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "shards/crc32c.hpp"
 #include "shards/sample_file.hpp"
 
 namespace {
@@ -14,7 +13,7 @@ namespace {
 std::string with_sound_lengths(std::string file) {
   for (std::size_t at = 0; at + 12 <= file.size();) {
     const std::string_view length = std::string_view(file).substr(at, 8);
-    const std::uint32_t checksum = std::rotr(ms::detail::crc32c(length), 15) + 0xa282ead8U;
+    const std::uint32_t checksum = ms::detail::masked_crc32c(length);
     std::memcpy(&file[at + 8], &checksum, sizeof checksum);
     at += 16 + std::min<std::uint64_t>(ms::detail::number_in<std::uint64_t>(length), file.size());
   }

@@ -1,5 +1,8 @@
 #include "millstream/model/ctr_network.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "millstream/model/layers.hpp"
 
 namespace millstream {
@@ -24,6 +27,15 @@ CtrOutputs build_ctr_network(Network& network, std::int32_t deep_width, std::int
   network.set_loss(architecture.regression ? layers::squared_error(network, probability, "click")
                                            : layers::logistic_loss(network, logit, "click"));
   return {logit, probability};
+}
+
+void start_ctr_network_at(Network& network, double clicks, std::uint64_t samples) {
+  const auto count = static_cast<double>(samples);
+  const double clicked = std::clamp(clicks, 0.0, count);  // A regression's clicks may be any numbers.
+  Scope& scope = network.scope();
+  scope["_dnn-fc-2.w0"].fill(0);
+  scope["___fc_layer_2__.w0"].fill(1);
+  scope["___fc_layer_2__.wbias"].fill(static_cast<float>(std::log((clicked + 1) / (count - clicked + 1))));
 }
 
 }  // namespace millstream

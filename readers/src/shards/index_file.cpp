@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "millstream/pipeline/detail/crc32c.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/detail/shard_images.hpp"
 #include "millstream/readers/file.hpp"
-#include "shards/crc32c.hpp"
 
 namespace millstream::detail {
 namespace {

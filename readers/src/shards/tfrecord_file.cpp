@@ -1,20 +1,18 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <utility>
 
 #include "millstream/pipeline/detail/byte_stream.hpp"
+#include "millstream/pipeline/detail/crc32c.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "shards/bytes_file.hpp"
-#include "shards/crc32c.hpp"
 #include "shards/sample_file.hpp"
 
 namespace millstream::detail {
 namespace {
 
-/// TensorFlow stores a CRC rotated and offset.
 bool has_checksum(std::string_view bytes, std::string_view stored) {
-  return std::rotr(crc32c(bytes), 15) + 0xa282ead8U == number_in<std::uint32_t>(stored);
+  return masked_crc32c(bytes) == number_in<std::uint32_t>(stored);
 }
 
 /// A record is its length as a u64, that length's checksum, the data, and the data's checksum.

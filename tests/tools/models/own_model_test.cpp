@@ -25,7 +25,7 @@ TEST_F(OwnModel, IsTrainedScoredAndUsedByTheCommandsVerbs) {
   write_points("test.txt", 60);
   const json trained = result("train points --train train.txt --test test.txt --classes 3 --out run");
   EXPECT_GE(trained["accuracy"], 0.95);
-  const json scores = result("eval run/latest.tar.gz test.txt");
+  const json scores = result("eval run/best.tar.gz test.txt");
   EXPECT_EQ(scores["accuracy"], trained["accuracy"]);
   EXPECT_EQ(scores["samples"], 60);
 

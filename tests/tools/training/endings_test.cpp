@@ -68,7 +68,7 @@ TEST_F(Endings, EveryEarlyEndKeepsTheLastUpdateAndResumesAsAnUnbrokenRun) {
     line = "train ocr --out broken --resume";
   }
   EXPECT_EQ(result("train ocr --out broken --resume")["weights_digest"], unbroken["weights_digest"]);
-  EXPECT_EQ(shell("diff -r -x settings.toml broken unbroken").out, "");
+  EXPECT_EQ(shell("diff -r -x settings.toml -x 'events.*' broken unbroken").out, "");
 }
 
 TEST_F(Endings, ABadSampleGivesTheCommandThatContinues) {
@@ -94,7 +94,7 @@ TEST_F(Endings, ALogThatIsFullOrClosedStopsNothing) {
   for (const std::string log : {"2>/dev/full", "2>&-", "2> >(true)"}) {
     folder.write("line.sh", line + log);
     EXPECT_EQ(shell("bash line.sh").status, 0) << log;
-    EXPECT_EQ(shell("diff -r -x settings.toml run logged").out, "") << log;
+    EXPECT_EQ(shell("diff -r -x settings.toml -x 'events.*' run logged").out, "") << log;
   }
 }
 
@@ -128,7 +128,8 @@ TEST_F(Endings, WorksWithoutFlockAndNeverMixesTwoTrainers) {
   const std::string train = "train ctr --train clicks.txt --batch-size 1 --log-period 1 --schedule constant ";
   result(train + "--passes 1 --out alone", plain);
   EXPECT_EQ(shell("ls -A alone").out,
-            "best.tar.gz\nlatest.tar.gz\nmetrics.jsonl\nsettings.toml\nstep_000002000.tar.gz\n");
+            "best.tar.gz\nevents.out.tfevents.000000.millstream\nlatest.tar.gz\nmetrics.jsonl\nsettings."
+            "toml\nstep_000002000.tar.gz\n");
 
   // One that is refused leaves the first alone. One that resumes takes the folder over.
   const std::string second = "'" COMMAND "' " + train + "--out broken";

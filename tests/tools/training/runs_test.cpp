@@ -24,7 +24,7 @@ class Runs : public Training {
       killed += signal_at_line(flags + "broken", "KILL", line) == 137 ? 1 : 0;
     EXPECT_GT(killed, 0);
     EXPECT_EQ(result(flags + "broken")["weights_digest"], unbroken["weights_digest"]);
-    EXPECT_EQ(shell("diff -r -x settings.toml broken unbroken").out, "");
+    EXPECT_EQ(shell("diff -r -x settings.toml -x 'events.*' broken unbroken").out, "");
   }
 };
 

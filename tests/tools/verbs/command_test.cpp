@@ -21,7 +21,7 @@ TEST_F(Command, TrainsAModelThatReadsFromItsCheckpointAlone) {
               testing::ContainsRegex("pass 2/12, batch 25: cost [0-9.]+, [0-9]+ samples/s, [0-9:]+ left\n"));
   EXPECT_THAT(folder.read("run/dictionary.txt"), testing::EndsWith("<unk>\t0\n"));
 
-  std::filesystem::rename(folder / "run/latest.tar.gz", folder / "model");
+  std::filesystem::rename(folder / "run/best.tar.gz", folder / "model");
   std::filesystem::remove_all(folder / "run");
   EXPECT_EQ(result("eval model test/labels.txt --batch-size 7")["accuracy"], trained["accuracy"]);
 

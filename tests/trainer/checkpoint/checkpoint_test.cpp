@@ -1,6 +1,7 @@
 #include "millstream/trainer/checkpoint.hpp"
 
 #include "millstream/model/layers.hpp"
+#include "millstream/pipeline/random.hpp"
 #include "millstream/pipeline/storage.hpp"
 #include "support/support.hpp"
 
@@ -31,6 +32,28 @@ TEST(Checkpoint, KeepsWeightsAndMembersInTheSameBytesEachTime) {
   EXPECT_EQ(loaded[long_name], "notes");
   loaded.save(folder / "b");
   EXPECT_EQ(folder.read("new/a"), folder.read("b"));
+}
+
+TEST(Checkpoint, GzipItselfUnpacksEveryMixOfZerosAndOtherBytes) {
+  ms::Random random({22});
+  std::string contents;
+  const auto add = [&](std::uint64_t zeros, std::uint64_t others) {
+    contents.append(zeros, '\0');
+    for (std::uint64_t i = 0; i < others; ++i) contents += static_cast<char>(random.below(256));
+  };
+  for (std::uint64_t zeros = 0; zeros < 1100; zeros += 4) add(zeros, 4);  // Every length of a last match.
+  for (int i = 0; i < 200; ++i)
+    add(random.below(1U << random.below(18)), random.below(1U << random.below(13)));
+  add(1'000'000, 140'001);
+
+  const Folder folder;
+  ms::Checkpoint checkpoint(dense_network(1, 1));
+  checkpoint.set("mix", contents);
+  checkpoint.save(folder / "a.tar.gz");
+  EXPECT_LT(folder.read("a.tar.gz").size(), contents.size() / 5);
+  ASSERT_EQ(run_shell("cd " + folder.path() + " && gzip -dk a.tar.gz && tar -xf a.tar mix"), 0);
+  EXPECT_TRUE(folder.read("mix") == contents);
+  EXPECT_TRUE(ms::Checkpoint::load(folder / "a.tar.gz")["mix"] == contents);
 }
 
 TEST(Checkpoint, WritesPaddlePaddlesMembers) {

@@ -42,6 +42,7 @@ TEST(Resume, FromAnyEventEndsWithTheSameCheckpoint) {
         if (resumed.updates() == 8 && event.index() == 2) resumed.test(feature_batches() | ms::take(1));
       });
       ASSERT_EQ(resumed.checkpoint().bytes(), checkpoints.back().bytes());
+      ASSERT_EQ(resumed.checkpoint_view().bytes(), checkpoints.back().bytes());
     }
   }
 }
@@ -136,11 +137,32 @@ TEST_F(RunFolderTest, KeepsTheBestAndTheLastFewAndMendsWhatAKillLeft) {
   run({.resume = true, .keep = 2}, {3, 1, 2, 2});
   const auto files = contents();
   using testing::Key;
-  EXPECT_THAT(files, testing::ElementsAre(Key("best.tar.gz"), Key("latest.tar.gz"), Key("metrics.jsonl"),
-                                          Key("step_000000015.tar.gz"), Key("step_000000020.tar.gz")));
+  EXPECT_THAT(files, testing::ElementsAre(Key("best.tar.gz"), Key("events.out.tfevents.000000.millstream"),
+                                          Key("events.out.tfevents.000001.millstream"), Key("latest.tar.gz"),
+                                          Key("metrics.jsonl"), Key("step_000000015.tar.gz"),
+                                          Key("step_000000020.tar.gz")));
   EXPECT_EQ(files.at("best.tar.gz"), after_two.at("latest.tar.gz"));
   EXPECT_EQ(files.at("latest.tar.gz"), files.at("step_000000020.tar.gz"));
   EXPECT_EQ(std::ranges::count(files.at("metrics.jsonl"), '\n'), 4);
+}
+
+TEST_F(RunFolderTest, TheHighestScoreIsBestAndTheCostDecidesTies) {
+  ms::Network network = regression_network();
+  ms::Trainer trainer(network);
+  const auto opened = [&] { return ms::RunFolder(trainer, {.folder = folder.path(), .resume = true}); };
+  opened().save(2, "", 0.5);
+  EXPECT_TRUE(opened().would_be_best(3, 0.6));
+  EXPECT_FALSE(opened().would_be_best(1, 0.4));
+  EXPECT_TRUE(opened().would_be_best(1, 0.5));
+  EXPECT_FALSE(opened().would_be_best(2, 0.5));
+
+  // A run that release 0.1 began goes on by its costs.
+  ms::Checkpoint old = trainer.checkpoint();
+  old.set("millstream.run.json", R"({"settings": {}, "best_cost": 2, "is_best": true, "metrics_bytes": 0})");
+  old.save(folder / "latest.tar.gz");
+  opened().save(1.5, "", 0.5);
+  EXPECT_FALSE(opened().would_be_best(3, 0.6));
+  EXPECT_TRUE(opened().would_be_best(1, 0.4));
 }
 
 TEST_F(RunFolderTest, RefusesAndDestroysNothing) {

@@ -73,6 +73,7 @@ RunFolderOptions run_options(const Job& job, const Training& flags) {
     options.probes += position.probes;
     return fmt::format("{:016x}", position.data);
   };
+  options.changeable["patience"] = std::to_string(flags.patience);
   options.settings["the model"] = flags.model;
   options.settings["the number of samples"] = std::to_string(job.samples);
   options.settings["the training data's hash"] = fingerprint(job.train);
@@ -186,13 +187,16 @@ std::int64_t batches_per_pass(const Job& job, const Training& flags) {
   return job.batches.value_or((job.samples + flags.batch_size - 1) / flags.batch_size);
 }
 
-std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common) {
+std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common,
+                     const std::function<void(const Batch&)>& look) {
   expect_rereadable(file);
   OpenOptions open = common.open();
   open.on_skip = [](const Error&) {};  // They will be met again.
   open.share = common.ranks.share();
   auto run = batches.open(open);
-  for (auto batch = run.begin(); batch != run.end();) ++batch;
+  for (const Batch& batch : run) {
+    if (look && batch.size() > 0) look(batch);
+  }
   const Profile read = run.profile();
   if (read.samples + read.skipped == 0) throw Error({file}, {}, "the file has no sample");
   return read.samples + read.skipped;
@@ -214,14 +218,14 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   open.on_skip = quarantine(common.own_file(skip_list));
   Profile input;
   std::vector<std::string> skips;
-  std::optional<Scores> scores;
+  Ending ending;
   try {
     Supervisor supervisor(job, flags, open, trainer, common.ranks, folder ? &*folder : nullptr);
     OpenOptions profiled = open;
     profiled.timeline = flags.profile.wanted();
     note_first_skips(profiled, skips);
     input = trainer.train(job.train, flags.passes, profiled, std::ref(supervisor));
-    scores = supervisor.finish();
+    ending = supervisor.finish();
   } catch (const Diverged&) {
     throw;  // Such weights must not take the place of the last good ones.
   } catch (...) {
@@ -229,10 +233,10 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   }
 
   input.skipped = total_of(input.skipped, common.ranks);
+  const auto& [checkpoint, weights, scores] = ending.choice;
   Report report;
-  report.add("checkpoint", RunFolder::latest(flags.out).native())
-      .add_digest("weights_digest", weights_digest(trainer.checkpoint()));
-  report.add("updates", trainer.updates());
+  report.add("checkpoint", checkpoint.native()).add_digest("weights_digest", weights);
+  report.add("updates", trainer.updates()).add("passes", trainer.pass());
   if (scores) {
     report.add("scored_on", job.test ? "test" : "train").add_scores(*scores);
     report.add("left_out", trainer.last_pass().left_out).add("skipped", input.skipped);
@@ -244,6 +248,7 @@ Report train(const Job& job, const Training& flags, const Common& common) {
   warn_of_quarantine(input.skipped + (scores ? scores->skipped : 0),
                      skip_list + (common.ranks.count() > 1 ? "*" : ""));
   if (input.seconds > 0) report_pace(input, trainer.samples() - samples_before, report);
+  report.add("save_seconds", ending.save_seconds).add("save_share", ending.save_share);
   if (common.leads() && flags.profile.wanted()) {
     save_profile(flags.profile, {"Training " + flags.model, flags.out, input, first_pictures(job.train, open),
                                  RunFolder::metrics(flags.out), common.invocation, skips});

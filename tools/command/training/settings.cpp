@@ -17,6 +17,7 @@ namespace {
 constexpr const char* preset_of_every_model = R"(
   schedule = "constant"
   keep = 0
+  patience = 0
 )";
 
 /// The settings that mean nothing given the others, and what each needs.
@@ -68,6 +69,8 @@ void take_up_the_run(Flags& flags, const Training& training) {
   if (flags["--on-error"].given() && common.on_error == "fail")
     std::erase_if(stored, [](const Setting& setting) { return setting.name == "quarantine"; });
   flags.fill_in(stored);
+  // A run that names no patience was begun by release 0.1, which never stopped early.
+  if (!stored.empty()) flags.fill_in({{"patience", {"0"}, "the run"}});
 }
 
 std::set<std::string> names_given(const Flags& flags) {

@@ -23,6 +23,7 @@ Supervisor::Supervisor(const Job& job, const Training& flags, const OpenOptions&
                                      : paddle_narrator(flags, trainer)) {
   std::istringstream note(ranks_.broadcast(folder != nullptr ? folder->note : ""));
   if (Moment moment; note >> moment.pass >> moment.batch >> moment.ends_pass) unconcluded_ = moment;
+  stalled_ = !unconcluded_ && ranks_.any(is_out_of_patience());
 }
 
 void Supervisor::operator()(const Event& event) {
@@ -32,7 +33,7 @@ void Supervisor::operator()(const Event& event) {
     after_batch({batch->pass, batch->batch}, batch->scores);
   if (const auto* end = std::get_if<EndPass>(&event))
     after_pass({end->pass, batches_per_pass(job_, flags_) - 1, true}, end->scores);
-  if (stopped_) trainer_.stop();
+  if (stopped_ || stalled_) trainer_.stop();
 }
 
 /// Does the test and the save that an earlier process of this run was stopped in, if any.
@@ -40,11 +41,37 @@ void Supervisor::catch_up() {
   if (unconcluded_ && !stopped_) conclude(*unconcluded_);
 }
 
-std::optional<Scores> Supervisor::finish() {
+Ending Supervisor::finish() {
   catch_up();
-  if (stopped_) return std::nullopt;
-  if (!job_.test) return trainer_.last_pass();
-  return tested_ ? tested_ : test(*job_.test);
+  if (folder_ != nullptr && stalled_ && trainer_.pass() < flags_.passes) {
+    narrator_->say(fmt::format("Stopped after pass {}, since the test no longer improves (--patience {}).",
+                               trainer_.pass(), flags_.patience));
+  }
+  const double save_share = saving_ / (Clock::now() - started_at_);
+  return {choose(), saving_.count(), save_share};
+}
+
+Choice Supervisor::choose() {
+  const auto latest = [this](const std::optional<Scores>& scores) {
+    return Choice{RunFolder::latest(flags_.out), weights_digest(trainer_.checkpoint_view()), scores};
+  };
+  if (stopped_) return latest(std::nullopt);
+  if (!job_.test) return latest(trainer_.last_pass());
+  // The folder has no best checkpoint if the run was resumed from a copy of a later one.
+  if (!ranks_.any(folder_ != nullptr && exists(RunFolder::best(flags_.out))))
+    return latest(tested_ ? tested_ : test(*job_.test));
+  if (folder_ == nullptr) return latest(Scores());  // Only the first rank's result is shown.
+  return best_ ? *best_ : test_stored_best(*job_.test);
+}
+
+/// An earlier process of the run has saved it.
+Choice Supervisor::test_stored_best(const Reader<Batch>& batches) {
+  const Checkpoint last(job_.network);
+  Checkpoint::load(RunFolder::best(flags_.out)).restore(job_.network);
+  Choice choice{RunFolder::best(flags_.out), weights_digest(job_.network),
+                millstream::test(job_.network, batches, job_.evaluator, open_)};
+  last.restore(job_.network);
+  return choice;
 }
 
 void Supervisor::after_batch(Moment now, const Scores& scores) {
@@ -68,13 +95,13 @@ void Supervisor::after_pass(Moment now, const Scores& scores) {
 /// Tests and saves, if those are due. A checkpoint from the middle of the test says so, and resuming from it
 /// starts here again.
 void Supervisor::conclude(Moment now) {
-  std::optional<double> cost = now.ends_pass ? trainer_.last_pass().cost() : std::nullopt;
+  Grade grade{now.ends_pass ? trainer_.last_pass().cost() : std::nullopt};
   if (job_.test && (now.ends_pass || narrator_->is_due(flags_.test_period, now))) {
     leave_note(now);
     tested_ = test(*job_.test);
-    if (!tested_) return save();
+    if (!tested_) return save({});
     const Scores& scores = *tested_;
-    cost = scores.cost();
+    grade = grade_of(scores);
     if (folder_ != nullptr) {
       warn_of_left_out(now, scores);
       narrator_->tell_test(now, scores);
@@ -82,19 +109,43 @@ void Supervisor::conclude(Moment now) {
     }
   }
   leave_note(std::nullopt);
-  const bool ends_run = now.ends_pass && now.pass + 1 == flags_.passes;
+  const bool is_best = folder_ != nullptr && job_.test && folder_->would_be_best(grade.cost, grade.score);
+  if (now.ends_pass) stalled_ = ranks_.any(!is_best && is_out_of_patience());
+  const bool ends_run = now.ends_pass && (stalled_ || now.pass + 1 == flags_.passes);
   stopped_ = ranks_.any(interrupted()) && !ends_run;
   // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
   if (now.ends_pass) malloc_trim(0);
 
   if (folder_ == nullptr || (trainer_.may_be_diverging() && !stopped_ && !ends_run)) return;
   const std::chrono::duration<double, std::ratio<60>> unsaved = Clock::now() - saved_at_;
-  if (now.ends_pass || narrator_->is_due(flags_.save_every, now)) {
-    save(cost, narrator_->label(now, job_.test ? cost : std::nullopt));
-  } else if (stopped_ || folder_->would_be_best(cost) ||
-             (flags_.save_minutes > 0 && unsaved.count() >= flags_.save_minutes)) {
-    save(cost);
+  if (now.ends_pass ? ends_run || !is_too_soon_to_save() : narrator_->is_due(flags_.save_every, now)) {
+    save(grade, narrator_->label(now, job_.test ? grade.cost : std::nullopt));
+  } else if (stopped_ || is_best || (flags_.save_minutes > 0 && unsaved.count() >= flags_.save_minutes)) {
+    save(grade);
+  } else {
+    return;
   }
+  if (is_best) best_ = {RunFolder::best(flags_.out), weights_digest(trainer_.checkpoint_view()), tested_};
+}
+
+Supervisor::Grade Supervisor::grade_of(const Scores& tested) const {
+  const std::map<std::string, double> metrics = tested.metrics.values();
+  const auto score = metrics.find(job_.score);
+  return {tested.cost(), score != metrics.end() ? std::optional(score->second) : std::nullopt};
+}
+
+/// Only the first rank knows. A run that may be diverging goes on, so that it fails if it is.
+bool Supervisor::is_out_of_patience() const {
+  return folder_ != nullptr && job_.test && flags_.patience > 0 &&
+         folder_->passes_since_best() >= flags_.patience && !trainer_.may_be_diverging();
+}
+
+/// A large network with short passes is not saved after each of them, unless the preset archives them all.
+bool Supervisor::is_too_soon_to_save() const {
+  constexpr std::int64_t many_weights = 5'000'000;
+  std::int64_t weights = 0;
+  for (const Parameter& parameter : job_.network.parameters()) weights += size_of(parameter.shape);
+  return weights > many_weights && flags_.preset.empty() && Clock::now() - saved_at_ < 50 * last_save_;
 }
 
 /// Gives nothing if it was interrupted.
@@ -118,9 +169,12 @@ void Supervisor::leave_note(std::optional<Moment> unconcluded) {
                   : "";
 }
 
-void Supervisor::save(std::optional<double> cost, const std::string& label) {
-  if (folder_ != nullptr) folder_->save(cost, label);
+void Supervisor::save(const Grade& grade, const std::string& label) {
+  const Clock::time_point start = Clock::now();
+  if (folder_ != nullptr) folder_->save(grade.cost, label, grade.score);
   saved_at_ = Clock::now();
+  last_save_ = saved_at_ - start;
+  saving_ += last_save_;
 }
 
 void Supervisor::warn_of_left_out(Moment now, const Scores& scores) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <memory>
 #include <optional>
 
@@ -10,6 +11,20 @@
 
 namespace millstream::command {
 
+/// The checkpoint that a run's result names: the best, if the run has finished and has test data, or else the
+/// latest.
+struct Choice {
+  std::filesystem::path checkpoint;
+  std::uint64_t digest = 0;
+  std::optional<Scores> scores;  ///< On the test data, if there is any. A run that was interrupted has none.
+};
+
+struct Ending {
+  Choice choice;
+  double save_seconds = 0;
+  double save_share = 0;  ///< Of the time spent training, testing and saving.
+};
+
 /// Logs, tests and saves as the trainer's events come. Every rank tests; only the one with a folder does the
 /// rest.
 class Supervisor {
@@ -18,12 +33,17 @@ class Supervisor {
              RunFolder* folder);
 
   void operator()(const Event& event);
-  /// Once training has returned, gives the scores of the final weights: on the test data, if there is any.
-  /// Gives nothing if the run was stopped.
-  std::optional<Scores> finish();
+  /// Call this once training has returned.
+  Ending finish();
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  /// What the folder judges a checkpoint by.
+  struct Grade {
+    std::optional<double> cost;
+    std::optional<double> score;
+  };
 
   void catch_up();
   void after_batch(Moment now, const Scores& scores);
@@ -31,7 +51,12 @@ class Supervisor {
   void conclude(Moment now);
   std::optional<Scores> test(const Reader<Batch>& batches);
   void leave_note(std::optional<Moment> unconcluded);
-  void save(std::optional<double> cost = {}, const std::string& label = {});
+  Grade grade_of(const Scores& tested) const;
+  bool is_out_of_patience() const;
+  bool is_too_soon_to_save() const;
+  void save(const Grade& grade, const std::string& label = {});
+  Choice choose();
+  Choice test_stored_best(const Reader<Batch>& batches);
   void warn_of_left_out(Moment now, const Scores& scores);
 
   const Job& job_;
@@ -43,8 +68,13 @@ class Supervisor {
   std::unique_ptr<Narrator> narrator_;
   std::optional<Moment> unconcluded_;
   std::optional<Scores> tested_;
-  Clock::time_point saved_at_ = Clock::now();
-  bool stopped_ = false;
+  std::optional<Choice> best_;  // If this process has saved it.
+  Clock::time_point started_at_ = Clock::now();
+  Clock::time_point saved_at_ = started_at_;
+  Clock::duration last_save_{};
+  std::chrono::duration<double> saving_{};
+  bool stopped_ = false;  // By a signal.
+  bool stalled_ = false;  // The test has stopped improving.
 };
 
 }  // namespace millstream::command

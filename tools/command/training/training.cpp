@@ -70,6 +70,11 @@ void add_training(Flags& flags, Training& training) {
   flags.path("--config", training.config, "FILE", "A TOML file with values for these flags").unsaved();
   add_preset(flags, training.preset);
   flags.number("--passes,--num_passes", training.passes, "Passes over the training data");
+  flags
+      .number("--patience", training.patience,
+              "Stop once this many passes have ended without a better test; 0 is never", {0})
+      .idle_without("--test")
+      .incidental();
   add_batch_size(flags, training.batch_size);
   add_shuffle(flags, training.shuffle);
   add_seed(flags);

@@ -5,7 +5,9 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "in_place.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "paddle_parameter.hpp"
 #include "tar.hpp"
@@ -23,7 +25,26 @@ std::string description_of(const std::string& parameter) {
 }
 
 auto find_member(auto& members, std::string_view name) {
-  return std::ranges::find(members, name, &detail::Members::value_type::first);
+  return std::ranges::find(members, name, &detail::CheckpointMember::name);
+}
+
+[[noreturn]] void throw_no_member(const std::string& file, std::string_view name) {
+  throw Error({file}, {}, fmt::format("the checkpoint has no '{}'", name));
+}
+
+void put_member(detail::Members& members, detail::CheckpointMember member) {
+  detail::require(!member.name.empty(), "each member of a checkpoint needs a name");
+  if (const auto old = find_member(members, member.name); old != members.end()) {
+    *old = std::move(member);
+  } else {
+    members.push_back(std::move(member));
+  }
+}
+
+const std::string& whole_contents(detail::CheckpointMember& member) {
+  if (member.values.size() == 0) return member.contents;
+  const Tensor values = std::exchange(member.values, {});
+  return member.contents.append(static_cast<const char*>(values.data()), values.bytes());
 }
 
 /// Sets all of `parameters`, or none.
@@ -47,9 +68,24 @@ std::uint64_t hash_on(std::uint64_t hash, const Tensor& values) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const Network& network) {
-  for (const Parameter& parameter : network.parameters()) set(network, parameter);
-  set(format_member, format_version);
+Checkpoint::Checkpoint(const Network& network) : Checkpoint(view_of(network)) { copy_values(); }
+
+Checkpoint Checkpoint::view_of(const Network& network) {
+  Checkpoint view;
+  for (const Parameter& parameter : network.parameters()) {
+    view.refer_to(parameter.name, detail::values_in_place(network.scope(), parameter.name));
+    view.set(description_of(parameter.name), detail::encode_description(parameter));
+  }
+  view.set(format_member, format_version);
+  return view;
+}
+
+void Checkpoint::refer_to(std::string name, Tensor values) {
+  put_member(members_, {std::move(name), detail::encode_header(values.size()), std::move(values)});
+}
+
+void Checkpoint::copy_values() {
+  for (detail::CheckpointMember& member : members_) whole_contents(member);
 }
 
 Checkpoint Checkpoint::load(const std::filesystem::path& path) {
@@ -70,16 +106,12 @@ std::string Checkpoint::bytes() && { return detail::pack_tar(std::move(members_)
 void Checkpoint::save(const std::filesystem::path& path) const { detail::replace_file(path, bytes()); }
 
 void Checkpoint::set(std::string name, std::string contents) {
-  detail::require(!name.empty(), "each member of a checkpoint needs a name");
-  if (const auto member = find_member(members_, name); member != members_.end()) {
-    member->second = std::move(contents);
-  } else {
-    members_.emplace_back(std::move(name), std::move(contents));
-  }
+  put_member(members_, {std::move(name), std::move(contents)});
 }
 
 void Checkpoint::set(const Network& network, const Parameter& parameter) {
-  set(parameter.name, detail::encode_values(network.scope()[parameter.name].read()));
+  refer_to(parameter.name, detail::values_in_place(network.scope(), parameter.name));
+  whole_contents(*find_member(members_, parameter.name));
   set(description_of(parameter.name), detail::encode_description(parameter));
 }
 
@@ -89,20 +121,20 @@ bool Checkpoint::contains(std::string_view name) const {
 
 const std::string& Checkpoint::operator[](std::string_view name) const {
   const auto member = find_member(members_, name);
-  if (member == members_.end()) throw Error({file_}, {}, fmt::format("the checkpoint has no '{}'", name));
-  return member->second;
+  if (member == members_.end()) throw_no_member(file_, name);
+  return whole_contents(*member);
 }
 
 std::vector<std::string> Checkpoint::names() const {
   std::vector<std::string> names;
   names.reserve(members_.size());
-  for (const auto& member : members_) names.push_back(member.first);
+  for (const auto& member : members_) names.push_back(member.name);
   return names;
 }
 
 std::vector<Parameter> Checkpoint::parameters() const try {
   std::vector<Parameter> parameters;
-  for (const auto& [name, contents] : members_) {
+  for (const auto& [name, contents, uncopied] : members_) {
     if (name.ends_with(description_suffix))
       parameters.push_back(
           detail::decode_description(name.substr(0, name.size() - description_suffix.size()), contents));
@@ -114,13 +146,15 @@ std::vector<Parameter> Checkpoint::parameters() const try {
 
 Tensor Checkpoint::values(const Parameter& parameter) const try {
   const std::string& name = parameter.name;
-  const std::string& member = (*this)[name];
+  const auto member = find_member(members_, name);
+  if (member == members_.end()) throw_no_member(file_, name);
   const Shape stored = detail::decode_description(name, (*this)[description_of(name)]).shape;
   if (stored != parameter.shape && stored != detail::declared_shape(parameter.shape)) {
     throw Error(fmt::format("'{}' is {}, but the network needs {}", name, to_string(stored),
                             to_string(detail::declared_shape(parameter.shape))));
   }
-  return detail::decode_values(name, member, parameter.shape);
+  if (member->values.size() > 0) return {owner_of(member->values), DType::float32, parameter.shape};
+  return detail::decode_values(name, member->contents, parameter.shape);
 } catch (const Error& error) {
   throw Error({file_}, {}, error.cause());
 }

@@ -57,11 +57,9 @@ bool multiplies_to(const Shape& shape, std::int64_t count) {
 
 Shape declared_shape(const Shape& shape) { return shape.size() == 2 ? shape : Shape{1, size_of(shape)}; }
 
-std::string encode_values(const Tensor& values) {
-  const ValueHeader header{.count = values.size()};
-  std::string member(reinterpret_cast<const char*>(&header), sizeof header);
-  member.append(static_cast<const char*>(values.data()), values.bytes());
-  return member;
+std::string encode_header(std::size_t count) {
+  const ValueHeader header{.count = count};
+  return {reinterpret_cast<const char*>(&header), sizeof header};
 }
 
 Tensor decode_values(const std::string& name, std::string_view member, const Shape& shape) {

@@ -9,7 +9,8 @@
 // throws an Error if either is not sound.
 namespace millstream::detail {
 
-std::string encode_values(const Tensor& values);
+/// What stands before that many values in their member.
+std::string encode_header(std::size_t count);
 Tensor decode_values(const std::string& name, std::string_view member, const Shape& shape);
 
 std::string encode_description(const Parameter& parameter);

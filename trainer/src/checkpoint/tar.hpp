@@ -1,13 +1,13 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "millstream/trainer/checkpoint.hpp"
 
 namespace millstream::detail {
 
-/// Names and contents.
-using Members = std::vector<std::pair<std::string, std::string>>;
+using Members = std::vector<CheckpointMember>;
 
 /// A gzipped GNU tar file. It holds no times, so the same members give the same bytes.
 std::string pack_tar(Members members);

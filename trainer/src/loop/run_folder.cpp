@@ -8,6 +8,7 @@
 #include <set>
 
 #include "checkpoint/json.hpp"
+#include "event_files.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/folder_lock.hpp"
 #include "millstream/pipeline/detail/probes.hpp"
@@ -48,11 +49,9 @@ void expect_same_settings(const Checkpoint& checkpoint, Settings stored, Setting
               "resume with the run's own settings, or start a new run from its weights");
 }
 
-/// Resuming makes the copies again, and should need no room for those that are there.
-void write_copy(const fs::path& path, const std::string& bytes) {
+bool holds(const fs::path& path, const std::string& bytes) {
   std::error_code absent;
-  if (fs::file_size(path, absent) != bytes.size() || detail::read_file(path, bytes.size()) != bytes)
-    detail::replace_file(path, bytes);
+  return fs::file_size(path, absent) == bytes.size() && detail::read_file(path, bytes.size()) == bytes;
 }
 
 Checkpoint load_latest(const fs::path& path) try {
@@ -77,7 +76,10 @@ void read_record(const Checkpoint& checkpoint, const std::function<void(const Js
 
 Settings RunFolder::settings(const fs::path& folder) {
   Settings stored;
-  read_record(load_latest(latest(folder)), [&](const Json& run) { run.at("settings").get_to(stored); });
+  read_record(load_latest(latest(folder)), [&](const Json& run) {
+    run.at("settings").get_to(stored);
+    stored.merge(run.value("changeable", Settings()));
+  });
   return stored;
 }
 
@@ -100,6 +102,7 @@ RunFolder::RunFolder(Trainer& trainer, RunFolderOptions options)
   } else {
     metrics_bytes_ = 0;
   }
+  events_ = std::make_shared<detail::EventFiles>(folder, metrics(folder));
   // What a killed process was writing.
   for (const fs::path& prefix : {folder / "latest.tar.gz.", folder / "best.tar.gz.",
                                  folder / "settings.toml.", folder / "step_", fs::path(options_.archive)}) {
@@ -119,7 +122,7 @@ void RunFolder::refuse_to_start_over() const {
     throw Error(metrics(folder).native() + " already exists", "choose another folder, or move it");
 
   std::set<fs::path> others = files_like(folder / "step_", ".tar.gz");
-  if (fs::exists(folder / "best.tar.gz")) others.insert(folder / "best.tar.gz");
+  if (fs::exists(best(folder))) others.insert(best(folder));
   if (!options_.archive.empty()) {
     std::set<fs::path> archived = files_like(options_.archive, ".tar.gz");
     // An archive is written first, so this run may have been killed with one of those and nothing else.
@@ -135,22 +138,28 @@ void RunFolder::refuse_to_start_over() const {
 void RunFolder::resume() {
   const fs::path path = latest(options_.folder);
   const Checkpoint checkpoint = load_latest(path);
-  bool best = false;
+  constexpr std::int64_t unknown_pass = INT64_MAX;
+  bool is_best = false;
   read_record(checkpoint, [&](const Json& run) {
     expect_same_settings(checkpoint, run.at("settings"), options_.settings);
     if (detail::files_were_replaced(run.value("probes", ""), options_.probes))
       throw Error({path.native()}, {}, "the files that the run's data lists have been replaced by others",
                   "put them back, or start a new run from its weights");
-    if (!run.at("best_cost").is_null()) best_cost_ = run.at("best_cost").get<double>();
-    best = run.at("is_best");
+    if (const Json& cost = run.at("best_cost"); !cost.is_null()) {
+      best_ = Best{.cost = cost.get<double>(), .pass = run.value("best_pass", unknown_pass)};
+      if (run.contains("best_score")) best_->score = run.at("best_score").get<double>();
+    }
+    uses_scores_ = run.value("uses_scores", false);
+    is_best = run.at("is_best");
     metrics_bytes_ = run.at("metrics_bytes");
     note = run.value("note", "");
   });
   trainer_->resume(checkpoint);
+  if (best_) best_->pass = std::min(best_->pass, trainer_->pass());
   saved_updates_ = trainer_->updates();
   lock_->claim();
-  // The process may have ended before it made the copies.
-  copy_latest(detail::read_file(path, SIZE_MAX), best);
+  // The process may have ended before it made the copies. Those that are there should need no room.
+  copy_latest(detail::read_file(path, SIZE_MAX), is_best, true);
 }
 
 void RunFolder::record(const std::string& kind, std::int64_t pass, const Scores& scores) {
@@ -163,36 +172,51 @@ void RunFolder::record(const std::string& kind, std::int64_t pass, const Scores&
   const fs::path path = metrics(options_.folder);
   if (!(std::ofstream(path, std::ios::app) << text << std::flush)) detail::throw_file_error(path.native());
   metrics_bytes_ += text.size();
+  events_->add(line);
 }
 
-void RunFolder::save(std::optional<double> cost, const std::string& label) {
-  const bool best = would_be_best(cost);
-  const std::optional<double> best_cost = best ? cost : best_cost_;
-  Checkpoint checkpoint = trainer_->checkpoint();
+bool RunFolder::would_be_best(std::optional<double> cost, std::optional<double> score) const {
+  if (!cost || !best_) return cost.has_value();
+  if (uses_scores_ && score && best_->score && *score != *best_->score) return *score > *best_->score;
+  return *cost < best_->cost;
+}
+
+void RunFolder::save(std::optional<double> cost, const std::string& label, std::optional<double> score) {
+  const bool is_best = would_be_best(cost, score);
+  const std::optional<Best> leader = cost && is_best ? Best{*cost, score, trainer_->pass()} : best_;
+  Json run{{"settings", options_.settings},
+           {"changeable", options_.changeable},
+           {"probes", options_.probes},
+           {"metrics_bytes", metrics_bytes_},
+           {"note", note},
+           {"uses_scores", uses_scores_},
+           {"is_best", is_best},
+           {"best_cost", leader ? Json(leader->cost) : Json()}};
+  if (leader) run["best_pass"] = leader->pass;
+  if (leader && leader->score) run["best_score"] = *leader->score;
+
+  Checkpoint checkpoint = trainer_->checkpoint_view();
   if (options_.describe) options_.describe(checkpoint);
-  checkpoint.set(run_member, detail::json_text({{"settings", options_.settings},
-                                                {"probes", options_.probes},
-                                                {"best_cost", best_cost ? Json(*best_cost) : Json()},
-                                                {"is_best", best},
-                                                {"metrics_bytes", metrics_bytes_},
-                                                {"note", note}},
-                                               2));
+  checkpoint.set(run_member, detail::json_text(run, 2));
   const std::string bytes = std::move(checkpoint).bytes();
 
   lock_->claim();
   if (!options_.archive.empty() && !label.empty())
     detail::replace_file(options_.archive + label + ".tar.gz", bytes);
   detail::replace_file(latest(options_.folder), bytes);
-  best_cost_ = best_cost;
+  best_ = leader;
   saved_updates_ = trainer_->updates();
-  copy_latest(bytes, best);
+  copy_latest(bytes, is_best, false);
 }
 
-void RunFolder::copy_latest(const std::string& bytes, bool best) const {
+void RunFolder::copy_latest(const std::string& bytes, bool is_best, bool may_exist) const {
   const fs::path& folder = options_.folder;
-  if (best) write_copy(folder / "best.tar.gz", bytes);
+  const auto write_copy = [&](const fs::path& path) {
+    if (!may_exist || !holds(path, bytes)) detail::replace_file(path, bytes);
+  };
+  if (is_best) write_copy(best(folder));
   const fs::path newest = folder / fmt::format("step_{:09}.tar.gz", trainer_->updates());
-  if (options_.keep > 0) write_copy(newest, bytes);
+  if (options_.keep > 0) write_copy(newest);
 
   // Later ones, left from before the run was set back, do not count.
   std::set<fs::path> steps = files_like(folder / "step_", ".tar.gz");

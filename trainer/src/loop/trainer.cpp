@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "checkpoint/in_place.hpp"
 #include "checkpoint/paddle_parameter.hpp"
 #include "ranks/replica.hpp"
 #include "ranks/together.hpp"
@@ -27,9 +28,10 @@ void expect_samples(const Scores& scores) {
 /// The last update before a checkpoint or the end of a pass has no later cost to betray it.
 void expect_finite_weights(const Network& network) {
   for (const Parameter& parameter : network.parameters()) {
-    const Tensor weights = network.scope()[parameter.name].read();
-    if (!std::ranges::all_of(weights.values<float>(), [](float weight) { return std::isfinite(weight); }))
-      throw_not_finite(parameter.name);
+    const Tensor weights = detail::values_in_place(network.scope(), parameter.name);
+    unsigned faults = 0;  // Unlike a search, this vectorises.
+    for (const float weight : weights.values<float>()) faults |= std::isfinite(weight) ? 0U : 1U;
+    if (faults != 0) throw_not_finite(parameter.name);
   }
 }
 
@@ -95,6 +97,7 @@ Trainer::Trainer(Network& network, TrainerOptions options)
 Trainer::~Trainer() = default;
 
 std::int64_t Trainer::updates() const { return state_->updates; }
+std::int64_t Trainer::pass() const { return state_->pass.number; }
 std::uint64_t Trainer::samples() const { return state_->samples; }
 bool Trainer::may_be_diverging() const { return state_->costs.in_a_row > 0; }
 const Scores& Trainer::last_pass() const { return state_->last_pass; }
@@ -244,17 +247,23 @@ std::set<std::string> Trainer::private_state() const {
 }
 
 Checkpoint Trainer::checkpoint() const {
+  Checkpoint checkpoint = checkpoint_view();
+  checkpoint.copy_values();
+  return checkpoint;
+}
+
+Checkpoint Trainer::checkpoint_view() const {
   detail::require(!in_step_,
                   "a checkpoint cannot be taken in the middle of a step, or after one has diverged or failed "
                   "in its update");
   expect_finite_weights(*network_);
-  Checkpoint checkpoint(*network_);
+  Checkpoint checkpoint = Checkpoint::view_of(*network_);
   if (averager_) {
-    for (const auto& [name, mean] : averager_->means()) checkpoint.set(name, detail::encode_values(mean));
+    for (const auto& [name, mean] : averager_->means()) checkpoint.refer_to(name, mean);
   }
   checkpoint.set(state_member, state_->json());
   for (const std::string& name : private_state())
-    checkpoint.set(member_of(name), detail::encode_values(network_->scope()[name].read()));
+    checkpoint.refer_to(member_of(name), detail::values_in_place(network_->scope(), name));
   return checkpoint;
 }
 

@@ -25,4 +25,8 @@ struct CtrOutputs {
 CtrOutputs build_ctr_network(Network& network, std::int32_t deep_width, std::int32_t wide_width,
                              const CtrArchitecture& architecture = {});
 
+/// Makes a new network predict the training data's click rate for every sample, with the two scores simply
+/// added to its logit. Training then starts calibrated, however rare clicks are.
+void start_ctr_network_at(Network& network, double clicks, std::uint64_t samples);
+
 }  // namespace millstream

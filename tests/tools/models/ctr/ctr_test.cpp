@@ -29,7 +29,9 @@ TEST_F(Training, CtrRegressesOnRealClicks) {
   expect_failure(1, "train ctr --train clicks.txt --out run",
                  "clicks.txt:1: ctr_lines: field 3 (click): '0.25'");
   EXPECT_FALSE(exists("run"));
-  result("train ctr --train clicks.txt --out run --model-type regression --passes 30");
+  result(
+      "train ctr --train clicks.txt --out run --model-type regression --passes 30 --learning-rate 0.05 "
+      "--epsilon 0");
   const json predictions = result("infer run/latest.tar.gz clicks.txt")["predictions"];
   EXPECT_NEAR(predictions[0], 0.25, 0.02);
   EXPECT_NEAR(predictions[1], 0.875, 0.02);

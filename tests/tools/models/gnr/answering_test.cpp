@@ -29,14 +29,14 @@ TEST_F(Answering, LearnsAndAnswersFromItsCheckpointAlone) {
                                           "--learning-rate 0.02 --average 0.2 --l2 1e-4 --capitals") +
                               small);
   EXPECT_GE(trained["f1"], 95);
-  EXPECT_EQ(result("eval run/latest.tar.gz data")["f1"], trained["f1"]);
+  EXPECT_EQ(result("eval run/best.tar.gz data")["f1"], trained["f1"]);
   std::filesystem::remove_all(folder / "data");
-  const json scores = result("eval run/latest.tar.gz dev.json --batch-size 1");
+  const json scores = result("eval run/best.tar.gz dev.json --batch-size 1");
   EXPECT_EQ(scores["f1"], trained["f1"]);
 
-  result("infer run/latest.tar.gz dev.json --out predictions.json");
+  result("infer run/best.tar.gz dev.json --out predictions.json");
   const json predictions = json::parse(folder.read("predictions.json"));
-  EXPECT_EQ(result("infer run/latest.tar.gz dev.json")["predictions"], predictions);
+  EXPECT_EQ(result("infer run/best.tar.gz dev.json")["predictions"], predictions);
   double exact = 0;
   for (const ms::SquadQuestion& question : collect(ms::squad_questions(folder / "dev.json")))
     exact += predictions.at(question.id) == question.answers[0] ? 5 : 0;

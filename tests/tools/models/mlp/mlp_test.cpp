@@ -13,9 +13,8 @@ TEST_F(Training, BothMlpsLearnAndPredictFromTheirCheckpoints) {
         "train " + model + " --train a-images-idx3-ubyte --test b-images-idx3-ubyte --out ";
     const json trained = result(train + model);
     EXPECT_GE(trained["accuracy"], 0.95);
-    EXPECT_EQ(result("eval " + model + "/latest.tar.gz b-images-idx3-ubyte")["accuracy"],
-              trained["accuracy"]);
-    EXPECT_EQ(result("inspect " + model + "/latest.tar.gz")["weights_digest"], trained["weights_digest"]);
+    EXPECT_EQ(result("eval " + model + "/best.tar.gz b-images-idx3-ubyte")["accuracy"], trained["accuracy"]);
+    EXPECT_EQ(result("inspect " + model + "/best.tar.gz")["weights_digest"], trained["weights_digest"]);
   }
 
   const json predictions = result("infer mlp/latest.tar.gz b-images-idx3-ubyte")["predictions"];

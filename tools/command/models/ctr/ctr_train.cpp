@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include <filesystem>
+#include <numeric>
 #include <optional>
 
 #include "ctr.hpp"
@@ -30,17 +33,46 @@ std::vector<Setting> folder_from_prefix(Flags& flags) {
   return {{"out", {name}, "the preset"}, {"checkpoint-prefix", {name}, "the preset"}};
 }
 
+std::vector<Setting> ctr_defaults(const Training& training) {
+  std::vector<Setting> defaults;
+  if (!training.preset.empty()) return defaults;
+  // With a tiny epsilon, every weight's first steps are full ones, and the deep branch overfits in one pass.
+  if (training.optimizer == "adagrad") defaults.push_back({"epsilon", {"0.1"}, "the defaults"});
+  // Nothing would stop such a run once it overfits.
+  if (training.test.empty()) defaults.push_back({"passes", {"3"}, "the defaults"});
+  return defaults;
+}
+
 struct TrainCtr {
   Training training{.batch_size = 256,
                     .shuffle = 100'000,
                     .optimizer = "adagrad",
-                    .learning_rate = 0.05,
-                    .paddle = {paddle_ctr, paddle_ctr_wording, folder_from_prefix}};
+                    .learning_rate = 0.02,
+                    .paddle = {paddle_ctr, paddle_ctr_wording, folder_from_prefix},
+                    .inherited = ctr_defaults,
+                    .patience = 2};
   std::string meta;
   std::string prefix;
   std::string model_type = "classification";
   bool as_published = false;
 };
+
+struct ClickCounts {
+  std::uint64_t samples = 0;
+  double clicks = 0;
+};
+
+ClickCounts survey_clicks(const Ctr& ctr, const std::string& lines, const Common& common) {
+  double own = 0;
+  ClickCounts counts{
+      survey(ctr.batches(ctr.labelled(lines), 1024), lines, common, [&own](const Batch& batch) {
+        const Batch host = batch.host();
+        const auto clicks = host["click"].values<float>();
+        own = std::accumulate(clicks.begin(), clicks.end(), own);
+      })};
+  for (const std::string& part : common.ranks.gather(fmt::to_string(own))) counts.clicks += std::stod(part);
+  return counts;
+}
 
 Report run(const TrainCtr& flags, const Common& common) {
   const Training& training = flags.training;
@@ -58,7 +90,9 @@ Report run(const TrainCtr& flags, const Common& common) {
   if (!training.test.empty())
     survey(job.test.emplace(ctr.batches(ctr.labelled(training.test), training.batch_size)), training.test,
            common);
-  job.samples = survey(ctr.batches(ctr.labelled(training.train), 1024), training.train, common);
+  const auto [samples, clicks] = survey_clicks(ctr, training.train, common);
+  job.samples = samples;
+  if (!flags.as_published) start_ctr_network_at(ctr.network(), clicks, samples);
   job.depends_on = {{"the meta file", settings.dimensions.text()}};
   if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
   job.start = start;
@@ -86,6 +120,8 @@ Action declare_train_ctr(Flags& flags) {
   flags.path(train_flag, own.training.train, "FILE",
              "The lines to learn from, as 'prepare table' writes them");
   add_training(flags, own.training);
+  flags["--passes"].shown_default("10, or 3 without --test");
+  flags["--epsilon"].shown_default("0.1 for adagrad");
   flags.path("--meta,--data_meta_file", own.meta, "FILE",
              "The dimensions; by default data.meta.txt beside those lines");
   add_model_type(flags, own.model_type);

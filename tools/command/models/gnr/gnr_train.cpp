@@ -91,6 +91,7 @@ Report run(const TrainGnr& flags, const Common& common) {
   const SampleSurvey found = survey_samples(job.train, samples, common);
   job.samples = found.samples;
   job.batches = found.batches;
+  job.score = "f1";
   job.depends_on["the sample folder"] = std::to_string(found.hash);
   if (const std::string test = test_input_for(samples, training); !test.empty()) {
     const Reader<Batch>& batches = job.test.emplace(gnr.batches(gnr.labelled(test), training.batch_size));

@@ -64,6 +64,7 @@ Report run(const TrainMlp& flags, const Common& common) {
   if (!training.test.empty())
     survey(job.test.emplace(mlp.batches(mnist(training.test), training.batch_size)), training.test, common);
   job.samples = survey(job.train, training.train, common);
+  job.score = "accuracy";
   if (flags.model.graph)
     job.announce = [&mlp](const Trainer& trainer) { print_nets(mlp.network(), trainer.optimizer_net()); };
   return train(job, training, common);

@@ -153,6 +153,7 @@ Report run(const TrainOcr& flags, const Common& common) {
   if (testing)
     survey(job.test.emplace(ocr.batches(testing->words, training.batch_size)), training.test, common);
   job.samples = data.count();
+  job.score = "accuracy";
   job.depends_on = {{"the dictionary", ocr.dictionary().text()}};
   job.left_out_warning = [&ocr](const Scores& scores) { return left_out_warning(scores, ocr); };
   if (start) job.start.emplace(start->with_dictionary(ocr.dictionary()).network());

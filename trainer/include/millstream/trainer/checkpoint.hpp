@@ -4,12 +4,20 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "millstream/model/network.hpp"
 
 namespace millstream {
+namespace detail {
+
+struct CheckpointMember {
+  std::string name;
+  std::string contents;
+  Tensor values;  ///< If not empty, these follow the contents, and have not been copied into them yet.
+};
+
+}  // namespace detail
 
 /// Named members in a gzipped tar file: a network's parameters as PaddlePaddle v2 stores them, and
 /// whatever else a model needs to stand alone.
@@ -33,7 +41,7 @@ class Checkpoint {
 
   /// Adds a member, or replaces the one of that name.
   void set(std::string name, std::string contents);
-  /// The same for the members of one of the network's parameters.
+  /// Adds or replaces the members of one of the network's parameters.
   void set(const Network& network, const Parameter& parameter);
   bool contains(std::string_view name) const;
   /// Throws an Error if there is no such member.
@@ -58,10 +66,16 @@ class Checkpoint {
   Unmatched restore_matching(Network& network) const;
 
  private:
+  friend class Trainer;
+
   Checkpoint() = default;
+  /// Refers to the network's variables until `copy_values` is called.
+  static Checkpoint view_of(const Network& network);
+  void refer_to(std::string name, Tensor values);
+  void copy_values();
 
   std::string file_;
-  std::vector<std::pair<std::string, std::string>> members_;
+  mutable std::vector<detail::CheckpointMember> members_;  // Reading a member of a view copies its values.
 };
 
 /// A hash of the values of every parameter. A network and its checkpoint have the same one.

@@ -12,8 +12,9 @@
 
 namespace millstream {
 namespace detail {
+class EventFiles;
 class FolderLock;
-}
+}  // namespace detail
 
 struct RunFolderOptions {
   std::filesystem::path folder;
@@ -28,10 +29,13 @@ struct RunFolderOptions {
   std::string archive;
   /// The `probes` of the data's positions. A run is not resumed on files that have been replaced.
   std::string probes;
+  /// Settings that checkpoints keep too, but that a resumed run may change.
+  std::map<std::string, std::string> changeable;
 };
 
-/// The files of one training run: latest.tar.gz, best.tar.gz, the last few checkpoints and metrics.jsonl. The
-/// process may be killed at any moment, and the run resumed. Only one may be open on a folder at a time.
+/// The files of one training run: latest.tar.gz, best.tar.gz, the last few checkpoints, metrics.jsonl and
+/// TensorBoard's event files. The process may be killed at any moment, and the run resumed. Only one may be
+/// open on a folder at a time.
 class RunFolder {
  public:
   /// Resumes `trainer`, which must outlive it, if asked to. An Error leaves the folder's run as it was.
@@ -41,21 +45,25 @@ class RunFolder {
     return folder / "latest.tar.gz";
   }
 
+  static std::filesystem::path best(const std::filesystem::path& folder) { return folder / "best.tar.gz"; }
+
   static std::filesystem::path metrics(const std::filesystem::path& folder) {
     return folder / "metrics.jsonl";
   }
 
-  /// The RunFolderOptions::settings of the run in a folder, which must have a checkpoint.
+  /// The settings, changeable or not, of the run in a folder, which must have a checkpoint.
   static std::map<std::string, std::string> settings(const std::filesystem::path& folder);
 
-  /// Appends a line to metrics.jsonl. Resuming drops the lines that came after the checkpoint.
+  /// Appends a line to metrics.jsonl, and its points to the curves. Resuming drops those that came after the
+  /// checkpoint.
   void record(const std::string& kind, std::int64_t pass, const Scores& scores);
 
-  /// The checkpoint with the lowest `cost` so far is the best.
-  bool would_be_best(std::optional<double> cost) const {
-    return cost && (!best_cost_ || *cost < *best_cost_);
-  }
-  void save(std::optional<double> cost = {}, const std::string& label = {});
+  /// The best checkpoint has the highest `score`. Among equal scores, or without any, it has the lowest
+  /// `cost`.
+  bool would_be_best(std::optional<double> cost, std::optional<double> score = {}) const;
+  void save(std::optional<double> cost = {}, const std::string& label = {}, std::optional<double> score = {});
+  /// How many passes have ended since the best checkpoint was saved, or 0 if there is none.
+  std::int64_t passes_since_best() const { return best_ ? trainer_->pass() - best_->pass : 0; }
   /// The trainer's updates when it was last saved or resumed.
   std::int64_t saved_updates() const { return saved_updates_; }
 
@@ -64,14 +72,22 @@ class RunFolder {
   std::string note;
 
  private:
+  struct Best {
+    double cost = 0;
+    std::optional<double> score;
+    std::int64_t pass = 0;
+  };
+
   void refuse_to_start_over() const;
   void resume();
-  void copy_latest(const std::string& bytes, bool best) const;
+  void copy_latest(const std::string& bytes, bool is_best, bool may_exist) const;
 
   Trainer* trainer_;
   RunFolderOptions options_;
   std::shared_ptr<detail::FolderLock> lock_;
-  std::optional<double> best_cost_;
+  std::shared_ptr<detail::EventFiles> events_;
+  std::optional<Best> best_;
+  bool uses_scores_ = true;  // A run that release 0.1 began goes on by its costs.
   std::uint64_t metrics_bytes_ = 0;
   std::int64_t saved_updates_ = 0;
 };

@@ -78,11 +78,16 @@ class Trainer {
   /// The weights, and all that `resume` needs. A handler may call it, except for EndForwardBackward. Throws
   /// an Error if a weight is not finite.
   Checkpoint checkpoint() const;
+  /// A checkpoint that refers to the weights where they lie, which saves copying large ones. Use it on one
+  /// thread, and only until the next update, test or `resume`.
+  Checkpoint checkpoint_view() const;
   /// With the same options, and the same arguments to `train`, the run ends as it would have. If the
   /// checkpoint does not fit, it throws an Error and changes nothing.
   void resume(const Checkpoint& checkpoint);
 
   std::int64_t updates() const;
+  /// The number of the pass under way, or of the next one from `EndPass` on.
+  std::int64_t pass() const;
   /// Those learnt from, in all passes.
   std::uint64_t samples() const;
   /// Whether the last batch was costly, so that these weights should not take the place of earlier ones.

@@ -36,6 +36,9 @@ struct Job {
   std::string misfit_hint;
   /// Whether an untrained network costs what guessing does, which no sound run goes far above.
   bool starts_at_chance = true;
+  /// The metric that the best checkpoint has the most of on the test data. Without one, it has the lowest
+  /// cost.
+  std::string score;
 };
 
 /// `task` derives from `Task`, and must outlive the job.
@@ -48,8 +51,9 @@ Job job_for(T& task, Reader<Batch> train) {
 std::int64_t batches_per_pass(const Job& job, const Training& flags);
 
 /// Reads one pass, so that a bad sample stops a command before its real work. Counts skipped samples too, and
-/// throws an Error that names `file` if there is none.
-std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common);
+/// throws an Error that names `file` if there is none. `look` sees this rank's share of each batch.
+std::uint64_t survey(const Reader<Batch>& batches, const std::string& file, const Common& common,
+                     const std::function<void(const Batch&)>& look = {});
 
 /// Runs or resumes the job in its folder, with the logs, tests and checkpoints that the flags ask for.
 Report train(const Job& job, const Training& flags, const Common& common);

@@ -48,8 +48,9 @@ struct Training {
   ProfileFiles profile;
 
   PaddleProgram paddle;
-  /// Gives the settings that a run takes from the checkpoint of --init.
+  /// Gives the defaults that depend on other settings, such as those from the checkpoint of --init.
   std::vector<Setting> (*inherited)(const Training&) = nullptr;
+  std::int64_t patience = 0;  ///< How many passes may end without a better test. 0 is any number.
 
   // What the flags, the file and the preset came to.
   std::string model;

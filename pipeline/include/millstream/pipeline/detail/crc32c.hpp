@@ -2,6 +2,7 @@
 
 #include <nmmintrin.h>
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -23,6 +24,11 @@ Number number_in(std::string_view bytes) {
   auto crc = static_cast<std::uint32_t>(wide);
   for (const char byte : bytes) crc = _mm_crc32_u8(crc, static_cast<std::uint8_t>(byte));
   return ~crc;
+}
+
+/// The checksum of TFRecord files, which is the CRC rotated and offset.
+inline std::uint32_t masked_crc32c(std::string_view bytes) {
+  return std::rotr(crc32c(bytes), 15) + 0xa282ead8U;
 }
 
 }  // namespace millstream::detail
