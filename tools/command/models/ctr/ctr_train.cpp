@@ -1,12 +1,12 @@
+#include <fmt/format.h>
+
 #include <filesystem>
+#include <numeric>
 #include <optional>
 
 #include "ctr.hpp"
 #include "millstream/command/job.hpp"
-#include "millstream/datasets/detail/path_beside.hpp"
-#include "millstream/pipeline/detail/files.hpp"
 #include "millstream/tasks/ctr.hpp"
-#include "millstream/tasks/model_kind.hpp"
 
 namespace millstream::command {
 namespace {
@@ -33,25 +33,45 @@ std::vector<Setting> folder_from_prefix(Flags& flags) {
   return {{"out", {name}, "the preset"}, {"checkpoint-prefix", {name}, "the preset"}};
 }
 
+std::vector<Setting> ctr_defaults(const Training& training) {
+  std::vector<Setting> defaults;
+  if (!training.preset.empty()) return defaults;
+  // With a tiny epsilon, every weight's first steps are full ones, and the deep branch overfits in one pass.
+  if (training.optimizer == "adagrad") defaults.push_back({"epsilon", {"0.1"}, "the defaults"});
+  // Nothing would stop such a run once it overfits.
+  if (training.test.empty()) defaults.push_back({"passes", {"3"}, "the defaults"});
+  return defaults;
+}
+
 struct TrainCtr {
   Training training{.batch_size = 256,
                     .shuffle = 100'000,
                     .optimizer = "adagrad",
-                    .learning_rate = 0.05,
-                    .paddle = {paddle_ctr, paddle_ctr_wording, folder_from_prefix}};
+                    .learning_rate = 0.02,
+                    .paddle = {paddle_ctr, paddle_ctr_wording, folder_from_prefix},
+                    .inherited = ctr_defaults,
+                    .patience = 2};
   std::string meta;
   std::string prefix;
   std::string model_type = "classification";
   bool as_published = false;
 };
 
-/// Weights are by index, and another encoder gives the indices other meanings.
-void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines) {
-  if (!settings.encoder || model_kind(start) != "ctr") return;
-  const std::optional<AvazuEncoder> theirs = Ctr::load(start).settings().encoder;
-  if (theirs && theirs->text() != settings.encoder->text())
-    throw Error({lines}, {}, "it was prepared with another encoder than that of " + start.file(),
-                "give --train the lines that the checkpoint was trained on, or start without --init");
+struct ClickCounts {
+  std::uint64_t samples = 0;
+  double clicks = 0;
+};
+
+ClickCounts survey_clicks(const Ctr& ctr, const std::string& lines, const Common& common) {
+  double own = 0;
+  ClickCounts counts{
+      survey(ctr.batches(ctr.labelled(lines), 1024), lines, common, [&own](const Batch& batch) {
+        const Batch host = batch.host();
+        const auto clicks = host["click"].values<float>();
+        own = std::accumulate(clicks.begin(), clicks.end(), own);
+      })};
+  for (const std::string& part : common.ranks.gather(fmt::to_string(own))) counts.clicks += std::stod(part);
+  return counts;
 }
 
 Report run(const TrainCtr& flags, const Common& common) {
@@ -60,15 +80,8 @@ Report run(const TrainCtr& flags, const Common& common) {
                   "--checkpoint-prefix needs --preset paddle");
   expect_data_and_folder(training);
 
-  const fs::path meta = meta_file_for(training.train, flags.meta);
-  CtrSettings settings{CtrDimensions::load(meta), {flags.model_type == "regression", flags.as_published}};
-  if (const fs::path encoder = detail::path_beside(meta.native(), AvazuEncoder::file_name);
-      detail::kind_of(encoder) != FileKind::absent) {
-    settings.encoder = AvazuEncoder::load(encoder);
-    if (settings.encoder->dimensions() != settings.dimensions)
-      throw Error({encoder.native()}, {}, "it gives other dimensions than " + meta.native(),
-                  "prepare the data again");
-  }
+  CtrSettings settings = prepared_settings(training.train, flags.meta);
+  settings.architecture = {flags.model_type == "regression", flags.as_published};
   const std::optional<Checkpoint> start = starting_checkpoint(training);
   if (start) expect_same_encoder(*start, settings, training.train);
   Ctr ctr(settings, common.network());
@@ -77,7 +90,9 @@ Report run(const TrainCtr& flags, const Common& common) {
   if (!training.test.empty())
     survey(job.test.emplace(ctr.batches(ctr.labelled(training.test), training.batch_size)), training.test,
            common);
-  job.samples = survey(ctr.batches(ctr.labelled(training.train), 1024), training.train, common);
+  const auto [samples, clicks] = survey_clicks(ctr, training.train, common);
+  job.samples = samples;
+  if (!flags.as_published) start_ctr_network_at(ctr.network(), clicks, samples);
   job.depends_on = {{"the meta file", settings.dimensions.text()}};
   if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
   job.start = start;
@@ -103,8 +118,10 @@ void add_model_type(Flags& flags, std::string& type) {
 Action declare_train_ctr(Flags& flags) {
   auto& own = flags.keep<TrainCtr>();
   flags.path(train_flag, own.training.train, "FILE",
-             "The lines to learn from, as 'prepare avazu' writes them");
+             "The lines to learn from, as 'prepare table' writes them");
   add_training(flags, own.training);
+  flags["--passes"].shown_default("10, or 3 without --test");
+  flags["--epsilon"].shown_default("0.1 for adagrad");
   flags.path("--meta,--data_meta_file", own.meta, "FILE",
              "The dimensions; by default data.meta.txt beside those lines");
   add_model_type(flags, own.model_type);

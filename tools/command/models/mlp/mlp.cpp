@@ -79,6 +79,7 @@ Report run(const TrainMlp& flags, const Common& common) {
   if (data.test)
     survey(job.test.emplace(mlp.batches(*data.test, training.batch_size)), training.test, common);
   job.samples = survey(job.train, training.train, common);
+  job.score = "accuracy";
   job.announce = [&mlp](const Trainer& trainer) {
     if (mlp.settings().graph) print_nets(mlp.network(), trainer.optimizer_net());
     log(description_of(mlp.settings()));
