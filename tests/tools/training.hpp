@@ -89,10 +89,12 @@ class Training : public Command {
   }
 
   /// What goes before a command to run it in so many processes. Unless it is quiet, the launcher may put a
-  /// notice of its own between two lines of the log.
+  /// notice of its own between two lines of the log. Ranks yield while they wait, since other tests share
+  /// their cores.
   static std::string on_ranks(int ranks) {
     return "timeout 120 " MPIEXEC
-           " --quiet --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -np " +
+           " --quiet --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca "
+           "mpi_yield_when_idle 1 -np " +
            std::to_string(ranks);
   }
 
