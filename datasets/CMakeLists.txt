@@ -1,4 +1,4 @@
 millstream_library(datasets
-  FOLDERS lists ocr mnist ctr squad
+  FOLDERS lists ocr mnist ctr table encoder squad
   USES millstream::readers
-  PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+  PRIVATE ICU::uc external::xxhash nlohmann_json::nlohmann_json)

@@ -28,7 +28,7 @@ set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgco
 millstream_tests(pipeline nlohmann_json::nlohmann_json TBB::tbb)
 millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
 # pyarrow writes the files for these tests.
-set_source_files_properties(readers/parquet/parquet_test.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(readers/parquet/parquet_test.cpp datasets/table/table_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             ARROW_DIR="$<$<TARGET_EXISTS:millstream_arrow>:${MILLSTREAM_ARROW_DIR}>")
 millstream_tests(datasets millstream::datasets ${opencv} external::lmdb)
 millstream_tests(model millstream::model)

@@ -76,6 +76,8 @@ def input_for(workload: str, data: Path, folder: Path) -> str:
             "prepare",
             "avazu",
             str(table),
+            "--preset",
+            "paddle",
             "--test-set-size",
             "1",
             "--out",

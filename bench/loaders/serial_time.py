@@ -49,7 +49,7 @@ READERS: dict[str, Callable[[Path], ms.Batches]] = {
     "mnist": lambda images: ms.mnist(images).shuffle(8192).normalize().batch(128),
     "npy": lambda array: ms.npy_rows(array).shuffle(8192).batch(1024),
     "ctr": lambda lines: clicks(ms.ctr_lines(lines, lines.with_name("data.meta.txt"))),
-    "avazu": lambda csv: clicks(ms.avazu_rows(csv, csv.with_name("data.encoders.txt"))),
+    "table": lambda csv: clicks(ms.table_rows(csv, csv.with_name("data.encoders.txt"))),
     "tokens": lambda array: ms.token_windows(array, 1024).shuffle().batch(32),
     "squad": lambda folder: ms.gnr_batches(folder, 32, shuffle=1000),
 }

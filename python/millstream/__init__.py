@@ -14,12 +14,12 @@ from . import _core
 from ._combining import chain, mix, zip, zip_shortest
 from ._core import Array
 from ._data_sets import (
-    avazu_rows,
     ctr_lines,
     idx_images,
     mnist,
     rendered_words,
     squad_questions,
+    table_rows,
 )
 from ._dictionary import LabelDictionary
 from ._errors import Error, RunFault
@@ -66,7 +66,6 @@ __all__ = [
     "SlowSample",
     "Sparse",
     "StageProfile",
-    "avazu_rows",
     "chain",
     "class_folders",
     "class_names",
@@ -96,6 +95,7 @@ __all__ = [
     "rows",
     "source",
     "squad_questions",
+    "table_rows",
     "tar_samples",
     "text_lines",
     "texts",

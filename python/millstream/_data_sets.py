@@ -44,17 +44,17 @@ def mnist(images: AnyPath) -> Reader:
 def ctr_lines(path: AnyPath, meta: AnyPath, *, clicks: Clicks = "binary") -> Reader:
     """Click-through samples, with the `Sparse` fields "dnn_input" and "lr_input", and "click".
 
-    `meta` is the file that gives the two widths, as `millstream prepare avazu` writes it.
+    `meta` is the file that gives the two widths, as `millstream prepare table` writes it.
     """
     return Reader(_core.ctr_lines, (path, meta, clicks))
 
 
-def avazu_rows(csv: AnyPath, encoder: AnyPath, *, clicks: Clicks = "binary") -> Reader:
-    """The rows of Avazu's CSV file, as `ctr_lines` would give them.
+def table_rows(table: AnyPath, encoder: AnyPath, *, clicks: Clicks = "binary") -> Reader:
+    """The rows of a CSV, TSV or Parquet file, as `ctr_lines` would give them.
 
-    `encoder` is the file data.encoders.txt that `millstream prepare avazu` writes.
+    `encoder` is the file data.encoders.txt that `millstream prepare table` writes.
     """
-    return Reader(_core.avazu_rows, (csv, encoder, clicks))
+    return Reader(_core.table_rows, (table, encoder, clicks))
 
 
 def squad_questions(path: AnyPath, *, answers: bool = True) -> Reader:

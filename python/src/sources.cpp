@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "interpreter.hpp"
-#include "millstream/datasets/avazu.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/squad.hpp"
+#include "millstream/datasets/table.hpp"
 #include "millstream/pipeline/detail/row_table.hpp"
 #include "millstream/pipeline/shuffle.hpp"
 #include "millstream/readers/detail/shard_images.hpp"
@@ -203,9 +203,9 @@ void bind_data_sets(nb::module_& module) {
       },
       unlocked);
   module.def(
-      "avazu_rows",
-      [](const Path& csv, const Path& encoder, const std::string& clicks) {
-        return as_records(AvazuEncoder::load(encoder).samples(csv, clicks_named(clicks)), "click");
+      "table_rows",
+      [](const Path& table, const Path& encoder, const std::string& clicks) {
+        return as_records(TableEncoder::load(encoder).samples(table, clicks_named(clicks)), "click");
       },
       unlocked);
   module.def(

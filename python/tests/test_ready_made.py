@@ -46,7 +46,7 @@ def test_mnist_batches_are_scaled_and_shared_among_ranks():
 
 def test_a_table_gives_the_samples_of_its_prepared_lines():
     lines = ms.ctr_lines(CLICKS / "train.txt", CLICKS / "data.meta.txt")
-    rows = ms.avazu_rows(STORED / "avazu.csv", CLICKS / "data.encoders.txt")
+    rows = ms.table_rows(STORED / "avazu.csv", CLICKS / "data.encoders.txt")
     prepared, raw = list(ms.Loader(lines)), list(ms.Loader(rows))
     assert prepared
     assert all(sample in raw for sample in prepared)

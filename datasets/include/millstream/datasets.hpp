@@ -10,4 +10,5 @@
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/ocr.hpp"
+#include "millstream/datasets/table.hpp"
 #include "millstream/readers.hpp"

@@ -1,7 +1,6 @@
 #include "millstream/datasets/ctr.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -16,7 +15,6 @@
 #include "millstream/pipeline/detail/urls.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "millstream/readers/detail/text.hpp"
-#include "millstream/readers/text_lines.hpp"
 
 namespace millstream {
 namespace {
@@ -137,7 +135,18 @@ bool parse_plain_fields(std::string_view& line, CtrSample& sample) {
   return true;
 }
 
-/// Like `filled_lines`, but with no allocation and no second sequence, which would each cost as much as
+float parse_click(std::string_view text, Clicks clicks, std::string_view field) {
+  if (clicks == Clicks::ignored) return 0;
+  if (text.empty()) throw Error(fmt::format("{}: it is missing", field));
+  const auto click = finite_in(text);
+  if (!click) throw Error(fmt::format("{}: {} is not a finite number", field, excerpt(text)));
+  if (clicks == Clicks::binary && *click != 0 && *click != 1)
+    throw Error(fmt::format("{}: {} is neither 0 nor 1", field, excerpt(text)),
+                "only regression takes other values");
+  return *click;
+}
+
+/// The lines that are not blank, with no allocation and no second sequence, which would each cost as much as
 /// parsing.
 Reader<detail::CtrLine> short_lines(const detail::CtrFile& file) {
   using Line = detail::CtrLine;
@@ -198,22 +207,6 @@ bool detail::is_blank(std::string_view line) {
   return std::ranges::all_of(line, [](char c) { return c == ' ' || c == '\t' || c == ',' || c == ';'; });
 }
 
-Reader<std::string> detail::filled_lines(const std::string& path) {
-  return text_lines(path) | filter({.name = "drop_blank", .version = version_of()},
-                                   [](const std::string& line) { return !is_blank(line); });
-}
-
-float detail::parse_click(std::string_view text, Clicks clicks, std::string_view field) {
-  if (clicks == Clicks::ignored) return 0;
-  if (text.empty()) throw Error(fmt::format("{}: it is missing", field));
-  const auto click = finite_in(text);
-  if (!click) throw Error(fmt::format("{}: {} is not a finite number", field, excerpt(text)));
-  if (clicks == Clicks::binary && *click != 0 && *click != 1)
-    throw Error(fmt::format("{}: {} is neither 0 nor 1", field, excerpt(text)),
-                "only regression takes other values");
-  return *click;
-}
-
 CtrDimensions CtrDimensions::load(const std::filesystem::path& path) {
   CtrDimensions dimensions;
   detail::LineReader lines(path.native());
@@ -269,14 +262,35 @@ Reader<Batch> ctr_batches(const Reader<CtrSample>& samples, const CtrBatchOption
          prefetch(options.device);
 }
 
+void detail::append_line(const CtrSample& sample, Clicks clicks, std::string& lines) {
+  require(sample.values.size() == sample.wide.size(), "to_line: each wide index needs one value");
+  constexpr std::size_t room = 16;  // For an index or a float, and the mark after it.
+  const std::size_t start = lines.size();
+  lines.resize(start + room * (sample.deep.size() + 2 * sample.wide.size() + 2));
+  char* at = &lines[start];
+  const auto put = [&at](auto number, char mark) {
+    at = std::to_chars(at, at + room, number).ptr;
+    *at++ = mark;
+  };
+  const auto put_value = [&](float value, char mark) { value == 1 ? put(1, mark) : put(value, mark); };
+  const auto end_list = [&at](bool is_empty, char mark) { (is_empty ? *at++ : at[-1]) = mark; };
+
+  for (const std::int32_t index : sample.deep) put(index, ' ');
+  end_list(sample.deep.empty(), '\t');
+  for (std::size_t i = 0; i < sample.wide.size(); ++i) {
+    put(sample.wide[i], ':');
+    put_value(sample.values[i], ' ');
+  }
+  end_list(sample.wide.empty(), clicks == Clicks::ignored ? '\n' : '\t');
+  if (clicks != Clicks::ignored) put_value(sample.click, '\n');
+  lines.resize(at - lines.data());
+}
+
 std::string detail::to_line(const CtrSample& sample, Clicks clicks) {
-  detail::require(sample.values.size() == sample.wide.size(), "to_line: each wide index needs one value");
-  fmt::memory_buffer line;
-  fmt::format_to(fmt::appender(line), "{}\t", fmt::join(sample.deep, " "));
-  for (std::size_t i = 0; i < sample.wide.size(); ++i)
-    fmt::format_to(fmt::appender(line), "{}{}:{}", i > 0 ? " " : "", sample.wide[i], sample.values[i]);
-  if (clicks != Clicks::ignored) fmt::format_to(fmt::appender(line), "\t{}", sample.click);
-  return fmt::to_string(line);
+  std::string line;
+  append_line(sample, clicks, line);
+  line.pop_back();
+  return line;
 }
 
 }  // namespace millstream

@@ -11,8 +11,6 @@ namespace millstream::detail {
 
 /// Also if it holds only separators, as a spreadsheet's empty row does.
 bool is_blank(std::string_view line);
-/// The lines that are not blank.
-Reader<std::string> filled_lines(const std::string& path);
 
 /// Most lines of a prepared file fit in it.
 using CtrLine = ShortVector<char, 88>;
@@ -28,8 +26,8 @@ struct CtrFile {
   Clicks clicks;
 };
 
-/// `field` is what an Error calls it.
-float parse_click(std::string_view text, Clicks clicks, std::string_view field);
+/// Adds the line that `ctr_lines` would read the sample from, with its end.
+void append_line(const CtrSample& sample, Clicks clicks, std::string& lines);
 
 /// In quotes for a message, and cut if it is long.
 std::string excerpt(std::string_view text);

@@ -96,6 +96,17 @@ std::string_view bytes_at(const ArrowLevel& level, ArrowCell cell) {
   return {buffer(level.layout == ArrowLayout::fixed ? 1 : 2) + first, static_cast<std::size_t>(end - first)};
 }
 
+/// A uint64, or a decimal such as 1250e-2, whose integer is in two's complement with its low byte first.
+std::string digits_at(const FieldPlan& plan, ArrowCell cell) {
+  if (!cell) return {};
+  if (!plan.scale) return fmt::to_string(cell.in_buffer<std::uint64_t>(1));
+  const std::int64_t size = plan.levels.back().size;
+  const auto* bytes = static_cast<const std::uint8_t*>(cell.array->buffers[1]) + cell.place * size;
+  long double number = bytes[size - 1] - (bytes[size - 1] < 128 ? 0 : 256);
+  for (std::int64_t byte = size - 2; byte >= 0; --byte) number = number * 256 + bytes[byte];
+  return fmt::format("{:.0f}{}", number, *plan.scale == 0 ? "" : fmt::format("e{}", -*plan.scale));
+}
+
 /// Makes one field's values. A cell that is handed on with a level has been through that level's structs.
 class FieldReader {
  public:
@@ -239,6 +250,8 @@ class FieldReader {
         return bytes_at(level(lists_), cell);
       case ArrowValue::bytes:
         return SharedBytes(std::string(bytes_at(level(lists_), cell)));
+      case ArrowValue::digits:
+        return digits_at(*plan_, cell);
       case ArrowValue::image:
         return image(cell);
       default:

@@ -80,6 +80,11 @@ std::string unreadable_type(std::string_view format) {
   return format == "L" ? "uint64" : fmt::format("Arrow's type '{}'", format);
 }
 
+[[noreturn]] void refuse_type(const std::string& column, const std::string& type) {
+  throw Error(fmt::format("column '{}' is {}, which no tensor can hold", column, type),
+              "name the columns that you need with the option `columns`");
+}
+
 /// A map is a list of structs, whose members are "key" and "value".
 std::optional<ArrowLayout> list_layout(std::string_view format) {
   if (format == "+l" || format == "+m") return ArrowLayout::offsets;
@@ -178,15 +183,25 @@ class FieldPlanner {
 
   static void plan_values(const ArrowSchema& type, FieldPlan& field) {
     const ArrowFormat* format = value_format(format_of(type));
-    if (format == nullptr) {
-      throw Error(fmt::format("column '{}' is {}, which no tensor can hold", field.name,
-                              in_lists(field, unreadable_type(format_of(type)))),
-                  "name the columns that you need with the option `columns`");
-    }
+    if (format_of(type) == "L" || format_of(type).starts_with("d:")) return plan_digits(type, field);
+    if (format == nullptr) refuse_type(field.name, in_lists(field, unreadable_type(format_of(type))));
     describe_level(type, format->layout, field.levels.back());
     field.value = format->value;
     field.dtype = format->dtype;
     field.type = format->name.empty() ? to_string(format->dtype) : format->name;
+  }
+
+  /// A decimal's format is "d:<precision>,<scale>", with ",<bits>" unless those are 128.
+  static void plan_digits(const ArrowSchema& type, FieldPlan& field) {
+    const std::string format(format_of(type));
+    ArrowLevel& level = field.levels.back();
+    describe_level(type, ArrowLayout::number, level);
+    field.value = ArrowValue::digits;
+    field.type = unreadable_type(format);
+    if (format == "L") return;
+    const std::size_t comma = format.find(',');
+    field.scale = std::stoi(format.substr(comma + 1));
+    level.size = format.rfind(',') == comma ? 16 : std::stoi(format.substr(format.rfind(',') + 1)) / 8;
   }
 
   static std::string in_lists(const FieldPlan& field, std::string type) {
@@ -225,6 +240,12 @@ std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<
     if (!seen.insert(field.name).second) throw Error(fmt::format("two columns are named '{}'", field.name));
   }
   return std::move(planner.chosen);
+}
+
+void expect_tensors(const std::vector<FieldPlan>& fields) {
+  for (const FieldPlan& field : fields) {
+    if (field.value == ArrowValue::digits) refuse_type(field.name, field.type);
+  }
 }
 
 void reconcile_fields(std::vector<FieldPlan>& common, const std::vector<FieldPlan>& fields) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,8 @@ struct ArrowLevel {
   std::size_t index_bytes = 0;  ///< If the values lie in a dictionary: of an index into it.
 };
 
-enum class ArrowValue : std::uint8_t { null, number, text, bytes, image };
+/// `digits` are a uint64 or a decimal, which no tensor can hold.
+enum class ArrowValue : std::uint8_t { null, number, text, bytes, image, digits };
 
 /// Where one field of a record comes from.
 struct FieldPlan {
@@ -36,6 +38,7 @@ struct FieldPlan {
   std::vector<ArrowLevel> levels;  ///< The lists from the outside in, and then the values.
   ArrowValue value = ArrowValue::null;
   DType dtype = DType::uint8;  ///< Of a number.
+  std::optional<int> scale;    ///< Of a decimal: its digits after the point.
   /// Of an image: its two members.
   ArrowLevel image_bytes;
   ArrowLevel image_path;
@@ -45,6 +48,9 @@ struct FieldPlan {
 /// The fields that `columns` choose, or with none all, in the order of the schema. Throws an Error for a
 /// column that is missing, or of a type that cannot be read.
 std::vector<FieldPlan> plan_fields(const ArrowSchema& schema, const std::vector<std::string>& columns);
+
+/// Throws an Error if no tensor can hold one of the fields.
+void expect_tensors(const std::vector<FieldPlan>& fields);
 
 /// Adds what a further file's `fields` tell of the data set's, which are `common`. Throws an Error if their
 /// names or types differ. A writer gives the type null to a column with no values, so that fits any type.

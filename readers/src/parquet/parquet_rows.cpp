@@ -10,6 +10,7 @@
 #include "millstream/pipeline/detail/descriptor_permit.hpp"
 #include "millstream/pipeline/detail/fork.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
+#include "millstream/readers/detail/parquet_table.hpp"
 #include "millstream/readers/list_files.hpp"
 #include "parquet/field_plan.hpp"
 #include "parquet/parquet_file.hpp"
@@ -57,8 +58,9 @@ std::size_t leaves_in(const ArrowSchema& type) {
 /// Each row group is a shard.
 class ParquetFormat final : public ShardFormat {
  public:
-  ParquetFormat(const std::vector<std::string>& paths, ParquetOptions options, ParquetLibrary* library)
-      : options_(std::move(options)), library_(library), files_(paths.size()) {
+  ParquetFormat(const std::vector<std::string>& paths, ParquetOptions options, ParquetLibrary* library,
+                bool takes_digits = false)
+      : options_(std::move(options)), library_(library), takes_digits_(takes_digits), files_(paths.size()) {
     at_once(paths.size(), [&](std::size_t file) { survey(file, paths[file]); });
     for (StoredFile& file : files_) {
       try {
@@ -72,6 +74,7 @@ class ParquetFormat final : public ShardFormat {
   }
 
   std::uint64_t fingerprint() const { return fingerprint_; }
+  const std::vector<FieldPlan>& fields() const { return fields_; }
 
   std::vector<Shard> shards() const override {
     std::vector<Shard> shards;
@@ -151,6 +154,7 @@ class ParquetFormat final : public ShardFormat {
     Exported<ArrowSchema> schema;
     footer.export_schema(schema);
     file.fields = plan_fields(schema, options_.columns);
+    if (!takes_digits_) expect_tensors(file.fields);
     for (const FieldPlan& field : file.fields)
       file.leaves.insert(file.leaves.end(), field.leaves.begin(), field.leaves.end());
     const std::vector<std::int64_t> sizes = footer.group_sizes();
@@ -171,6 +175,7 @@ class ParquetFormat final : public ShardFormat {
 
   ParquetOptions options_;
   ParquetLibrary* library_;
+  bool takes_digits_;
   std::vector<StoredFile> files_;
   std::vector<FieldPlan> fields_;
   std::vector<std::size_t> first_shards_{0};
@@ -178,17 +183,35 @@ class ParquetFormat final : public ShardFormat {
   mutable RecentFooters footers_;
 };
 
-}  // namespace
-
-Reader<Record> parquet_rows(const std::vector<std::string>& files, const ParquetOptions& options,
-                            ParquetLibrary* library) {
-  require(!files.empty(), "parquet_rows: there must be at least one file");
-  const auto format = std::make_shared<const ParquetFormat>(matching_files(files), options, library);
+Reader<Record> rows_in_format(const std::shared_ptr<const ParquetFormat>& format,
+                              const ParquetOptions& options) {
   const std::string version = version_of(fmt::to_string(fmt::join(options.columns, "\n")),
                                          options.fill_nulls ? shortest(*options.fill_nulls) : "");
   const auto fingerprint = [hash = format->fingerprint()] { return hash; };
   return sharded_source(format, {.name = "parquet_rows", .version = version, .fingerprint = fingerprint},
                         options.strands);
+}
+
+}  // namespace
+
+Reader<Record> parquet_rows(const std::vector<std::string>& files, const ParquetOptions& options,
+                            ParquetLibrary* library) {
+  require(!files.empty(), "parquet_rows: there must be at least one file");
+  return rows_in_format(std::make_shared<const ParquetFormat>(matching_files(files), options, library),
+                        options);
+}
+
+std::vector<ParquetColumn> parquet_columns(const std::string& path) {
+  const ParquetFormat format({path}, {}, footer_by_module, true);
+  std::vector<ParquetColumn> columns;
+  for (const FieldPlan& field : format.fields()) columns.push_back({field.name, field.type});
+  return columns;
+}
+
+Reader<Record> parquet_table_rows(const std::string& path, const std::vector<std::string>& columns) {
+  const ParquetOptions options{.columns = columns};
+  return rows_in_format(
+      std::make_shared<const ParquetFormat>(std::vector{path}, options, footer_by_module, true), options);
 }
 
 }  // namespace detail

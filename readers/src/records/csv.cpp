@@ -92,8 +92,19 @@ std::vector<CsvCell> split_csv(std::string_view line, char separator) {
   }
 }
 
-char csv_separator(std::string_view header) {
-  return std::ranges::max({',', ';', '\t'}, {}, [header](char c) { return std::ranges::count(header, c); });
+bool ends_in_quotes(std::string_view line, char separator, bool in_quotes) {
+  const auto starts_cell = [&](std::size_t at) {
+    while (at > 0 && line[at - 1] != separator && (line[at - 1] == ' ' || line[at - 1] == '\t')) --at;
+    return at == 0 || line[at - 1] == separator;
+  };
+  for (std::size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
+    if (in_quotes && line.substr(at + 1).starts_with('"')) {
+      ++at;
+    } else {
+      in_quotes = !in_quotes && starts_cell(at);
+    }
+  }
+  return in_quotes;
 }
 
 }  // namespace millstream::detail

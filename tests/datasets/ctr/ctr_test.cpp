@@ -208,6 +208,16 @@ TEST(Avazu, ByDefaultIgnoresIdAndKeepsTheCrossApart) {
   EXPECT_EQ(samples[2].deep[0], 0);
 }
 
+TEST(Avazu, TakesOtherSpellingsOfItsCategoriesAndHours) {
+  const Folder folder;
+  const std::string csv = folder.write("a.csv", avazu_header + avazu_rows);
+  const auto encoder = ms::AvazuEncoder::build(csv);
+  const std::string resaved = "sep=,\n" + avazu_header +
+                              "41,0.0,14102100.0,1005.0,0.0,s0,c0,a0,k0,d0,1.0,2.0\n"
+                              "42,True,14102113.0,1002.0,0.0,s1,c0,a1,k0,d1,1.0,0.0\n";
+  EXPECT_EQ(as_lines(encoder.samples(folder.write("b.csv", resaved))), as_lines(encoder.samples(csv)));
+}
+
 TEST(Avazu, PreparesExactAndDisjointSets) {
   const Folder folder;
   const std::string csv = folder.write("a.csv", avazu_header + avazu_rows + avazu_rows + avazu_rows);
@@ -224,12 +234,12 @@ TEST(Avazu, ReportsFileLineAndFieldAndWritesNothing) {
   const Folder folder;
   for (const auto& [text, message] : {
            std::pair{avazu_header + avazu_rows + "1,0,14102124,1,0,s,c,a,k,d,1,2",
-                     "a.csv:4: avazu: field 'hour': '14102124' is not YYMMDDHH"},
+                     "a.csv:4: encode_table: column 'hour': '14102124' is not YYMMDDHH"},
            {avazu_header + avazu_rows + "1,x,14102100,1,0,s,c,a,k,d,1,2",
-            "a.csv:4: avazu: field 'click': 'x' is not a finite number"},
-           {avazu_header + "1,0,14102100", "a.csv:2: avazu: field 'C1': it is missing"},
-           {avazu_header + "1,\"0", "a.csv:2: avazu: field 2: its quote is not closed"},
-           {avazu_header + "1,\"0\"1,2", "a.csv:2: avazu: field 2: text follows its closing quote"},
+            "a.csv:4: encode_table: column 'click': 'x' is not 0 or 1"},
+           {avazu_header + "1,0,14102100", "a.csv:2: read_table: column 'C1': it is missing"},
+           {avazu_header + "1,\"0", "a.csv:2: table: a quote is never closed"},
+           {avazu_header + "1,\"0\"1,2", "a.csv:2: read_table: field 2: text follows its closing quote"},
            {avazu_rows, "a.csv:1: the header has no column 'C1', "},
            {"C1," + avazu_header, "a.csv:1: the header has two columns 'C1'"},
            {avazu_header + avazu_rows, "a.csv: the test set takes all 2 rows"},

@@ -50,6 +50,28 @@ TEST(Csv, TheShortCutForLinesWithoutQuotesMatchesTheParser) {
   }
 }
 
+TEST(Csv, TheSearchForAnOpenQuoteMatchesTheParser) {
+  ms::Random random({2});
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string text;
+    ms::detail::CsvReader reader(',');
+    bool is_open = false;
+    do {
+      std::string line;
+      for (auto cell = random.below(4); cell > 0; --cell)
+        line += std::array{",", "a,", "5\" a,", " \"b,\"\"\" ,", "\"\",", "\"c\"\"d,", "e\","}.at(random.below(7));
+      text += line + '\n';
+      is_open = ms::detail::ends_in_quotes(line, ',', is_open);
+      const bool parser_ends = reader.add_line(line);
+      // After a faulty quote, the two may end the row in different places. It is refused either way.
+      if (is_open == parser_ends) {
+        ASSERT_THAT(cell_texts(reader.take_row()), testing::Contains("<text after>")) << text;
+        break;
+      }
+    } while (is_open);
+  }
+}
+
 TEST(Csv, ARowGoesOnWhileAQuoteIsOpen) {
   using testing::ElementsAre;
   ms::detail::CsvReader reader(';');

@@ -40,6 +40,7 @@ class Outputs : public Training {
     synth("words", 6);
     write_digits("d", 20);
     write_avazu("raw.csv", 30);
+    folder.write("criteo.csv", "label,I1\n0,1\n1,2\n");
     write_squad("squad.json", 6, 1);
     result("prepare avazu raw.csv --out clicks --test-rows 5");
     result("prepare squad --train squad.json --glove glove.txt --out data");
@@ -58,6 +59,8 @@ class Outputs : public Training {
         {"dict", {"words/labels.txt", "words/labels.txt"}},
         {"synth", {"--count 2 --words glove.txt", "glove.txt"}},
         {"prepare avazu", {"raw.csv --test-rows 5 --on-error skip", "raw.csv", "fresh"}},
+        {"prepare table", {"raw.csv --label click --on-error skip", "raw.csv", "fresh"}},
+        {"prepare criteo", {"criteo.csv --on-error skip", "criteo.csv", "fresh"}},
         {"prepare squad", {"--train squad.json --glove glove.txt --on-error skip", "glove.txt", "fresh"}},
         {"train ocr", training(std::string("words/labels.txt") + tiny_model, "words/labels.txt")},
         {"train mlp", training("d-images-idx3-ubyte --hidden 4", "d-images-idx3-ubyte")},

@@ -193,7 +193,7 @@ TEST_F(Endings, SkippedTestSamplesAreCountedShownAndListed) {
 
 TEST_F(Endings, InitRefusesLinesFromAnotherEncoder) {
   write_avazu("raw.csv", 60);
-  shell("((head -1 raw.csv; tail -n +2 raw.csv | tac) >turned.csv)");
+  shell("(sed s/,s/,t/ raw.csv | sed 1s/,tite/,site/ >turned.csv)");
   const json first = result("prepare avazu raw.csv --out a --test-rows 10");
   EXPECT_EQ(result("prepare avazu turned.csv --out b --test-rows 10")["dnn_input_dim"],
             first["dnn_input_dim"]);

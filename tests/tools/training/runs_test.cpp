@@ -166,7 +166,7 @@ TEST_F(Runs, TakesASavedConfigWithAnotherOptimizerAndResumesWithoutItsInit) {
 TEST_F(Runs, RefusesLinesThatWerePreparedWithAnotherEncoder) {
   write_avazu("raw.csv", 60);
   result("prepare avazu raw.csv --out a --test-set-size 10");
-  result("prepare avazu raw.csv --out b --test-set-size 10 --num_lines_to_detect 1");
+  result("prepare avazu raw.csv --out b --test-set-size 10 --drop banner_pos");
   expect_failure(1, "train ctr --train a/train.txt --test b/test.txt --out run",
                  "b/test.txt: it was prepared with another encoder");
 }

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 
-#include "millstream/datasets/ctr.hpp"
+#include "millstream/datasets/table.hpp"
 
 namespace millstream {
 
@@ -18,32 +16,14 @@ struct AvazuEncoderOptions {
   bool as_published = false;
 };
 
-/// Turns the rows of Avazu's CSV files, plain or gzip, into samples. Columns are found by name.
-class AvazuEncoder {
+/// The fixed features that PaddlePaddle's program takes from Avazu's columns. `prepare_table` with
+/// `avazu_options()` learns from all the columns instead.
+class AvazuEncoder : public TableEncoder {
  public:
-  static constexpr const char* file_name = "data.encoders.txt";
+  AvazuEncoder(TableEncoder encoder) : TableEncoder(std::move(encoder)) {}
 
   static AvazuEncoder build(const std::string& csv, const AvazuEncoderOptions& options = {},
                             const OpenOptions& open = {});
-  static AvazuEncoder load(const std::filesystem::path& path);
-  /// `name` is what errors call the text.
-  static AvazuEncoder parse(std::string_view text, const std::string& name);
-  std::string text() const;
-
-  CtrDimensions dimensions() const;
-  /// Streams the rows. The header is read and checked at once.
-  Reader<CtrSample> samples(const std::string& csv, Clicks clicks = Clicks::binary) const;
-
- private:
-  struct Row;
-  class Header;
-
-  AvazuEncoder() = default;
-  bool learn(std::size_t field, std::string_view category);
-  CtrSample encode(const Row& row) const;
-
-  bool as_published_ = false;
-  std::array<std::map<std::string, std::int32_t, std::less<>>, 6> categories_;
 };
 
 struct AvazuOptions {
@@ -58,13 +38,9 @@ struct PreparedAvazu {
   std::int64_t train_rows = 0;
 };
 
-/// Writes train.txt, test.txt, infer.txt (the test rows without clicks), the encoder and, last, the meta
-/// file. Its memory does not grow with the file. After an Error in the data, the folder holds no new file.
+/// Writes the files that `prepare_table` does, but with an AvazuEncoder, and with the first rows as the test
+/// set.
 PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path& folder,
                             const AvazuOptions& options = {}, const OpenOptions& open = {});
 
-namespace detail {
-/// Whether the file starts with a CSV header, and not with a line for `ctr_lines`.
-bool starts_like_a_csv(const std::string& path);
-}  // namespace detail
 }  // namespace millstream

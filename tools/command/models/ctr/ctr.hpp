@@ -10,6 +10,8 @@ namespace millstream::command {
 
 Model ctr_model();
 
+Action declare_prepare_table(Flags& flags);
+Action declare_prepare_criteo(Flags& flags);
 Action declare_prepare_avazu(Flags& flags);
 Action declare_read_ctr(Flags& flags, Reading& reading);
 Action declare_train_ctr(Flags& flags);
@@ -21,5 +23,7 @@ CtrSettings prepared_settings(const std::string& lines, const std::string& given
 /// Throws an Error if `start` was trained with another encoder than the one that prepared `lines`.
 void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines);
 void add_model_type(Flags& flags, std::string& type);
+/// Adds --decimal and --date-order.
+void add_table_format(Flags& flags, TableFormat& format);
 
 }  // namespace millstream::command

@@ -26,14 +26,14 @@ Json json_of(const CtrSettings& settings) {
 
 /// Lines that another encoder wrote give other meanings to the same indices.
 void expect_prepared_alike(const std::string& lines, const CtrSettings& settings) {
-  const std::string beside = detail::path_beside(lines, AvazuEncoder::file_name);
+  const std::string beside = detail::path_beside(lines, TableEncoder::file_name);
   if (detail::kind_of(beside) == FileKind::absent) return;
-  const AvazuEncoder theirs = AvazuEncoder::load(beside);
+  const TableEncoder theirs = TableEncoder::load(beside);
   if (settings.encoder ? theirs.text() == settings.encoder->text()
                        : theirs.dimensions() == settings.dimensions)
     return;
   throw Error({lines}, {}, "it was prepared with another encoder than the model's",
-              "give the raw CSV instead");
+              "give the raw table instead");
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Ctr Ctr::rebuild(const Checkpoint& checkpoint, const NetworkOptions& options) {
                        {network["regression"].as<bool>(), network["as_published"].as<bool>()}};
   if (checkpoint.contains(encoder_member))
     settings.encoder =
-        AvazuEncoder::parse(checkpoint[encoder_member], checkpoint.file() + ": " + encoder_member);
+        TableEncoder::parse(checkpoint[encoder_member], checkpoint.file() + ": " + encoder_member);
   return Ctr(std::move(settings), options);
 }
 
@@ -71,20 +71,22 @@ std::optional<Json> detail::paddle_ctr_settings(ParameterShapes shapes) {
                              {.as_published = true}});
 }
 
-Reader<CtrSample> Ctr::labelled(const std::string& path) const {
-  return samples(path, settings_.architecture.regression ? Clicks::real : Clicks::binary);
+Reader<CtrSample> Ctr::labelled(const std::string& path, const TableReading& reading) const {
+  return samples(path, settings_.architecture.regression ? Clicks::real : Clicks::binary, reading);
 }
 
-Reader<CtrSample> Ctr::unlabelled(const std::string& path) const { return samples(path, Clicks::ignored); }
+Reader<CtrSample> Ctr::unlabelled(const std::string& path, const TableReading& reading) const {
+  return samples(path, Clicks::ignored, reading);
+}
 
-Reader<CtrSample> Ctr::samples(const std::string& path, Clicks clicks) const {
+Reader<CtrSample> Ctr::samples(const std::string& path, Clicks clicks, const TableReading& reading) const {
   // A pipe cannot be looked at first.
-  if (detail::kind_of(path) == FileKind::pipe || !detail::starts_like_a_csv(path)) {
+  if (detail::kind_of(path) == FileKind::pipe || !detail::starts_like_a_table(path)) {
     expect_prepared_alike(path, settings_);
     return ctr_lines(path, settings_.dimensions, clicks);
   }
-  if (settings_.encoder) return settings_.encoder->samples(path, clicks);
-  throw Error({path}, {}, "this is a CSV file, and the model has no encoder for one",
+  if (settings_.encoder) return settings_.encoder->samples(path, clicks, reading);
+  throw Error({path}, {}, "this is a table, and the model has no encoder for one",
               "prepare it first; a model that is trained on prepared files keeps their encoder");
 }
 

@@ -41,7 +41,8 @@ class CsvReader {
 /// The cells of a row that is one line.
 std::vector<CsvCell> split_csv(std::string_view line, char separator);
 
-/// A comma, a semicolon or a tab: the one that the header has most of.
-char csv_separator(std::string_view header);
+/// Whether a quote is open at the end of a line, as CsvReader would find, but without making any cells.
+/// `in_quotes` says that one was open at its start.
+bool ends_in_quotes(std::string_view line, char separator, bool in_quotes = false);
 
 }  // namespace millstream::detail

@@ -14,7 +14,7 @@ namespace millstream {
 struct CtrSettings {
   CtrDimensions dimensions;
   CtrArchitecture architecture;
-  std::optional<AvazuEncoder> encoder;  ///< With one, the model also takes raw CSV files.
+  std::optional<TableEncoder> encoder;  ///< With one, the model also takes raw tables.
 };
 
 /// A model of the chance of a click. Use it from one thread at a time.
@@ -29,9 +29,9 @@ class Ctr : public Task<Ctr> {
   /// Adds what `load` needs besides the weights.
   void describe(Checkpoint& checkpoint) const;
 
-  /// The samples of a file for `ctr_lines`, or of an Avazu CSV.
-  Reader<CtrSample> labelled(const std::string& path) const;
-  Reader<CtrSample> unlabelled(const std::string& path) const;
+  /// The samples of a file for `ctr_lines`, or of a raw table, to which alone `reading` applies.
+  Reader<CtrSample> labelled(const std::string& path, const TableReading& reading = {}) const;
+  Reader<CtrSample> unlabelled(const std::string& path, const TableReading& reading = {}) const;
   /// On the model's device.
   Reader<Batch> batches(const Reader<CtrSample>& samples, std::size_t batch_size,
                         std::size_t shuffle = 1) const;
@@ -46,7 +46,7 @@ class Ctr : public Task<Ctr> {
   friend Task;
   static Ctr rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
 
-  Reader<CtrSample> samples(const std::string& path, Clicks clicks) const;
+  Reader<CtrSample> samples(const std::string& path, Clicks clicks, const TableReading& reading) const;
 
   CtrSettings settings_;
   std::string logit_;

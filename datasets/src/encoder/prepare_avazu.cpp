@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
+#include "encoder/prepared_files.hpp"
 #include "millstream/datasets/avazu.hpp"
-#include "millstream/pipeline.hpp"
-#include "millstream/pipeline/detail/folder_lock.hpp"
-#include "millstream/pipeline/detail/pending_file.hpp"
+#include "millstream/pipeline/map.hpp"
 
 namespace millstream {
 
@@ -20,19 +19,18 @@ PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path&
       encoder.samples(csv) | map("to_line", [](const CtrSample& sample) { return detail::to_line(sample); });
 
   PreparedAvazu prepared{encoder.dimensions()};
-  detail::PendingFile train(folder / "train.txt");
-  detail::PendingFile test(folder / "test.txt");
-  detail::PendingFile infer(folder / "infer.txt");
+  detail::PreparedFiles files(folder);
   for (const std::string& line : lines.open(open)) {
     if (prepared.test_rows < options.test_rows) {
       ++prepared.test_rows;
-      test.add_line(line);
-      infer.add_line(std::string_view(line).substr(0, line.rfind('\t')));
+      files.test.add_line(line);
+      files.infer.add_line(std::string_view(line).substr(0, line.rfind('\t')));
     } else {
-      train.add_line(line);
+      files.train.add_line(line);
       if (++prepared.train_rows == options.train_rows) break;
     }
   }
+  if (prepared.train_rows + prepared.test_rows == 0) throw Error({csv}, {}, "the table has no rows");
   if (prepared.train_rows == 0) {
     throw Error(
         {csv}, {},
@@ -40,11 +38,7 @@ PreparedAvazu prepare_avazu(const std::string& csv, const std::filesystem::path&
         "choose a smaller test set");
   }
 
-  for (detail::PendingFile* file : {&train, &test, &infer}) file->flush();
-  lock.claim();
-  for (detail::PendingFile* file : {&train, &test, &infer}) file->commit();
-  detail::replace_file(folder / AvazuEncoder::file_name, encoder.text());
-  detail::replace_file(folder / CtrDimensions::file_name, prepared.dimensions.text());
+  files.commit(encoder, lock);
   return prepared;
 }
 

@@ -1,0 +1,132 @@
+#include "encoder/encoding.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+namespace millstream::detail {
+namespace {
+
+/// A feature, and where its slots lie in the model's two inputs.
+struct PlacedFeature {
+  Feature feature;
+  ValuePlaces places;
+  std::int32_t deep_start = 0;
+  std::int32_t wide_start = 0;
+  /// For each of a number's ranges, its place among them from -1 to 1. The wide input has this as one more
+  /// value, from which a trend is learnt with far fewer rows than the ranges' own weights need.
+  std::vector<float> trend;
+};
+
+class FeatureEncoder {
+ public:
+  explicit FeatureEncoder(std::vector<Feature> features) {
+    std::int64_t deep = 0;
+    std::int64_t wide = 0;
+    for (Feature& feature : features) {
+      PlacedFeature placed{
+          {}, ValuePlaces(feature.seen), static_cast<std::int32_t>(deep), static_cast<std::int32_t>(wide)};
+      const std::uint32_t ranges = feature.ranges();
+      const double scale = getenv("TREND") ? atof(getenv("TREND")) : 1;  // TRIAL
+      for (std::uint32_t range = 0; ranges > 1 && range < ranges && scale > 0; ++range)
+        placed.trend.push_back(
+            static_cast<float>(std::round(scale * (200.0 * range / (ranges - 1) - 100)) / 100));
+      deep += feature.input == Feature::Input::cross ? 0 : feature.slots();
+      wide += std::int64_t{feature.slots()} + feature.hashed + (placed.trend.empty() ? 0 : 1);
+      if (wide > INT32_MAX) throw Error("the encoder has more indices than an int32 can count");
+      placed.feature = std::move(feature);
+      features_.push_back(std::move(placed));
+    }
+    dimensions_ = {static_cast<std::int32_t>(deep), static_cast<std::int32_t>(wide)};
+  }
+
+  CtrDimensions dimensions() const { return dimensions_; }
+
+  void encode(const Cells& cells, std::span<const ColumnReader> columns, EncodedRow& row) const {
+    row.values.resize(features_.size());
+    for (std::size_t index = 0; index < features_.size(); ++index) {
+      const PlacedFeature& placed = features_[index];
+      const Feature& feature = placed.feature;
+      Value value;
+      if (feature.input == Feature::Input::cross) {
+        for (const std::size_t part : feature.sources)
+          value = features_[part].feature.crossed(value, row.values[part]);
+        add_category(placed, value, row.sample);
+        continue;
+      }
+      const std::size_t column = feature.sources.front();
+      value = row.values[index] = feature.part_of(columns[column](cells));
+      const bool is_number = feature.input == Feature::Input::number;
+      if (is_number && value.is_number() ? add_number(placed, value.number(), row.sample)
+                                         : add_category(placed, value, row.sample))
+        continue;
+      if (is_number && value.is_text()) {
+        columns[column].refuse(cells, "is not a number",
+                               "if the column holds categories, prepare the table with --category for it");
+      }
+      if (row.unseen.empty() || row.unseen.back() != column) row.unseen.push_back(column);
+    }
+  }
+
+ private:
+  static void add_wide(std::uint32_t index, float value, CtrSample& sample) {
+    sample.wide.push_back(static_cast<std::int32_t>(index));
+    sample.values.push_back(value);
+  }
+
+  // These two return whether the value is like one in the training rows.
+
+  static bool add_number(const PlacedFeature& placed, double number, CtrSample& sample) {
+    const Feature& feature = placed.feature;
+    const std::uint32_t range = feature.range_of(number);
+    const std::uint32_t slot = 1 + feature.indexed + range;
+    sample.deep.push_back(placed.deep_start + static_cast<std::int32_t>(slot));
+    add_wide(placed.wide_start + slot, 1, sample);
+    if (!placed.trend.empty())
+      add_wide(placed.wide_start + feature.slots() + feature.hashed, placed.trend[range], sample);
+    return number >= feature.least && number <= feature.most;
+  }
+
+  static bool add_category(const PlacedFeature& placed, Value value, CtrSample& sample) {
+    const Feature& feature = placed.feature;
+    const std::uint32_t place = placed.places[value];
+    std::uint32_t slot = place < feature.indexed ? place + 1 : 0;
+    if (feature.input != Feature::Input::cross)
+      sample.deep.push_back(placed.deep_start + static_cast<std::int32_t>(slot));
+    if (slot == 0 && feature.hashed > 0)
+      slot = feature.slots() + static_cast<std::uint32_t>(mixed(value.bits) >> 32U) % feature.hashed;
+    add_wide(placed.wide_start + slot, 1, sample);
+    return place != ValuePlaces::absent;
+  }
+
+  std::vector<PlacedFeature> features_;
+  CtrDimensions dimensions_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Encoding> encoding_of(TableFeatures features) {
+  Encoding encoding{.text = to_text(features), .columns = features.columns, .positive = features.positive};
+  encoding.expected_unseen.resize(features.times.size());
+  for (const Feature& feature : features.features) {
+    if (feature.input != Feature::Input::cross)
+      encoding.expected_unseen[feature.sources.front()] += feature.expected_unseen;
+  }
+  const auto encoder = std::make_shared<const FeatureEncoder>(std::move(features.features));
+  encoding.dimensions = encoder->dimensions();
+  encoding.bind = [encoder, names = features.columns.others, times = features.times](const TableFile& table) {
+    std::vector<ColumnReader> columns;
+    for (const std::size_t place : table.places_of(names)) {
+      const std::optional<TimeStyle> usual = times[columns.size()];
+      columns.emplace_back(table, place,
+                           usual ? find_time_style(table, place, true, usual).value_or(*usual) : usual);
+    }
+    return RowEncoder([encoder, columns](const Cells& cells, EncodedRow& row) {
+      row.clear();
+      encoder->encode(cells, columns, row);
+    });
+  };
+  return std::make_shared<const Encoding>(std::move(encoding));
+}
+
+}  // namespace millstream::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "table/table_file.hpp"
+#include "table/times.hpp"
+#include "table/value.hpp"
+
+namespace millstream::detail {
+
+/// Reads one column's cell of each row, as its file spells it. A time becomes a number of seconds.
+class ColumnReader {
+ public:
+  ColumnReader(const TableFile& table, std::size_t place, std::optional<TimeStyle> time = {})
+      : name_(table.layout().names[place]), place_(place), mark_(table.decimal_mark(place)), time_(time) {}
+
+  /// Throws an Error that names the column.
+  Value operator()(const Cells& cells) const;
+  /// Throws "column '<name>': '<cell>' <fault>".
+  [[noreturn]] void refuse(const Cells& cells, std::string_view fault, std::string hint = {}) const;
+
+  /// Nothing if the cell is not a time in the column's style.
+  std::optional<double> time_in(std::string_view cell) const;
+
+  std::string_view cell(const Cells& cells) const { return cells[place_]; }
+  const std::string& name() const { return name_; }
+  std::size_t place() const { return place_; }
+  std::optional<TimeStyle> time() const { return time_; }
+
+ private:
+  std::string name_;
+  std::size_t place_;
+  DecimalMark mark_;
+  std::optional<TimeStyle> time_;
+};
+
+class LabelReader {
+ public:
+  /// With `Clicks::ignored`, the table need not have the column.
+  LabelReader(const TableFile& table, const std::string& name, const std::string& positive, Clicks clicks);
+
+  float operator()(const Cells& cells) const;
+
+ private:
+  std::optional<ColumnReader> column_;
+  std::optional<Value> positive_;
+  Clicks clicks_;
+};
+
+/// How a column writes its times, or nothing if its first rows are not times. `is_time` says that the column
+/// is known to hold them, and `usual` how it wrote them in the training rows. Throws an Error if nothing
+/// tells the days from the months.
+std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t place, bool is_time,
+                                         std::optional<TimeStyle> usual = {});
+
+}  // namespace millstream::detail
