@@ -42,6 +42,7 @@ class Outputs : public Training {
     write_avazu("raw.csv", 30);
     folder.write("criteo.csv", "label,I1\n0,1\n1,2\n");
     write_squad("squad.json", 6, 1);
+    shell("tar -cf shard.tar words/images");
     result("prepare avazu raw.csv --out clicks --test-rows 5");
     result("prepare squad --train squad.json --glove glove.txt --out data");
     result(std::string("train ocr --train words/labels.txt --passes 1 --out model") + tiny_model);
@@ -58,6 +59,7 @@ class Outputs : public Training {
         {"demo", {"", "words/labels.txt"}},
         {"dict", {"words/labels.txt", "words/labels.txt"}},
         {"synth", {"--count 2 --words glove.txt", "glove.txt"}},
+        {"index", {"shard.tar", "shard.tar"}},
         {"prepare avazu", {"raw.csv --test-rows 5 --on-error skip", "raw.csv", "fresh"}},
         {"prepare table", {"raw.csv --label click --on-error skip", "raw.csv", "fresh"}},
         {"prepare criteo", {"criteo.csv --on-error skip", "criteo.csv", "fresh"}},
