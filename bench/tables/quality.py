@@ -56,7 +56,9 @@ def criteo(data: Path) -> Sample:
 def avazu(data: Path) -> Sample:
     rows = pd.read_csv(data / "avazu-sample-days21-28.csv.gz", dtype=str)
     categories = [name for name in rows if name not in ("id", "click")]
-    return Sample("avazu", "click", [], categories, rows.sort_values("hour", kind="stable"))
+    return Sample(
+        "avazu", "click", [], categories, rows.sort_values("hour", kind="stable")
+    )
 
 
 def split_of(rows: Any, held_out_fifth: int | None) -> Split:
@@ -86,17 +88,33 @@ def regression(sample: Sample, split: Split, _seed: int) -> Any:
     candidates = []
     for min_frequency in (1, 10):
         encoder = make_column_transformer(
-            (OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=min_frequency), sample.categories),
             (
-                make_pipeline(FunctionTransformer(np.arcsinh), SimpleImputer(add_indicator=True), StandardScaler()),
+                OneHotEncoder(
+                    handle_unknown="infrequent_if_exist", min_frequency=min_frequency
+                ),
+                sample.categories,
+            ),
+            (
+                make_pipeline(
+                    FunctionTransformer(np.arcsinh),
+                    SimpleImputer(add_indicator=True),
+                    StandardScaler(),
+                ),
                 sample.numbers,
             ),
         )
         fit = encoder.fit_transform(inputs(sample, split.fit))
-        validation, test = (encoder.transform(inputs(sample, rows)) for rows in (split.validation, split.test))
+        validation, test = (
+            encoder.transform(inputs(sample, rows))
+            for rows in (split.validation, split.test)
+        )
         for strength in (0.003, 0.01, 0.03, 0.1, 0.3, 1):
-            model = LogisticRegression(C=strength, max_iter=1000).fit(fit, labels(sample, split.fit))
-            loss = log_loss(labels(sample, split.validation), model.predict_proba(validation))
+            model = LogisticRegression(C=strength, max_iter=1000).fit(
+                fit, labels(sample, split.fit)
+            )
+            loss = log_loss(
+                labels(sample, split.validation), model.predict_proba(validation)
+            )
             candidates.append((loss, model.predict_proba(test)[:, 1]))
     return min(candidates, key=lambda candidate: candidate[0])[1]
 
@@ -128,10 +146,14 @@ def boosting(sample: Sample, split: Split, seed: int) -> Any:
         )
         for leaves in (4, 8, 31)
     ]
-    return min(models, key=lambda model: model.best_score["valid_0"]["binary_logloss"]).predict(test)
+    return min(
+        models, key=lambda model: model.best_score["valid_0"]["binary_logloss"]
+    ).predict(test)
 
 
-def millstream(options: argparse.Namespace, disguised: bool) -> Callable[[Sample, Split, int], Any]:
+def millstream(
+    options: argparse.Namespace, disguised: bool
+) -> Callable[[Sample, Split, int], Any]:
     """Disguised, the table has semicolons, and its columns other names and another order."""
 
     def predict(sample: Sample, split: Split, seed: int) -> Any:
@@ -139,18 +161,27 @@ def millstream(options: argparse.Namespace, disguised: bool) -> Callable[[Sample
 
             def run(line: str) -> Any:
                 words = [options.command.resolve(), *shlex.split(line), "--json"]
-                done = subprocess.run(words, cwd=folder, capture_output=True, check=False)
+                done = subprocess.run(
+                    words, cwd=folder, capture_output=True, check=False
+                )
                 if done.returncode != 0:
                     raise SystemExit(done.stderr.decode())
                 return json.loads(done.stdout)
 
             order = np.random.default_rng(0).permutation(sample.rows.columns)
             names = {name: f"field {place}" for place, name in enumerate(order)}
-            for file, rows in (("train.csv", pd.concat([split.fit, split.validation])), ("test.csv", split.test)):
+            for file, rows in (
+                ("train.csv", pd.concat([split.fit, split.validation])),
+                ("test.csv", split.test),
+            ):
                 table = rows[order].rename(columns=names) if disguised else rows
-                table.to_csv(Path(folder, file), sep=";" if disguised else ",", index=False)
+                table.to_csv(
+                    Path(folder, file), sep=";" if disguised else ",", index=False
+                )
 
-            verb = f"table --label '{names[sample.label]}'" if disguised else sample.preset
+            verb = (
+                f"table --label '{names[sample.label]}'" if disguised else sample.preset
+            )
             # Nothing in Criteo's columns says that its rows are in the order of time.
             verb += " --split last" if disguised and sample.preset == "criteo" else ""
             run(f"prepare {verb} train.csv --out data {options.prepare}")
@@ -158,13 +189,17 @@ def millstream(options: argparse.Namespace, disguised: bool) -> Callable[[Sample
                 "train ctr --train data/train.txt --test data/test.txt --out run "
                 f"--device cpu --threads 1 --seed {seed} {options.train}"
             )
-            return run(f"infer {shlex.quote(trained['checkpoint'])} test.csv --device cpu")["predictions"]
+            return run(
+                f"infer {shlex.quote(trained['checkpoint'])} test.csv --device cpu"
+            )["predictions"]
 
     return predict
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("command", type=Path, help="the program millstream")
     parser.add_argument("data", type=Path, help="the folder of the two samples")
     parser.add_argument("--seeds", type=int, default=5)
@@ -173,7 +208,9 @@ def main() -> None:
         action="store_true",
         help="for choosing defaults: score on a fifth of the training rows, another for each seed",
     )
-    parser.add_argument("--only", nargs="+", help="preset, table, regression or LightGBM")
+    parser.add_argument(
+        "--only", nargs="+", help="preset, table, regression or LightGBM"
+    )
     parser.add_argument("--prepare", default="", help="further flags for prepare")
     parser.add_argument("--train", default="", help="further flags for train")
     options = parser.parse_args()
@@ -189,13 +226,19 @@ def main() -> None:
         for name in options.only or contestants:
             scores = []
             # The regression draws nothing at random.
-            repeats = 1 if name == "regression" and not options.held_out else options.seeds
+            repeats = (
+                1 if name == "regression" and not options.held_out else options.seeds
+            )
             for seed in range(repeats):
                 split = split_of(sample.rows, seed % 5 if options.held_out else None)
-                truth, chances = labels(sample, split.test), contestants[name](sample, split, seed)
+                truth, chances = (
+                    labels(sample, split.test),
+                    contestants[name](sample, split, seed),
+                )
                 scores.append((roc_auc_score(truth, chances), log_loss(truth, chances)))
             cells = (
-                f"{mean(values):.4f}" + (f" ± {stdev(values):.4f}" if repeats > 1 else "")
+                f"{mean(values):.4f}"
+                + (f" ± {stdev(values):.4f}" if repeats > 1 else "")
                 for values in zip(*scores)
             )
             print(f"| {sample.preset} | {name} | {' | '.join(cells)} |", flush=True)

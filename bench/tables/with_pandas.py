@@ -23,20 +23,29 @@ def encoded(column: Any, sample: Any) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy()[:, None]
         encoder = OrdinalEncoder(
-            handle_unknown="use_encoded_value", unknown_value=-1, max_categories=10_000, dtype=np.int32
+            handle_unknown="use_encoded_value",
+            unknown_value=-1,
+            max_categories=10_000,
+            dtype=np.int32,
         )
         return encoder.fit(codes[sample]).transform(codes)
     numbers = column.to_numpy(float, na_value=np.nan)[:, None]
     missing = np.isnan(numbers)
-    ranges = KBinsDiscretizer(8, encode="ordinal").fit(numbers[sample][~missing[sample], None])
-    return np.where(missing, -1, ranges.transform(np.where(missing, 0, numbers))).astype(np.int32)
+    ranges = KBinsDiscretizer(8, encode="ordinal").fit(
+        numbers[sample][~missing[sample], None]
+    )
+    return np.where(
+        missing, -1, ranges.transform(np.where(missing, 0, numbers))
+    ).astype(np.int32)
 
 
 def main() -> None:
     table, folder = map(Path, sys.argv[1:])
     names = [name for name in pd.read_csv(table, nrows=0) if name != "id"]
     kinds = {name: "category" for name in names if name.startswith("category")}
-    rows = pd.read_csv(table, engine="pyarrow", usecols=names, dtype=kinds, parse_dates=["time"])
+    rows = pd.read_csv(
+        table, engine="pyarrow", usecols=names, dtype=kinds, parse_dates=["time"]
+    )
     time, clicks = rows.pop("time"), rows.pop("click").to_numpy(np.int32)
     rows["hour"] = time.dt.hour.astype("category")
     rows["weekday"] = time.dt.weekday.astype("category")

@@ -126,10 +126,10 @@ std::shared_ptr<const detail::Encoding> avazu_encoding(AvazuFeatures learnt) {
     constexpr auto usual = detail::TimeStyle::yymmddhh;
     std::vector<detail::ColumnReader> columns;
     for (const std::size_t place : table.places_of(features->columns().others)) {
-      const bool is_hour = columns.size() == AvazuColumn::hour;
-      columns.emplace_back(
-          table, place,
-          is_hour ? std::optional(find_time_style(table, place, true, usual).value_or(usual)) : std::nullopt);
+      detail::ColumnStyle style;
+      if (columns.size() == AvazuColumn::hour)
+        style.time = find_time_style(table, place, true, usual).value_or(usual);
+      columns.emplace_back(table, place, style);
     }
     return detail::RowEncoder([features, columns](const Cells& cells, detail::EncodedRow& row) {
       features->encode(cells, columns, row);

@@ -25,8 +25,7 @@ struct ValueSummary {
   bool is_unique() const { return distinct * 1000 >= filled_rows * 999 && filled_rows > missing_rows; }
   bool is_whole() const {
     return std::ranges::all_of(numbers, [](const ValueCount& count) {
-      return count.value.number() == std::floor(count.value.number()) &&
-             std::abs(count.value.number()) < 1e15;
+      return count.value.number() == std::floor(count.value.number());
     });
   }
 
@@ -39,6 +38,7 @@ struct ValueSummary {
 /// A count or a measurement is about as common as the numbers next to it, apart from one peak such as 0.
 /// Codes are not, so many of their rows lie on further peaks.
 bool are_codes(std::span<const ValueCount> numbers) {
+  if (numbers.front().value.number() < -1e18 || numbers.back().value.number() > 1e18) return false;
   const auto at = [numbers](std::size_t index) {
     return static_cast<std::int64_t>(numbers[index].value.number());
   };

@@ -1,7 +1,6 @@
 #include "encoder/encoding.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 namespace millstream::detail {
@@ -27,10 +26,8 @@ class FeatureEncoder {
       PlacedFeature placed{
           {}, ValuePlaces(feature.seen), static_cast<std::int32_t>(deep), static_cast<std::int32_t>(wide)};
       const std::uint32_t ranges = feature.ranges();
-      const double scale = getenv("TREND") ? atof(getenv("TREND")) : 1;  // TRIAL
-      for (std::uint32_t range = 0; ranges > 1 && range < ranges && scale > 0; ++range)
-        placed.trend.push_back(
-            static_cast<float>(std::round(scale * (200.0 * range / (ranges - 1) - 100)) / 100));
+      for (std::uint32_t range = 0; ranges > 1 && range < ranges; ++range)
+        placed.trend.push_back(static_cast<float>(std::round(200.0 * range / (ranges - 1) - 100) / 100));
       deep += feature.input == Feature::Input::cross ? 0 : feature.slots();
       wide += std::int64_t{feature.slots()} + feature.hashed + (placed.trend.empty() ? 0 : 1);
       if (wide > INT32_MAX) throw Error("the encoder has more indices than an int32 can count");
@@ -107,19 +104,20 @@ class FeatureEncoder {
 
 std::shared_ptr<const Encoding> encoding_of(TableFeatures features) {
   Encoding encoding{.text = to_text(features), .columns = features.columns, .positive = features.positive};
-  encoding.expected_unseen.resize(features.times.size());
+  encoding.expected_unseen.resize(features.styles.size());
   for (const Feature& feature : features.features) {
     if (feature.input != Feature::Input::cross)
       encoding.expected_unseen[feature.sources.front()] += feature.expected_unseen;
   }
   const auto encoder = std::make_shared<const FeatureEncoder>(std::move(features.features));
   encoding.dimensions = encoder->dimensions();
-  encoding.bind = [encoder, names = features.columns.others, times = features.times](const TableFile& table) {
+  encoding.bind = [encoder, names = features.columns.others,
+                   styles = features.styles](const TableFile& table) {
     std::vector<ColumnReader> columns;
     for (const std::size_t place : table.places_of(names)) {
-      const std::optional<TimeStyle> usual = times[columns.size()];
-      columns.emplace_back(table, place,
-                           usual ? find_time_style(table, place, true, usual).value_or(*usual) : usual);
+      ColumnStyle style = styles[columns.size()];
+      if (style.time) style.time = find_time_style(table, place, true, style.time).value_or(*style.time);
+      columns.emplace_back(table, place, std::move(style));
     }
     return RowEncoder([encoder, columns](const Cells& cells, EncodedRow& row) {
       row.clear();

@@ -21,7 +21,7 @@ struct EncodedRow {
   }
 
   CtrSample sample;
-  std::vector<std::size_t> unseen;  ///< The encoder's columns whose values are.
+  std::vector<std::size_t> unseen;  ///< The encoder's columns whose values training did not meet.
   std::vector<Value> values;        ///< Room for the encoder's own use.
 };
 
@@ -42,7 +42,7 @@ struct Encoding {
 /// All that is learnt from a table's training rows.
 struct TableFeatures {
   SoughtColumns columns;
-  std::vector<std::optional<TimeStyle>> times;  ///< For each of the columns' `others`.
+  std::vector<ColumnStyle> styles;  ///< For each of the columns' `others`.
   std::string positive;
   std::vector<Feature> features;
 };

@@ -42,7 +42,7 @@ Feature feature_in(const nlohmann::json& stored) {
 /// Whether a feature refers only to what `before` has.
 bool fits_after(const Feature& feature, const TableFeatures& before) {
   const std::size_t sources =
-      feature.input == Feature::Input::cross ? before.features.size() : before.times.size();
+      feature.input == Feature::Input::cross ? before.features.size() : before.styles.size();
   return feature.input <= Feature::Input::cross && feature.indexed <= feature.seen.size() &&
          !feature.sources.empty() && std::ranges::max(feature.sources) < sources;
 }
@@ -54,10 +54,12 @@ std::string to_text(const TableFeatures& features) {
                         {"label", features.columns.label},
                         {"positive", features.positive},
                         {"header", features.columns.header}};
-  for (std::size_t column = 0; column < features.times.size(); ++column) {
+  for (std::size_t column = 0; column < features.styles.size(); ++column) {
     nlohmann::json& added =
         stored["columns"].emplace_back(nlohmann::json{{"name", features.columns.others[column]}});
-    if (const auto time = features.times[column]) added["time"] = *time;
+    const ColumnStyle& style = features.styles[column];
+    if (style.time) added["time"] = *style.time;
+    if (!style.unit.empty()) added["unit"] = style.unit;
   }
   for (const Feature& feature : features.features) stored["features"].push_back(json_of_feature(feature));
   return stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
@@ -75,9 +77,10 @@ TableFeatures parse_table_features(std::string_view text, const std::string& nam
   stored.at("header").get_to(features.columns.header);
   for (const nlohmann::json& column : stored.at("columns")) {
     column.at("name").get_to(features.columns.others.emplace_back());
-    features.times.push_back(column.contains("time") ? std::optional(column["time"].get<TimeStyle>())
-                                                     : std::nullopt);
-    expect(features.times.back() <= TimeStyle::counter, "the encoder is damaged");
+    ColumnStyle& style = features.styles.emplace_back();
+    if (column.contains("time")) style.time = column["time"].get<TimeStyle>();
+    style.unit = column.value("unit", "");
+    expect(style.time <= TimeStyle::counter, "the encoder is damaged");
   }
   for (const nlohmann::json& entry : stored.at("features")) {
     Feature feature = feature_in(entry);

@@ -86,8 +86,10 @@ PreparedTable prepare_table(const std::string& table, const std::filesystem::pat
     detail::append_line(lines.latest.sample, Clicks::binary, is_test ? lines.test : lines.train);
     if (is_test) detail::append_line(lines.latest.sample, Clicks::ignored, lines.infer);
   };
-  PreparedTable prepared{
-      .dimensions = plan.encoding->dimensions, .split = plan.split, .columns = plan.columns};
+  PreparedTable prepared{.dimensions = plan.encoding->dimensions,
+                         .split = plan.split,
+                         .columns = plan.columns,
+                         .warnings = plan.warnings};
   detail::PreparedFiles files(folder);
   auto run =
       detail::map_rows<PreparedLines>(file, detail::rows_to_read(options), "encode_table", add).open(open);

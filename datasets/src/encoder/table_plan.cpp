@@ -45,6 +45,8 @@ class TablePlanner {
     const std::uint64_t rows = survey.train_rows + survey.test_rows;
     if (survey.positive_rows == 0 && !options_->positive.empty())
       refuse(fmt::format("no row has the label '{}'", options_->positive));
+    if (survey.positive_rows == 0 || survey.positive_rows == rows)
+      plan_.warnings.emplace_back("all rows have the same label, so there is nothing to learn");
     plan_.first_test_row = survey.first_test_row;
     plan_.columns[label_place_].kind = ColumnKind::label;
     plan_.columns[label_place_].note = fmt::format(
@@ -107,7 +109,10 @@ class TablePlanner {
       } else {
         table_->find(column.name);  // It refuses a name that two columns have.
         facts_.push_back({column.name, kind, time_style(place, kind)});
-        readers_.emplace_back(*table_, place, facts_.back().time);
+        ColumnStyle style{facts_.back().time};
+        if (!style.time && kind != ColumnKind::category)
+          style.unit = find_unit(*table_, place, kind.has_value());
+        readers_.emplace_back(*table_, place, std::move(style));
       }
     }
   }
@@ -130,7 +135,7 @@ class TablePlanner {
     std::optional<std::size_t> found;
     double latest = -HUGE_VAL;
     for (std::size_t index = 0; index < readers_.size(); ++index) {
-      const double time = readers_[index].time() ? typical_time(*table_, readers_[index]) : -HUGE_VAL;
+      const double time = facts_[index].time ? typical_time(*table_, readers_[index]) : -HUGE_VAL;
       if (time > latest) found = index;
       latest = std::max(latest, time);
     }
@@ -147,6 +152,17 @@ class TablePlanner {
     } else {
       plan_.order.seed = options_->seed;
       plan_.split = "random rows";
+      if (options_->split == TestSplit::automatic) warn_of_possible_times();
+    }
+  }
+
+  void warn_of_possible_times() {
+    for (std::size_t index = 0; index < facts_.size(); ++index) {
+      if (facts_[index].kind || !may_count_time(*table_, readers_[index].place())) continue;
+      plan_.warnings.push_back(
+          fmt::format("column '{}' is not taken as a time, but may hold Unix times or a spreadsheet's dates; "
+                      "if so, name it with --time",
+                      facts_[index].name));
     }
   }
 
@@ -165,9 +181,9 @@ class TablePlanner {
       if (decisions[index].features.empty()) continue;
       first_features_[readers_[index].place()] = {learnt_.features.size(), index};
       for (Feature& feature : decisions[index].features)
-        learnt_.features.emplace_back(std::move(feature)).sources = {learnt_.times.size()};
+        learnt_.features.emplace_back(std::move(feature)).sources = {learnt_.styles.size()};
       learnt_.columns.others.push_back(facts_[index].name);
-      learnt_.times.push_back(facts_[index].time);
+      learnt_.styles.push_back(readers_[index].style());
     }
   }
 

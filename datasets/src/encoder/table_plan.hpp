@@ -16,6 +16,7 @@ struct TablePlan {
   std::optional<RowKey> first_test_row;
   std::string split;
   std::vector<TableColumn> columns;
+  std::vector<std::string> warnings;
 };
 
 /// Reads the table once.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -10,6 +12,15 @@
 
 namespace millstream::detail {
 namespace {
+
+/// Missing values aside.
+std::set<std::string_view> distinct_in_head(const TableFile& table, std::size_t place) {
+  std::set<std::string_view> distinct;
+  for (const std::string& cell : table.head(place)) {
+    if (is_text(cell) && !value_of(cell).is_missing()) distinct.insert(cell);
+  }
+  return distinct;
+}
 
 /// Reads on until a date is valid in only one order.
 TimeStyle find_date_order(const TableFile& table, std::size_t place, std::optional<TimeStyle> usual) {
@@ -48,7 +59,7 @@ std::optional<double> ColumnReader::time_in(std::string_view cell) const {
 Value ColumnReader::operator()(const Cells& cells) const {
   const std::string_view text = cell(cells);
   try {
-    if (!time_) return value_of(text, mark_);
+    if (!time_) return value_of(!unit_.empty() && unit_in(text) == unit_ ? without_unit(text) : text, mark_);
     if (const auto time = time_in(text)) return Value::of_number(*time);
     if (value_of(text).is_missing()) return {};
   } catch (const RunFault&) {
@@ -92,14 +103,11 @@ float LabelReader::operator()(const Cells& cells) const {
 std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t place, bool is_time,
                                          std::optional<TimeStyle> usual) {
   using enum TimeStyle;
-  std::set<std::string_view> distinct;
-  for (const std::string& cell : table.head(place)) {
-    if (is_text(cell) && !value_of(cell).is_missing()) distinct.insert(cell);
-  }
+  const std::set<std::string_view> distinct = distinct_in_head(table, place);
   // A few faulty cells must not hide a column of times. Reading them gives an error with their line.
   const int tenths = is_time ? 5 : 9;
   const auto fits = [&](TimeStyle style) {
-    const ColumnReader column(table, place, style);
+    const ColumnReader column(table, place, {style});
     const auto is_one = [&column](std::string_view cell) { return column.time_in(cell).has_value(); };
     return !distinct.empty() && std::ranges::count_if(distinct, is_one) * 10 >= std::ssize(distinct) * tenths;
   };
@@ -119,6 +127,30 @@ std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t pla
     if ((is_time || (style <= yymmddhh && table.head(place).size() >= 20)) && fits(style)) return style;
   }
   return std::nullopt;
+}
+
+std::string find_unit(const TableFile& table, std::size_t place, bool is_number) {
+  const std::set<std::string_view> distinct = distinct_in_head(table, place);
+  std::map<std::string_view, std::size_t> units;
+  for (const std::string_view cell : distinct) {
+    if (value_of(cell).is_text() && value_of(without_unit(cell)).is_number()) ++units[unit_in(cell)];
+  }
+  for (const auto& [unit, count] : units) {
+    if (count * 10 >= distinct.size() * 9 && (is_number || count > 10)) return std::string(unit);
+  }
+  return {};
+}
+
+bool may_count_time(const TableFile& table, std::size_t place) {
+  const std::set<std::string_view> distinct = distinct_in_head(table, place);
+  return std::ranges::any_of(std::array{TimeStyle::unix_time, TimeStyle::serial_day}, [&](TimeStyle style) {
+    const ColumnReader column(table, place, {style});
+    const auto is_recent = [&column](std::string_view cell) {
+      const double time = column.time_in(cell).value_or(0);
+      return time > 1.1e9 && time < 2.2e9;  // From 2004 to 2039.
+    };
+    return distinct.size() > 1 && std::ranges::all_of(distinct, is_recent);
+  });
 }
 
 }  // namespace millstream::detail

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "table/table_file.hpp"
 #include "table/times.hpp"
@@ -9,11 +10,21 @@
 
 namespace millstream::detail {
 
+/// How a column writes its values, where a single cell cannot tell.
+struct ColumnStyle {
+  std::optional<TimeStyle> time;
+  std::string unit;  ///< May follow each number.
+};
+
 /// Reads one column's cell of each row, as its file spells it. A time becomes a number of seconds.
 class ColumnReader {
  public:
-  ColumnReader(const TableFile& table, std::size_t place, std::optional<TimeStyle> time = {})
-      : name_(table.layout().names[place]), place_(place), mark_(table.decimal_mark(place)), time_(time) {}
+  ColumnReader(const TableFile& table, std::size_t place, ColumnStyle style = {})
+      : name_(table.layout().names[place]),
+        place_(place),
+        mark_(table.decimal_mark(place)),
+        time_(style.time),
+        unit_(std::move(style.unit)) {}
 
   /// Throws an Error that names the column.
   Value operator()(const Cells& cells) const;
@@ -26,13 +37,14 @@ class ColumnReader {
   std::string_view cell(const Cells& cells) const { return cells[place_]; }
   const std::string& name() const { return name_; }
   std::size_t place() const { return place_; }
-  std::optional<TimeStyle> time() const { return time_; }
+  ColumnStyle style() const { return {time_, unit_}; }
 
  private:
   std::string name_;
   std::size_t place_;
   DecimalMark mark_;
   std::optional<TimeStyle> time_;
+  std::string unit_;
 };
 
 class LabelReader {
@@ -53,5 +65,12 @@ class LabelReader {
 /// tells the days from the months.
 std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t place, bool is_time,
                                          std::optional<TimeStyle> usual = {});
+
+/// The unit that follows nearly all the numbers in a column's first rows, or nothing. Unless `is_number` says
+/// otherwise, a few values such as 3G and 4G are names.
+std::string find_unit(const TableFile& table, std::size_t place, bool is_number);
+
+/// Whether the first rows hold numbers that would be Unix times or a spreadsheet's dates of about our time.
+bool may_count_time(const TableFile& table, std::size_t place);
 
 }  // namespace millstream::detail

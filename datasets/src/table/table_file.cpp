@@ -23,7 +23,7 @@ struct DecimalEvidence {
   explicit DecimalEvidence(std::span<const std::string> cells = {}) {
     std::size_t others = 0;
     for (const std::string& cell : cells) {
-      const auto [with_point, with_comma] = number_readings(cell);
+      const auto [with_point, with_comma] = number_readings(cell.ends_with(')') ? cell : without_unit(cell));
       points += with_point && !with_comma ? 1 : 0;
       commas += with_comma && !with_point ? 1 : 0;
       others += !with_point && !with_comma && (!is_text(cell) || value_of(cell).is_text()) ? 1 : 0;

@@ -42,9 +42,9 @@ bool all_digits(std::string_view text) { return kinds_in(text) == ByteKind::digi
 char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 /// As pandas, R, databases and spreadsheets write a value that is not there.
-constexpr std::array<std::string_view, 18> missing_words{
-    "",  "na", "n/a", "nan",  "-nan",    "nat",     "null",  "none",  "<na>",
-    "-", "?",  "\\n", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"};
+constexpr std::array<std::string_view, 19> missing_words{
+    "",  "na", "n/a", "nan",  "-nan",    "nat",     "null",  "none",  "<na>",  "-",
+    "?", ".",  "\\n", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"};
 
 /// A double holds every whole number of up to this many digits. Longer ones are ids, and stay text.
 constexpr std::size_t exact_digits = 15;
@@ -91,8 +91,8 @@ NumberReadings readings_of_folded(std::string_view text) {
   bool negative = text.size() > 2 && text.starts_with('(') && text.ends_with(')');
   if (negative) text = text.substr(1, text.size() - 2);
   if (text.starts_with('+')) text.remove_prefix(1);
-  negative = negative || strip_sign(text, {"-", "−"});
-  if (strip_sign(text, {"$", "€", "£", "¥", "%"})) negative = negative || strip_sign(text, {"-", "−"});
+  negative = negative || strip_sign(text, {"-"});
+  if (strip_sign(text, {"$", "€", "£", "¥", "%"})) negative = negative || strip_sign(text, {"-"});
   const auto with = [&](char mark) {
     const auto number = number_with(mark, text);
     return number && negative ? -*number : number;
@@ -130,7 +130,17 @@ Value value_of_folded(std::string_view text, unsigned kinds, DecimalMark mark) {
     if (text == "inf" || text == "infinity") return Value::of_number(HUGE_VAL);
     if (text == "-inf" || text == "-infinity") return Value::of_number(-HUGE_VAL);
   }
-  return text_value(text);
+  return text_value(text.ends_with('.') ? text.substr(0, text.size() - 1) : text);
+}
+
+/// Undoes what a word processor makes of quotes and dashes.
+void straighten(std::string& text) {
+  constexpr std::array<std::pair<std::string_view, char>, 8> marks{
+      {{"‘", '\''}, {"’", '\''}, {"“", '"'}, {"”", '"'}, {"‐", '-'}, {"–", '-'}, {"—", '-'}, {"−", '-'}}};
+  for (const auto& [curly, plain] : marks) {
+    for (std::size_t at = text.find(curly); at != std::string::npos; at = text.find(curly, at))
+      text.replace(at, curly.size(), 1, plain);
+  }
 }
 
 }  // namespace
@@ -154,6 +164,12 @@ NumberReadings number_readings(std::string_view cell) {
   return readings_of_folded(folded(cell));
 }
 
+std::string_view unit_in(std::string_view cell) { return trim(cell.substr(without_unit(cell).size())); }
+
+std::string_view without_unit(std::string_view cell) {
+  return cell.substr(0, cell.find_last_of("0123456789") + 1);
+}
+
 std::string folded(std::string_view text) {
   std::string result;
   if (is_ascii(text)) {
@@ -166,6 +182,7 @@ std::string folded(std::string_view text) {
   if (const icu::Normalizer2* form = icu::Normalizer2::getNFKCCasefoldInstance(status))
     form->normalizeUTF8(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr, status);
   if (U_FAILURE(status) != 0) throw RunFault(fmt::format("ICU has failed: {}", u_errorName(status)));
+  straighten(result);
   return std::string(trim(result));
 }
 

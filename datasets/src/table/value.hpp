@@ -41,7 +41,12 @@ struct NumberReadings {
 
 NumberReadings number_readings(std::string_view cell);
 
-/// In lower case and Unicode's compatibility form (NFKC), with no blanks at its ends.
+/// What follows the last digit of a cell, such as "kg" in "12.5 kg", without blanks.
+std::string_view unit_in(std::string_view cell);
+std::string_view without_unit(std::string_view cell);
+
+/// In lower case and Unicode's compatibility form (NFKC), with plain quotes and dashes, and no blanks at its
+/// ends.
 std::string folded(std::string_view text);
 
 /// What the spellings of a column's name have in common, such as "site_id", "Site ID" and "siteId".

@@ -19,7 +19,8 @@ std::string table_of_orders() {
   for (int row = 0; row < 100; ++row) {
     const int quarter = row * 37 % 100;
     text += std::to_string(row) + ",2024-03-" + std::to_string(101 + quarter / 4).substr(1) + ' ' +
-            std::to_string(100 + quarter % 4 * 6).substr(1) + ":30:00," + std::to_string(1002 + random.below(3)) + ',' +
+            std::to_string(100 + quarter % 4 * 6).substr(1) + ":30:00," +
+            std::to_string(1002 + random.below(3)) + ',' +
             std::array{"Oslo", "Málaga", "New York", ""}.at(random.below(4)) + ',' +
             std::to_string(1000 + random.below(9000)) + ".5," + std::to_string(random.below(2)) + '\n';
   }
@@ -28,7 +29,8 @@ std::string table_of_orders() {
 
 class Table : public testing::Test {
  protected:
-  ms::PreparedTable prepare(const std::string& text, ms::TableOptions options = {}, const ms::OpenOptions& open = {}) const {
+  ms::PreparedTable prepare(const std::string& text, ms::TableOptions options = {},
+                            const ms::OpenOptions& open = {}) const {
     if (options.label.empty()) options.label = "returned";
     return ms::prepare_table(folder.write("a.csv", text), folder / "out", options, open);
   }
@@ -59,19 +61,23 @@ class Table : public testing::Test {
 };
 
 TEST_F(Table, KindsAreDecidedAndCanBeOverruled) {
-  EXPECT_THAT(kinds_in(prepare(orders)), ElementsAre("left out", "time", "category", "category", "number", "label"));
+  EXPECT_THAT(kinds_in(prepare(orders)),
+              ElementsAre("left out", "time", "category", "category", "number", "label"));
   using enum ms::ColumnKind;
-  EXPECT_THAT(kinds_in(prepare(orders, {.columns = {{"ID", number}, {"city", left_out}}, .crosses = {{"shop code", "price"}}})),
+  EXPECT_THAT(kinds_in(prepare(orders, {.columns = {{"ID", number}, {"city", left_out}},
+                                        .crosses = {{"shop code", "price"}}})),
               ElementsAre("number", "time", "category", "left out", "number", "label", "category"));
 
   ms::Random random({1});
   std::string text = "a,b,c,d,e,f,returned\n";
   for (int row = 0; row < 2000; ++row) {
     const std::uint64_t count = random.below(1 + random.below(60));
-    text += std::to_string(count) + ',' + std::to_string(count * 1000) + ',' + std::to_string(count * count * 7 % 5003) + ",k" +
-            std::to_string(random.bits()) + ",same," + std::to_string(14102100 + row / 200) + ",0\n";
+    text += std::to_string(count) + ',' + std::to_string(count * 1000) + ',' +
+            std::to_string(count * count * 7 % 5003) + ",k" + std::to_string(random.bits()) + ",same," +
+            std::to_string(14102100 + row / 200) + ",0\n";
   }
-  EXPECT_THAT(kinds_in(prepare(text)), ElementsAre("number", "number", "category", "left out", "left out", "time", "label"));
+  EXPECT_THAT(kinds_in(prepare(text)),
+              ElementsAre("number", "number", "category", "left out", "left out", "time", "label"));
 }
 
 TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
@@ -87,7 +93,8 @@ TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
            "Orders, all shops,,,,\n# Exported on Monday\n\n" + orders,
            with(orders, "^id", ""),
            with(with(orders, "^id,", ""), "([^,\n]+)", "\"$1\""),
-           with(orders, "^id,placed,shop_code,city,price,returned", "ID,Placed ,Shop Code,CITY,Price,Returned"),
+           with(orders, "^id,placed,shop_code,city,price,returned",
+                "ID,Placed ,Shop Code,CITY,Price,Returned"),
            with(orders, "(.*),(.*),(.*),(.*)\n", "$4,$3,$2,$1\n"),
            with(with(orders, "^id", "note,id"), "\n(.)", "\n\"a,\n\n\"\"b\"\"\",$1"),
            with(semicolons, R"(\.)", ","),
@@ -110,8 +117,11 @@ TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
     EXPECT_EQ(sets_of(text), clean) << text.substr(0, 200);
   }
   EXPECT_EQ(sets_of(with(orders, "á", "\xE1"), {.format = {.encoding = "latin1"}}), clean);
-  EXPECT_EQ(sets_of(with(with(orders, ",1\n", ",Sent back\n"), ",0\n", ",kept\n"), {.positive = "sent back"}), clean);
-  EXPECT_EQ(sets_of(orders.substr(orders.find('\n') + 1), {.header = {"id", "placed", "shop_code", "city", "price", "returned"}}), clean);
+  EXPECT_EQ(sets_of(with(with(orders, ",1\n", ",Sent back\n"), ",0\n", ",kept\n"), {.positive = "sent back"}),
+            clean);
+  EXPECT_EQ(sets_of(orders.substr(orders.find('\n') + 1),
+                    {.header = {"id", "placed", "shop_code", "city", "price", "returned"}}),
+            clean);
 }
 
 TEST_F(Table, ATimeIsTheSameInEveryStyle) {
@@ -119,8 +129,9 @@ TEST_F(Table, ATimeIsTheSameInEveryStyle) {
   const auto at = [&](const std::string& time) {
     return encoded("placed,shop_code,city,price\n" + time + ",1002,Oslo,5\n").at(0).deep;
   };
-  for (const char* time : {"1710353400", "1710353400000", "1710353400000000000", "45364.7569", "\"Wed, 13 Mar 2024 18:10:00 GMT\"",
-                           "2024-03-13T23:40:00+05:30", "\"March 13, 2024 6:10 pm\""})
+  for (const char* time :
+       {"1710353400", "1710353400000", "1710353400000000000", "45364.7569",
+        "\"Wed, 13 Mar 2024 18:10:00 GMT\"", "2024-03-13T23:40:00+05:30", "\"March 13, 2024 6:10 pm\""})
     EXPECT_EQ(at(time), at("2024-03-13 18:10")) << time;
   EXPECT_NE(at("2024-03-13 12:10"), at("2024-03-13 18:10"));
   EXPECT_NE(at("2024-03-14 18:10"), at("2024-03-13 18:10"));
@@ -134,12 +145,14 @@ TEST_F(Table, WhatIsFaultyOrOpenIsNamedAndNothingIsWritten) {
            {"a,a,returned\n1,2,0\n", "a.csv:1: the header has two columns 'a'"},
            {"a,returned\n1,0\n1,1\n", "no column has values to learn from"},
            {"a;returned\n1,234;0\n", "a.csv:2: read_table: column 'a': '1,234' could be 1.234 or 1234"},
-           {"a,returned\n01/01/2024,0\n01/02/2024,1\n", "a.csv:3: column 'a': '01/02/2024' could have the day or the month first"},
+           {"a,returned\n01/01/2024,0\n01/02/2024,1\n",
+            "a.csv:3: column 'a': '01/02/2024' could have the day or the month first"},
            {orders + "7,2024-03-01,1002,Oslo,1,5,0\n", "a.csv:102: read_table: field 7: it has no name"},
            {orders + "7,2024-03-01,1002\n", "a.csv:102: read_table: column 'city': it is missing"},
            {orders + "7,2024-03-01,1002,\"Oslo,1,0\n\n", "a.csv:102: table: a quote is never closed"},
            {orders + "7,2024-02-30,1002,Oslo,1,0\n", "column 'placed': '2024-02-30' is not a date"},
-           {orders + "700,2024-03-01,1002,Oslo,about 5,0\n", "a.csv:102: encode_table: column 'price': 'about 5' is not a number"},
+           {orders + "700,2024-03-01,1002,Oslo,about 5,0\n",
+            "a.csv:102: encode_table: column 'price': 'about 5' is not a number"},
            {orders + "7,2024-03-01,1002,Oslo,1,-1\n", "column 'returned': '-1' is not 0 or 1"},
            {orders + "7,2024-03-01,1002,Oslo,1,\n", "column 'returned': the label is missing"},
            {orders + "7,2024-03-01,1002,M\xE1laga,1,0\n", "column 'city': it is not UTF-8"},
@@ -150,14 +163,17 @@ TEST_F(Table, WhatIsFaultyOrOpenIsNamedAndNothingIsWritten) {
   }
   EXPECT_THAT(prepare("a;returned\n1,234;0\n2,5;1\n").columns[0].note, StartsWith("from 1.234 to 2.5"));
   EXPECT_EQ(prepare("a,b,returned\n01/02/2024,1,0\n02/01/2024,1,1\n01/01/2024,2,1\n",
-                    {.format = {.date_order = ms::DateOrder::month_first}, .test_rows = 1}).test_rows, 1);
+                    {.format = {.date_order = ms::DateOrder::month_first}, .test_rows = 1})
+                .test_rows,
+            1);
   EXPECT_THAT(folder.read("out/test.txt"), testing::EndsWith("\t1\n"));
 }
 
 TEST_F(Table, BadRowsAreSkippedAndReportedOnce) {
   std::vector<std::uint64_t> lines;
   const auto prepared = prepare(orders + "7,x\n700,2024-03-01,1002,Oslo,about 5,0\n", {},
-                                {.on_error = ms::OnError::skip, .on_skip = [&](const ms::Error& error) { lines.push_back(error.line()); }});
+                                {.on_error = ms::OnError::skip,
+                                 .on_skip = [&](const ms::Error& error) { lines.push_back(error.line()); }});
   EXPECT_THAT(lines, ElementsAre(102, 103));
   EXPECT_EQ(prepared.skipped_rows, 2);
   EXPECT_EQ(prepared.train_rows + prepared.test_rows, 100);
@@ -174,7 +190,8 @@ TEST_F(Table, TheLatestRowsAreTestedOnAndTeachTheEncoderNothing) {
   EXPECT_EQ(folder.read("out/data.encoders.txt"), encoder);
   EXPECT_EQ(folder.read("out/train.txt"), train);
 
-  EXPECT_NE(sets_of(orders, {.split = ms::TestSplit::random}), sets_of(orders, {.split = ms::TestSplit::random, .seed = 1}));
+  EXPECT_NE(sets_of(orders, {.split = ms::TestSplit::random}),
+            sets_of(orders, {.split = ms::TestSplit::random, .seed = 1}));
   const auto few = prepare(orders, {.test_rows = 7, .train_rows = 30});
   EXPECT_EQ(std::pair(few.test_rows, few.train_rows), (std::pair<std::int64_t, std::int64_t>(7, 30)));
 }
@@ -184,24 +201,29 @@ TEST_F(Table, RareValuesShareAnIndexAndUnseenOnesAreCounted) {
   for (int row = 0; row < 12; ++row) text += row % 2 == 0 ? "common,3.5,1\n" : ",,0\n";
   prepare(text, {.test_rows = 0, .min_count = 3});
   const auto unseen = std::make_shared<ms::UnseenValues>();
-  const auto samples = encoded("extra,Size,Kind\nx,2,rare\nx,9,scarce\nx,9,new\nx,,common\nx,3,\n", {.unseen = unseen});
+  const auto samples =
+      encoded("extra,Size,Kind\nx,2,rare\nx,9,scarce\nx,9,new\nx,,common\nx,3,\n", {.unseen = unseen});
   EXPECT_EQ(samples[0].deep[0], samples[1].deep[0]);
   EXPECT_EQ(samples[0].deep[0], samples[2].deep[0]);
   EXPECT_EQ((std::set{samples[2].deep[0], samples[3].deep[0], samples[4].deep[0]}).size(), 3);
   EXPECT_NE(samples[3].deep[1], samples[4].deep[1]);
   const auto columns = unseen->columns();
   ASSERT_EQ(columns.size(), 2);
-  EXPECT_EQ(std::tuple(columns[0].name, columns[0].share, columns[0].expected), std::tuple("kind", 0.2, 2.0 / 14));
+  EXPECT_EQ(std::tuple(columns[0].name, columns[0].share, columns[0].expected),
+            std::tuple("kind", 0.2, 2.0 / 14));
   EXPECT_EQ(columns[1].share, 0.4);
-  EXPECT_THAT(error_of([&] { encoded("kind,weight\nrare,1\n"); }), HasSubstr("b.csv:1: the header has no column 'size'"));
+  EXPECT_THAT(error_of([&] { encoded("kind,weight\nrare,1\n"); }),
+              HasSubstr("b.csv:1: the header has no column 'size'"));
 }
 
 TEST_F(Table, ALargeOneIsSampledAndHashedAlikeOnAnyThreadsAndWhenReadRaw) {
   ms::Random random({5});
   std::string text = "user,size,returned\n";
   for (int row = 0; row < 20'000; ++row)
-    text += "user" + std::to_string(row / 100) + ',' + std::to_string(random.uniform()) + (row % 3 == 0 ? ",1\n" : ",0\n");
-  const ms::TableOptions options{.crosses = {{"user", "size"}}, .test_rows = 0, .encoder_rows = 4000, .max_categories = 50};
+    text += "user" + std::to_string(row / 100) + ',' + std::to_string(random.uniform()) +
+            (row % 3 == 0 ? ",1\n" : ",0\n");
+  const ms::TableOptions options{
+      .crosses = {{"user", "size"}}, .test_rows = 0, .encoder_rows = 4000, .max_categories = 50};
   const auto prepared = prepare(text, options, {.threads = 1});
   EXPECT_EQ(prepared.columns[0].note, "200 values, of which 150 are hashed to 1024 indices");
   const std::string on_one = sets();
@@ -214,7 +236,8 @@ TEST_F(Table, ALargeOneIsSampledAndHashedAlikeOnAnyThreadsAndWhenReadRaw) {
   std::map<std::int32_t, int> by_range;
   std::set<std::int32_t> wide_users;
   for (std::size_t row = 0; row < raw.size(); ++row) {
-    ASSERT_TRUE(lines[row].deep == raw[row].deep && lines[row].wide == raw[row].wide && lines[row].values == raw[row].values);
+    ASSERT_TRUE(lines[row].deep == raw[row].deep && lines[row].wide == raw[row].wide &&
+                lines[row].values == raw[row].values);
     ++by_range[raw[row].deep[0]];
     wide_users.insert(raw[row].wide[2]);
   }
@@ -225,18 +248,21 @@ TEST_F(Table, ALargeOneIsSampledAndHashedAlikeOnAnyThreadsAndWhenReadRaw) {
 
 // Stored encoders hold these values, and their models these indices.
 TEST_F(Table, AStoredEncoderKeepsItsMeaning) {
-  prepare("a,b,returned\nx,1.5,0\nx,2.5,1\ny,3.5,1\ny,,0\n", {.crosses = {{"a", "b"}}, .test_rows = 0, .max_categories = 1, .buckets = 2});
+  prepare("a,b,returned\nx,1.5,0\nx,2.5,1\ny,3.5,1\ny,,0\n",
+          {.crosses = {{"a", "b"}}, .test_rows = 0, .max_categories = 1, .buckets = 2});
   EXPECT_EQ(folder.read("out/data.encoders.txt"), "PIN_ENCODER");
   EXPECT_EQ(folder.read("out/train.txt"), "PIN_LINES");
   const std::string stored = folder.read("out/data.encoders.txt");
   EXPECT_THAT(error_of([&] { ms::TableEncoder::parse(stored.substr(0, 99), "e"); }), HasSubstr("damaged"));
-  EXPECT_THAT(error_of([&] { ms::TableEncoder::parse(with(stored, R"(\[0,1\])", "[0,2]"), "e"); }), HasSubstr("damaged"));
+  EXPECT_THAT(error_of([&] { ms::TableEncoder::parse(with(stored, R"(\[0,1\])", "[0,2]"), "e"); }),
+              HasSubstr("damaged"));
 }
 
 TEST_F(Table, CriteosRowsNeedNoHeaderAndNoLabel) {
   std::string labelled;
   for (int row = 0; row < 10; ++row)
-    labelled += std::to_string(row / 8) + '\t' + std::to_string(row % 3) + std::string(13, '\t') + (row % 2 == 0 ? "68fd1e64" : "12e45678") + std::string(25, '\t') + '\n';
+    labelled += std::to_string(row / 8) + '\t' + std::to_string(row % 3) + std::string(13, '\t') +
+                (row % 2 == 0 ? "68fd1e64" : "12e45678") + std::string(25, '\t') + '\n';
   EXPECT_EQ(prepare(labelled, ms::criteo_options()).test_rows, 2);
   EXPECT_THAT(folder.read("out/train.txt"), testing::Not(HasSubstr("\t1\n")));
   EXPECT_EQ(encoded(with(labelled, "(^|\n)[01]\t", "$1")).at(3).deep, encoded(labelled).at(3).deep);
@@ -254,9 +280,13 @@ table = table.append_column("tags", [[[1]] * 100]).append_column("note", [['a,"b
 pa.parquet.write_table(table, "a.parquet", row_group_size=30)
 )");
   ASSERT_EQ(run_shell("cd " + folder.path() + " && PYTHONPATH='" ARROW_DIR "/..' python3 write.py"), 0);
-  EXPECT_EQ(ms::prepare_table(folder / "a.parquet", folder / "out", {.label = "returned"}).columns.back().note, "it holds lists or bytes");
+  EXPECT_EQ(
+      ms::prepare_table(folder / "a.parquet", folder / "out", {.label = "returned"}).columns.back().note,
+      "it holds lists or bytes");
   EXPECT_EQ(sets(), clean);
-  EXPECT_EQ(collect(ms::TableEncoder::load(folder / "out/data.encoders.txt").samples(folder / "a.parquet")).size(), 100);
+  EXPECT_EQ(
+      collect(ms::TableEncoder::load(folder / "out/data.encoders.txt").samples(folder / "a.parquet")).size(),
+      100);
 }
 
 }  // namespace

@@ -135,8 +135,9 @@ struct PreparedTable {
   std::int64_t test_rows = 0;
   std::int64_t train_rows = 0;
   std::int64_t skipped_rows = 0;
-  std::string split;                 ///< How the test rows were chosen, in words for people.
-  std::vector<TableColumn> columns;  ///< In the file's order, and then the crosses.
+  std::string split;                  ///< How the test rows were chosen, in words for people.
+  std::vector<TableColumn> columns;   ///< In the file's order, and then the crosses.
+  std::vector<std::string> warnings;  ///< Decisions that the table's values leave in doubt.
 };
 
 /// Writes train.txt, test.txt, infer.txt (the test rows without labels), the encoder and, last, the meta

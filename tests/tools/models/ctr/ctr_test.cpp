@@ -25,7 +25,8 @@ TEST_F(Training, CtrLearnsFromPreparedRowsAndTakesRawOnes) {
 
 TEST_F(Training, CtrTakesAnyTableAndReportsUnseenValues) {
   write_avazu("all.csv", 1000);
-  const Outcome prepared = run("prepare table all.csv --label click --out data --cross site_id,banner_pos --drop id,C1");
+  const Outcome prepared =
+      run("prepare table all.csv --label click --out data --cross site_id,banner_pos --drop id,C1");
   EXPECT_THAT(prepared.out, testing::ContainsRegex("site_id +category +8 values\n"));
   EXPECT_THAT(prepared.out, testing::ContainsRegex("site_id x banner_pos +category +16 values\n"));
   result("train ctr --train data/train.txt --out run --passes 2 --batch-size 16");

@@ -42,6 +42,7 @@ Report run(const PrepareTable& flags, const Common& common) {
   options.seed = common.seed;
   const PreparedTable prepared = prepare_table(flags.table, flags.out, options, common.open());
   warn_of_quarantine(prepared.skipped_rows, common.quarantine);
+  for (const std::string& warning : prepared.warnings) log("warning: " + warning);
   std::vector<Json> columns;
   Report::Rows rows;
   for (const auto& [name, kind, note] : prepared.columns) {
