@@ -48,7 +48,7 @@ def main() -> None:
     )
     time, clicks = rows.pop("time"), rows.pop("click").to_numpy(np.int32)
     rows["hour"] = time.dt.hour.astype("category")
-    rows["weekday"] = time.dt.weekday.astype("category")
+    rows["weekday"] = time.dt.day_of_week.astype("category")
 
     is_test = np.zeros(len(rows), bool)
     is_test[np.argpartition(time.to_numpy(), -TEST_ROWS)[-TEST_ROWS:]] = True

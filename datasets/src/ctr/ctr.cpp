@@ -262,35 +262,4 @@ Reader<Batch> ctr_batches(const Reader<CtrSample>& samples, const CtrBatchOption
          prefetch(options.device);
 }
 
-void detail::append_line(const CtrSample& sample, Clicks clicks, std::string& lines) {
-  require(sample.values.size() == sample.wide.size(), "to_line: each wide index needs one value");
-  constexpr std::size_t room = 16;  // For an index or a float, and the mark after it.
-  const std::size_t start = lines.size();
-  lines.resize(start + room * (sample.deep.size() + 2 * sample.wide.size() + 2));
-  char* at = &lines[start];
-  const auto put = [&at](auto number, char mark) {
-    at = std::to_chars(at, at + room, number).ptr;
-    *at++ = mark;
-  };
-  const auto put_value = [&](float value, char mark) { value == 1 ? put(1, mark) : put(value, mark); };
-  const auto end_list = [&at](bool is_empty, char mark) { (is_empty ? *at++ : at[-1]) = mark; };
-
-  for (const std::int32_t index : sample.deep) put(index, ' ');
-  end_list(sample.deep.empty(), '\t');
-  for (std::size_t i = 0; i < sample.wide.size(); ++i) {
-    put(sample.wide[i], ':');
-    put_value(sample.values[i], ' ');
-  }
-  end_list(sample.wide.empty(), clicks == Clicks::ignored ? '\n' : '\t');
-  if (clicks != Clicks::ignored) put_value(sample.click, '\n');
-  lines.resize(at - lines.data());
-}
-
-std::string detail::to_line(const CtrSample& sample, Clicks clicks) {
-  std::string line;
-  append_line(sample, clicks, line);
-  line.pop_back();
-  return line;
-}
-
 }  // namespace millstream

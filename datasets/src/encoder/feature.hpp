@@ -85,6 +85,8 @@ class ValuePlaces {
   explicit ValuePlaces(std::span<const Value> values);
 
   std::uint32_t operator[](Value value) const { return entries_[entry_for(value)].place; }
+  /// Starts to bring what a look-up of `value` needs into the processor's cache.
+  void prefetch(Value value) const { __builtin_prefetch(&entries_[mixed(value.bits) & mask_]); }
 
  private:
   struct Entry {

@@ -14,6 +14,8 @@ namespace {
 /// What a block of rows adds to the three files.
 class PreparedLines {
  public:
+  static constexpr std::size_t usual_bytes = 256U << 10U;
+
   std::size_t bytes() const { return train.capacity() + test.capacity() + infer.capacity(); }
 
   std::string train;
@@ -82,6 +84,7 @@ PreparedTable prepare_table(const std::string& table, const std::filesystem::pat
     const detail::RowKey key = plan.order(cells, row);
     encode(cells, lines.latest);
     const bool is_test = plan.first_test_row && key >= *plan.first_test_row;
+    if (lines.train.empty()) lines.train.reserve(PreparedLines::usual_bytes);
     ++(is_test ? lines.test_rows : lines.train_rows);
     detail::append_line(lines.latest.sample, Clicks::binary, is_test ? lines.test : lines.train);
     if (is_test) detail::append_line(lines.latest.sample, Clicks::ignored, lines.infer);

@@ -24,8 +24,8 @@ double typical_time(const TableFile& table, const ColumnReader& column) {
 }
 
 FeatureLimits limits_for(const TableSurvey& survey, const TableOptions& options) {
-  const std::uint64_t in_all_rows =
-      options.min_count.value_or(std::clamp<std::uint64_t>(survey.train_rows / 100, 1, 10));
+  const std::uint64_t in_all_rows = options.min_count.value_or(
+      std::clamp<std::uint64_t>(survey.train_rows / 10'000, survey.train_rows < 200 ? 1 : 2, 10));
   const std::uint64_t sampled = survey.sample.empty() ? 0 : survey.sample.front().size();
   return {std::max<std::size_t>((in_all_rows * sampled + survey.train_rows / 2) / survey.train_rows, 1),
           static_cast<std::size_t>(options.max_categories), static_cast<std::size_t>(options.buckets)};

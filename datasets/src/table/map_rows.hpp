@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "millstream/pipeline/map.hpp"
+#include "millstream/pipeline/prefetch.hpp"
 #include "millstream/pipeline/sequence.hpp"
 #include "table/table_file.hpp"
 
@@ -48,7 +49,9 @@ Reader<Part> map_rows(const TableFile& table, std::uint64_t most_rows, const std
       co_yield Slot<Part>(std::move(tag), std::move(mapped.part));
     }
   };
-  return sequence("report_rows", report, table.blocks(most_rows) | map(stage, map_block));
+  // The file is read, and the consumer may write, on threads that compete with the workers for the cores.
+  return sequence("report_rows", report, table.blocks(most_rows) | prefetch(64) | map(stage, map_block)) |
+         prefetch(64);
 }
 
 }  // namespace millstream::detail

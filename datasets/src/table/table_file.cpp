@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -79,16 +81,38 @@ Reader<TextRows> blocks_of_lines(const Reader<std::string>& lines, std::uint64_t
   return sequence({.name = "table_blocks", .version = version_of()}, body, lines);
 }
 
+/// A bit for each of up to 64 bytes, which is set where `text` has `byte`.
+std::uint64_t places_of_byte(char byte, std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  std::uint64_t places = 0;
+  if (text.size() < 8) {
+    for (std::size_t at = 0; at < text.size(); ++at)
+      places |= std::uint64_t{text[at] == byte ? 1U : 0U} << at;
+    return places;
+  }
+  for (std::size_t next = 0; next < text.size(); next += 8) {
+    const std::size_t at = std::min(next, text.size() - 8);
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[at], 8);
+    word ^= ones * static_cast<std::uint8_t>(byte);
+    // The top bit of each byte that is now zero is set, and the product gathers those eight bits.
+    const std::uint64_t zeros = ~(((word & ones * 0x7F) + ones * 0x7F) | word) & ones * 0x80;
+    places |= (zeros * 0x0002'0408'1020'4081 >> 56U) << at;
+  }
+  return places;
+}
+
 }  // namespace
 
 void Cells::cut(std::string_view row, char separator) {
   if (starts_.size() < row.size() + 2) starts_.resize(row.size() + 2);
-  // This loop has no branch on the data, since no processor could predict where cells end.
   std::uint32_t* const starts = starts_.data();
   std::size_t count = 1;
-  for (std::uint32_t at = 0; at < row.size(); ++at) {
-    starts[count] = at + 1;
-    count += row[at] == separator ? 1 : 0;
+  // No processor could predict where cells end, so the search for them must not branch on each byte.
+  for (std::uint32_t at = 0; at < row.size(); at += 64) {
+    for (std::uint64_t found = places_of_byte(separator, row.substr(at, 64)); found != 0; found &= found - 1)
+      starts[count++] = at + std::countr_zero(found) + 1;
   }
   starts[count] = static_cast<std::uint32_t>(row.size() + 1);
   text_ = row.data();

@@ -145,9 +145,33 @@ std::optional<double> time_in_digits(std::int64_t digits) {
   return *start + static_cast<double>((hour * 60 + minute) * 60 + second);
 }
 
+/// A short cut for the commonest spelling, 2024-01-31 18:05:30. Any other text gives NaN.
+double time_in_usual_text(std::string_view text) {
+  if (text.size() != 19 || text[4] != '-' || text[7] != '-' || (text[10] != ' ' && text[10] != 'T') ||
+      text[13] != ':' || text[16] != ':')
+    return NAN;
+  unsigned overflows = 0;
+  const auto two_digits = [&](std::size_t at) {
+    const unsigned tens = static_cast<std::uint8_t>(text[at] - '0');
+    const unsigned units = static_cast<std::uint8_t>(text[at + 1] - '0');
+    overflows |= (tens + 6) | (units + 6);
+    return tens * 10 + units;
+  };
+  const std::chrono::year_month_day date(
+      std::chrono::year(static_cast<int>(two_digits(0) * 100 + two_digits(2))),
+      std::chrono::month(two_digits(5)), std::chrono::day(two_digits(8)));
+  const unsigned hour = two_digits(11);
+  const unsigned minute = two_digits(14);
+  const unsigned second = two_digits(17);
+  if (overflows > 15 || hour > 23 || minute > 59 || second > 59 || !date.ok()) return NAN;
+  return seconds_in_day * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) +
+         ((hour * 60 + minute) * 60 + second);
+}
+
 }  // namespace
 
 std::optional<double> time_in_text(std::string_view text, TimeStyle style) {
+  if (const double time = time_in_usual_text(text); !std::isnan(time)) return time;
   TimeScanner scanner(text);
   const auto day = scanner.date(style);
   const auto time = day ? scanner.time_of_day() : std::nullopt;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
@@ -18,7 +19,7 @@ namespace {
 
 /// The kinds of byte that a cell holds decide how much work it needs.
 struct ByteKind {
-  enum : std::uint8_t { digit = 1, letter = 2, e = 4, capital = 8, other = 16, foreign = 32 };
+  enum : std::uint8_t { digit = 1, letter = 2, e = 4, capital = 8, point = 16, other = 32, foreign = 64 };
 };
 
 constexpr auto byte_kinds = [] {
@@ -29,6 +30,7 @@ constexpr auto byte_kinds = [] {
     kinds.at(c) = c == 'e' ? ByteKind::e : ByteKind::letter;
     kinds.at(c - 'a' + 'A') = kinds.at(c) | ByteKind::capital;
   }
+  kinds.at('.') = ByteKind::point;
   return kinds;
 }();
 
@@ -48,6 +50,8 @@ constexpr std::array<std::string_view, 19> missing_words{
 
 /// A double holds every whole number of up to this many digits. Longer ones are ids, and stay text.
 constexpr std::size_t exact_digits = 15;
+constexpr std::array<double, exact_digits> powers_of_ten{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                                         1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
 
 std::optional<double> plain_number(std::string_view text) {
   double number = 0;
@@ -102,15 +106,17 @@ NumberReadings readings_of_folded(std::string_view text) {
 
 Value text_value(std::string_view text) { return Value::of_hash(XXH3_64bits(text.data(), text.size())); }
 
-std::optional<Value> number_value(std::string_view text, DecimalMark mark) {
+std::optional<Value> number_value(std::string_view text, unsigned kinds, DecimalMark mark) {
   if (text.size() > exact_digits) {
     const std::string_view whole = text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
     if (whole.size() > exact_digits + (whole[0] == '-' ? 1 : 0) &&
         all_digits(whole.substr(whole[0] == '-' ? 1 : 0)))
       return text_value(whole);
   }
-  if (const auto number = mark == DecimalMark::point ? plain_number(text) : std::nullopt)
+  const bool has_marks = (kinds & (ByteKind::point | ByteKind::other | ByteKind::foreign)) != 0;
+  if (const auto number = mark == DecimalMark::point || !has_marks ? plain_number(text) : std::nullopt)
     return Value::of_number(*number);
+  if (!has_marks) return std::nullopt;
   const auto [with_point, with_comma] = readings_of_folded(text);
   if (with_point && with_comma && *with_point != *with_comma && mark == DecimalMark::detect) {
     throw Error(fmt::format("{} could be {} or {}", excerpt(text), *with_point, *with_comma),
@@ -123,7 +129,7 @@ std::optional<Value> number_value(std::string_view text, DecimalMark mark) {
 Value value_of_folded(std::string_view text, unsigned kinds, DecimalMark mark) {
   const bool has_digit = (kinds & ByteKind::digit) != 0;
   if (has_digit && (kinds & ByteKind::letter) == 0) {
-    if (const auto number = number_value(text, mark)) return *number;
+    if (const auto number = number_value(text, kinds, mark)) return *number;
   } else if (text.size() <= 9 && (!has_digit || text[0] == '#')) {
     if (std::ranges::count(missing_words, text) > 0) return {};
     if (text == "true" || text == "false") return Value::of_number(text == "true" ? 1 : 0);
@@ -143,20 +149,45 @@ void straighten(std::string& text) {
   }
 }
 
+/// Takes at most `exact_digits` bytes, which are digits and points.
+std::optional<Value> short_decimal(std::string_view text) {
+  std::int64_t digits = 0;
+  unsigned points = 0;  // A bit for each byte, of which the last is the lowest.
+  for (const char c : text) {
+    const int is_point = c == '.' ? 1 : 0;
+    digits += (digits * 9 + (c - '0')) & (is_point - 1);
+    points = 2 * points + is_point;
+  }
+  if (!std::has_single_bit(points)) return std::nullopt;
+  // Both numbers are exact, so their quotient is rounded as a parser would round it.
+  return Value::of_number(static_cast<double>(digits) / powers_of_ten[std::countr_zero(points)]);
+}
+
+[[gnu::noinline]] Value value_of_any(std::string_view cell, unsigned kinds, DecimalMark mark) {
+  if ((kinds & (ByteKind::capital | ByteKind::foreign)) == 0) return value_of_folded(cell, kinds, mark);
+  if (cell.find('\0') != std::string_view::npos) throw Error("it holds a NUL byte, which no text does");
+  if (!is_text(cell)) throw Error("it is not UTF-8 text", "name the file's encoding with --encoding");
+  const std::string text = folded(cell);
+  return value_of_folded(text, kinds_in(text), mark);
+}
+
 }  // namespace
 
+// The commonest cells have short cuts: codes such as 68fd1e64, whole numbers and plain decimals.
 Value value_of(std::string_view cell, DecimalMark mark) {
   if (cell.empty()) return {};
   const unsigned kinds = kinds_in(cell);
+  if ((kinds | ByteKind::e) == (ByteKind::digit | ByteKind::letter | ByteKind::e)) return text_value(cell);
   if (kinds == ByteKind::digit && cell.size() <= exact_digits) {
     std::int64_t number = 0;
     for (const char c : cell) number = number * 10 + (c - '0');
     return Value::of_number(static_cast<double>(number));
   }
-  if ((kinds & (ByteKind::capital | ByteKind::foreign)) == 0) return value_of_folded(cell, kinds, mark);
-  if (!is_text(cell)) throw Error("it is not UTF-8 text", "name the file's encoding with --encoding");
-  const std::string text = folded(cell);
-  return value_of_folded(text, kinds_in(text), mark);
+  if (kinds == (ByteKind::digit | ByteKind::point) && cell.size() <= exact_digits &&
+      mark == DecimalMark::point) {
+    if (const auto number = short_decimal(cell)) return *number;
+  }
+  return value_of_any(cell, kinds, mark);
 }
 
 NumberReadings number_readings(std::string_view cell) {

@@ -66,8 +66,13 @@ void PendingFile::write(std::string_view bytes) {
     unwritten_ += bytes;
     return;
   }
+  const off_t before = lseek(file_.get(), 0, SEEK_CUR);
   file_.write(std::exchange(unwritten_, {}));
   file_.write(bytes);
+  // The disk starts on a long file now, so that the last sync has little to wait for.
+  constexpr off_t step = 16 << 20;
+  if (const off_t end = lseek(file_.get(), 0, SEEK_CUR) / step * step; sync_ == Sync::yes && end > before)
+    sync_file_range(file_.get(), 0, end, SYNC_FILE_RANGE_WRITE);
 }
 
 void PendingFile::add_line(std::string_view line) {

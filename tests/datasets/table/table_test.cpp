@@ -102,6 +102,9 @@ TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
            with(orders, R"((\d)(\d{3})\.5)", "\"$$$1,$2.50\""),
            with(orders, R"((\d)(\d{3})\.5)", "$1.$025E+03"),
            with(orders, ",(100[234]),", ",$1.0,"),
+           with(orders, R"(\.5,)", ".5 kg,"),
+           with(semicolons, R"(\.5;)", ",5 EUR;"),
+           with(orders, "Oslo", "Oslo."),
            with(with(with(orders, "Málaga", "MA\u0301LAGA"), "New York", "new\u00A0york"), ",,", ",NaN,"),
            with(with(orders, ",1\n", ",True\n"), ",0\n", ",false\n"),
            with(with(orders, ",1\n", ",yes\n"), ",0\n", ",0.0\n"),
@@ -124,13 +127,61 @@ TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
             clean);
 }
 
+// A spelling with an exponent goes to the standard library's parser.
+TEST_F(Table, APlainDecimalIsExactlyTheNumberThatItSpells) {
+  ms::Random random({4});
+  std::string plain = "a,returned\n";
+  for (int row = 0; row < 500; ++row) {
+    std::string digits = std::to_string(random.bits()).substr(0, 1 + random.below(15));
+    plain += digits.insert(random.below(digits.size() + 1), ".") + (row % 2 == 0 ? ",0\n" : ",1\n");
+  }
+  const auto encoder_of = [this](const std::string& text) {
+    prepare(text, {.columns = {{"a", ms::ColumnKind::category}}, .min_count = 1});
+    return folder.read("out/data.encoders.txt");
+  };
+  EXPECT_EQ(encoder_of(plain), encoder_of(with(plain, ",([01])\n", "e0,$1\n")));
+}
+
+TEST_F(Table, RowsOfEveryLengthAreCutAsTheirQuotedCopiesAre) {
+  ms::Random random({6});
+  std::string text = "a,b,c,returned\n";
+  for (int row = 0; row < 300; ++row) {
+    for (int column = 0; column < 3; ++column)
+      text += std::string(random.below(1 + row / 4), "-+x"[row % 3]) + (row % 5 == 4 ? "¬," : ",");
+    text += row % 2 == 0 ? "0\n" : "1\n";
+  }
+  EXPECT_EQ(sets_of(text, {.min_count = 1}), sets_of(with(text, "([^,\n]+)", "\"$1\""), {.min_count = 1}));
+}
+
+TEST_F(Table, AUnitIsRememberedAndAFewNamesWithOneStayNames) {
+  prepare(with(orders, R"(\.5,)", ".5 kg,"));
+  const std::string row = "placed,shop_code,city,price\n2024-03-01,1002,Oslo,";
+  EXPECT_EQ(encoded(row + "5000kg").at(0).deep, encoded(row + "5000").at(0).deep);
+  EXPECT_THAT(error_of([&] { encoded(row + "5000 lb"); }), HasSubstr("'5000 lb' is not a number"));
+
+  prepare("a,returned\n3G,0\n4G,1\nO'Neil - Ann,1\n", {.test_rows = 0});
+  const auto samples = encoded("a\n4G\n4\nO’Neil – Ann\nO'Neil - Ann\n");
+  EXPECT_NE(samples.at(0).deep, samples.at(1).deep);
+  EXPECT_EQ(samples.at(2).deep, samples.at(3).deep);
+}
+
+TEST_F(Table, WhatMayBeAMistakeIsWarnedOf) {
+  EXPECT_THAT(prepare(orders).warnings, testing::IsEmpty());
+  const std::string serial_days = with(orders, R"(2024-03-(\d\d) (\d\d):30:00)", "453$1.$2");
+  EXPECT_THAT(prepare(serial_days).warnings,
+              ElementsAre(HasSubstr("column 'placed' is not taken as a time")));
+  EXPECT_THAT(prepare(serial_days, {.columns = {{"placed", ms::ColumnKind::time}}}).warnings,
+              testing::IsEmpty());
+  EXPECT_THAT(prepare(with(orders, ",1\n", ",0\n")).warnings, ElementsAre(HasSubstr("the same label")));
+}
+
 TEST_F(Table, ATimeIsTheSameInEveryStyle) {
   prepare(orders);
   const auto at = [&](const std::string& time) {
     return encoded("placed,shop_code,city,price\n" + time + ",1002,Oslo,5\n").at(0).deep;
   };
   for (const char* time :
-       {"1710353400", "1710353400000", "1710353400000000000", "45364.7569",
+       {"2024-03-13T18:10:00", "1710353400", "1710353400000", "1710353400000000000", "45364.7569",
         "\"Wed, 13 Mar 2024 18:10:00 GMT\"", "2024-03-13T23:40:00+05:30", "\"March 13, 2024 6:10 pm\""})
     EXPECT_EQ(at(time), at("2024-03-13 18:10")) << time;
   EXPECT_NE(at("2024-03-13 12:10"), at("2024-03-13 18:10"));
@@ -233,6 +284,9 @@ TEST_F(Table, ALargeOneIsSampledAndHashedAlikeOnAnyThreadsAndWhenReadRaw) {
   const auto lines = collect(ms::ctr_lines(folder / "out/train.txt", prepared.dimensions));
   const auto raw = encoded(text);
   ASSERT_EQ(lines.size(), raw.size());
+  std::string plainly_written;
+  for (const ms::CtrSample& line : lines) plainly_written += ms::detail::to_line(line) + '\n';
+  EXPECT_TRUE(folder.read("out/train.txt") == plainly_written);
   std::map<std::int32_t, int> by_range;
   std::set<std::int32_t> wide_users;
   for (std::size_t row = 0; row < raw.size(); ++row) {

@@ -87,7 +87,7 @@ void add_column_flags(Flags& flags, TableOptions& options) {
       .placeholder("COLUMN,...");
   flags
       .number("--min-count", options.min_count, "Training rows that a category needs for an index of its own")
-      .shown_default("10, or less for a small table");
+      .shown_default("2 to 10, by the size of the table");
   flags.number("--max-categories", options.max_categories, "A column's categories beyond so many are hashed");
   flags.number("--buckets", options.buckets, "Ranges that a number is cut into", {1, 1000});
   flags.choice_of("--split", options.split,
