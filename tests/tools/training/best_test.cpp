@@ -93,6 +93,23 @@ TEST_F(Best, AResumedRunStopsWhereAnUnbrokenOneDoes) {
   }
 }
 
+TEST_F(Best, ARunAtTheDefaultsResumes) {
+  write_noisy_clicks("train.txt", 300);
+  for (const std::string flags : {"--test train.txt", "--optimizer adam"}) {
+    shell("rm -rf run");
+    const json trained = result("train ctr --train train.txt --device cpu --out run " + flags);
+    EXPECT_EQ(result("train ctr --out run --resume")["weights_digest"], trained["weights_digest"]) << flags;
+  }
+}
+
+TEST_F(Best, APassThatHoldsTheBestUsesNoPatience) {
+  const json trained = result(overfitting() + "run --patience 1 --test-period 6");
+  const std::vector<double> losses = tests_of("run", "log_loss");
+  const auto tests_a_pass = std::ssize(losses) / trained["passes"].get<int>();
+  ASSERT_GT(tests_a_pass, 1);
+  EXPECT_EQ(trained["passes"], (std::ranges::min_element(losses) - losses.begin()) / tests_a_pass + 2);
+}
+
 TEST_F(Best, ARunThatNamesNoPatienceGoesToItsEnd) {
   const std::string train = overfitting();
   const int passes = result(train + "run")["passes"];

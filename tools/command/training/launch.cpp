@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "millstream/command/log.hpp"
 
@@ -40,7 +41,14 @@ std::string launcher_of(const Ranks& ranks) {
   if (ranks.count() == 1) return "";
   const bool by_srun =
       secure_getenv("SLURM_STEP_NUM_TASKS") != nullptr && secure_getenv("OMPI_COMM_WORLD_SIZE") == nullptr;
-  return fmt::format("{} {} ", by_srun ? "srun --mpi=pmix --ntasks" : "mpirun -np", ranks.count());
+  if (!by_srun) return fmt::format("mpirun -np {} ", ranks.count());
+  std::string launcher = fmt::format("srun --mpi=pmix --ntasks {} ", ranks.count());
+  // Outside its allocation, srun would otherwise ask for no GPU.
+  for (const auto& [flag, variable] :
+       {std::pair("nodes", "SLURM_STEP_NUM_NODES"), {"gpus-per-node", "SLURM_GPUS_PER_NODE"}}) {
+    if (const char* value = secure_getenv(variable)) launcher += fmt::format("--{} {} ", flag, value);
+  }
+  return launcher;
 }
 
 }  // namespace millstream::command

@@ -10,6 +10,7 @@
 #include "millstream/pipeline/detail/gpu.hpp"
 #include "millstream/pipeline/detail/gpu_presence.hpp"
 #include "millstream/trainer/detail/all_reduce_check.hpp"
+#include "training/launch.hpp"
 #include "verbs.hpp"
 
 namespace millstream::command {
@@ -97,10 +98,8 @@ Report examine_machine(const Common& common) {
 
 Action declare_doctor(Flags& flags) {
   add_device(flags, flags.common().device);
-  flags.once_parsed([&ranks = flags.common().ranks] {
-    ranks = Ranks::join();
-    ranks.set_timeout(std::chrono::minutes(1));
-  });
+  flags.once_parsed([&ranks = flags.common().ranks] { ranks = Ranks::join(); });
+  add_stuck_minutes(flags);
   return examine_machine;
 }
 

@@ -155,7 +155,7 @@ void RunFolder::resume() {
     note = run.value("note", "");
   });
   trainer_->resume(checkpoint);
-  if (best_) best_->pass = std::min(best_->pass, trainer_->pass());
+  if (best_) best_->pass = std::min(best_->pass, trainer_->passes_begun());
   saved_updates_ = trainer_->updates();
   lock_->claim();
   // The process may have ended before it made the copies. Those that are there should need no room.
@@ -183,7 +183,7 @@ bool RunFolder::would_be_best(std::optional<double> cost, std::optional<double> 
 
 void RunFolder::save(std::optional<double> cost, const std::string& label, std::optional<double> score) {
   const bool is_best = would_be_best(cost, score);
-  const std::optional<Best> leader = cost && is_best ? Best{*cost, score, trainer_->pass()} : best_;
+  const std::optional<Best> leader = cost && is_best ? Best{*cost, score, trainer_->passes_begun()} : best_;
   Json run{{"settings", options_.settings},
            {"changeable", options_.changeable},
            {"probes", options_.probes},

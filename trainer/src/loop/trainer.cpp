@@ -106,6 +106,7 @@ Trainer::Trainer(Network& network, TrainerOptions options)
 Trainer::~Trainer() = default;
 
 std::int64_t Trainer::updates() const { return state_->updates; }
+std::int64_t Trainer::passes_begun() const { return pass() + (state_->pass.batches > 0 ? 1 : 0); }
 std::int64_t Trainer::pass() const { return state_->pass.number; }
 std::uint64_t Trainer::samples() const { return state_->samples; }
 bool Trainer::may_be_diverging() const { return state_->costs.in_a_row > 0; }

@@ -120,8 +120,8 @@ Action declare_train_ctr(Flags& flags) {
   flags.path(train_flag, own.training.train, "FILE",
              "The lines to learn from, as 'prepare table' writes them");
   add_training(flags, own.training);
-  flags["--passes"].shown_default("10, or 3 without --test");
-  flags["--epsilon"].shown_default("0.1 for adagrad");
+  flags["--passes"].help("Passes over the training data; without --test, the default is 3");
+  flags["--epsilon"].help("0 is 1e-8 for adam, and 1e-6 for adagrad; with adagrad, the default is 0.1");
   flags.path("--meta,--data_meta_file", own.meta, "FILE",
              "The dimensions; by default data.meta.txt beside those lines");
   add_model_type(flags, own.model_type);

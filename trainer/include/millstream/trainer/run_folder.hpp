@@ -62,8 +62,10 @@ class RunFolder {
   /// `cost`.
   bool would_be_best(std::optional<double> cost, std::optional<double> score = {}) const;
   void save(std::optional<double> cost = {}, const std::string& label = {}, std::optional<double> score = {});
-  /// How many passes have ended since the best checkpoint was saved, or 0 if there is none.
-  std::int64_t passes_since_best() const { return best_ ? trainer_->pass() - best_->pass : 0; }
+  /// How many whole passes have followed the best checkpoint, or 0 if there is none.
+  std::int64_t passes_since_best() const {
+    return best_ && trainer_->pass() > best_->pass ? trainer_->pass() - best_->pass : 0;
+  }
   /// The trainer's updates when it was last saved or resumed.
   std::int64_t saved_updates() const { return saved_updates_; }
 

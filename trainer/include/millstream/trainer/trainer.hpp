@@ -88,6 +88,8 @@ class Trainer {
   std::int64_t updates() const;
   /// The number of the pass under way, or of the next one from `EndPass` on.
   std::int64_t pass() const;
+  /// The passes that have ended, and the one under way once it has made an update.
+  std::int64_t passes_begun() const;
   /// Those learnt from, in all passes.
   std::uint64_t samples() const;
   /// Whether the last batch was costly, so that these weights should not take the place of earlier ones.

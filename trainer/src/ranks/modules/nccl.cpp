@@ -74,10 +74,8 @@ class NcclSums final : public GpuSums {
     check(ncclCommGetAsyncError(ranks_, &status), "ncclCommGetAsyncError");
     check(status, "an exchange between GPUs has failed");
 
-    if (probe_.valid()) {
-      if (probe_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
-      probe_.get();
-    }
+    // A probe's error is dropped: the trainer meets it too, and then saves before it ends the job.
+    if (probe_.valid() && probe_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
     // On a thread of its own, since any call of the driver may block while the GPU hangs.
     probe_ = std::async(std::launch::async, [gpu = gpu_] {
       const auto reached = gpu->make_event();
