@@ -56,50 +56,34 @@ TextWord word_of_value(float value) {
   return std::bit_cast<std::uint32_t>(entry.value) == std::bit_cast<std::uint32_t>(value) ? entry.word : 0;
 }
 
-/// Moves words together, without their zeros, and returns their new end.
-char* packed(const char* words, std::size_t count, char* to) {
-  for (; count > 0; --count, words += sizeof(TextWord)) {
-    TextWord word = 0;
-    std::memcpy(&word, words, sizeof word);
-    std::memcpy(to, &word, sizeof word);
-    to += sizeof word - std::countl_zero(word) / 8;
-  }
-  return to;
-}
-
 /// Adds nothing, and returns false, unless every number has a word.
 bool append_usual_line(const CtrSample& sample, Clicks clicks, std::string& lines) {
   const std::size_t start = lines.size();
   lines.resize(start + sizeof(TextWord) * (sample.deep.size() + 2 * sample.wide.size() + 1));
-  char* const words = &lines[start];
-  char* at = words;
-  bool is_usual = !sample.deep.empty() && !sample.wide.empty();
-  const auto put = [&](TextWord word) {
-    is_usual = is_usual && word != 0;
+  char* at = &lines[start];
+  const auto put = [&at](TextWord word) {
+    if (word == 0) return false;
     std::memcpy(at, &word, sizeof word);
-    at += sizeof word;
+    at += sizeof word - std::countl_zero(word) / 8;
+    return true;
   };
-  for (const std::int32_t index : sample.deep) put(word_of_index(index, ' '));
-  for (const float* value = sample.values.data(); const std::int32_t index : sample.wide) {
-    put(word_of_index(index, ':'));
-    put(word_of_value(*value++));
-  }
-  put(word_of_value(sample.click));
-  if (!is_usual) {
+  const auto give_up = [&] {
     lines.resize(start);
     return false;
-  }
-
-  const char* from = words;
-  at = words;
-  const auto add_field = [&](std::size_t count) {
-    at = packed(from, count, at);
-    at[-1] = '\t';
-    from += count * sizeof(TextWord);
   };
-  add_field(sample.deep.size());
-  add_field(2 * sample.wide.size());
-  if (clicks != Clicks::ignored) add_field(1);
+  if (sample.deep.empty() || sample.wide.empty()) return give_up();
+  for (const std::int32_t index : sample.deep) {
+    if (!put(word_of_index(index, ' '))) return give_up();
+  }
+  at[-1] = '\t';
+  const float* values = sample.values.data();
+  for (const std::int32_t index : sample.wide) {
+    const float value = *values++;
+    if (!put(word_of_index(index, ':'))) return give_up();
+    if (!(value == 1 ? put('1' | ' ' << 8U) : put(word_of_value(value)))) return give_up();
+  }
+  at[-1] = '\t';
+  if (clicks != Clicks::ignored && !put(word_of_value(sample.click))) return give_up();
   at[-1] = '\n';
   lines.resize(at - lines.data());
   return true;

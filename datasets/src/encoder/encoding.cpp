@@ -97,7 +97,7 @@ class FeatureEncoder {
           in_column = columns[column](cells);
         value = feature.part_of(in_column);
       }
-      placed.places.prefetch(value);
+      if (feature.seen.size() > 256) placed.places.prefetch(value);
       values[index++] = value;
     }
   }

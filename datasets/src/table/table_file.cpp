@@ -1,11 +1,11 @@
 #include "table/table_file.hpp"
 
+#include <emmintrin.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <span>
 #include <utility>
 
@@ -83,23 +83,17 @@ Reader<TextRows> blocks_of_lines(const Reader<std::string>& lines, std::uint64_t
 
 /// A bit for each of up to 64 bytes, which is set where `text` has `byte`.
 std::uint64_t places_of_byte(char byte, std::string_view text) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
   std::uint64_t places = 0;
-  if (text.size() < 8) {
-    for (std::size_t at = 0; at < text.size(); ++at)
-      places |= std::uint64_t{text[at] == byte ? 1U : 0U} << at;
+  if (text.size() >= 16) {
+    for (std::size_t next = 0; next < text.size(); next += 16) {
+      const std::size_t at = std::min(next, text.size() - 16);
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&text[at]));
+      places |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte))))
+                << at;
+    }
     return places;
   }
-  for (std::size_t next = 0; next < text.size(); next += 8) {
-    const std::size_t at = std::min(next, text.size() - 8);
-    std::uint64_t word = 0;
-    std::memcpy(&word, &text[at], 8);
-    word ^= ones * static_cast<std::uint8_t>(byte);
-    // The top bit of each byte that is now zero is set, and the product gathers those eight bits.
-    const std::uint64_t zeros = ~(((word & ones * 0x7F) + ones * 0x7F) | word) & ones * 0x80;
-    places |= (zeros * 0x0002'0408'1020'4081 >> 56U) << at;
-  }
+  for (std::size_t at = 0; at < text.size(); ++at) places |= std::uint64_t{text[at] == byte ? 1U : 0U} << at;
   return places;
 }
 

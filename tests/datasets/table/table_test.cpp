@@ -159,7 +159,7 @@ TEST_F(Table, AUnitIsRememberedAndAFewNamesWithOneStayNames) {
   EXPECT_EQ(encoded(row + "5000kg").at(0).deep, encoded(row + "5000").at(0).deep);
   EXPECT_THAT(error_of([&] { encoded(row + "5000 lb"); }), HasSubstr("'5000 lb' is not a number"));
 
-  prepare("a,returned\n3G,0\n4G,1\nO'Neil - Ann,1\n", {.test_rows = 0});
+  prepare("a,returned\n3G,0\n4G,1\n4G,0\nO'Neil - Ann,1\n", {.test_rows = 0});
   const auto samples = encoded("a\n4G\n4\nO’Neil – Ann\nO'Neil - Ann\n");
   EXPECT_NE(samples.at(0).deep, samples.at(1).deep);
   EXPECT_EQ(samples.at(2).deep, samples.at(3).deep);
@@ -195,7 +195,7 @@ TEST_F(Table, WhatIsFaultyOrOpenIsNamedAndNothingIsWritten) {
            {"a,b\n1,2\n", "a.csv:1: the header has no column 'returned'"},
            {"a,a,returned\n1,2,0\n", "a.csv:1: the header has two columns 'a'"},
            {"a,returned\n1,0\n1,1\n", "no column has values to learn from"},
-           {"a;returned\n1,234;0\n", "a.csv:2: read_table: column 'a': '1,234' could be 1.234 or 1234"},
+           {"a;returned\n1,234;0\n", "a.csv:2: read_table: column 'a': '1,234' could be 1234 or 1.234"},
            {"a,returned\n01/01/2024,0\n01/02/2024,1\n",
             "a.csv:3: column 'a': '01/02/2024' could have the day or the month first"},
            {orders + "7,2024-03-01,1002,Oslo,1,5,0\n", "a.csv:102: read_table: field 7: it has no name"},
@@ -213,7 +213,7 @@ TEST_F(Table, WhatIsFaultyOrOpenIsNamedAndNothingIsWritten) {
     EXPECT_FALSE(std::filesystem::exists(folder / "out/train.txt"));
   }
   EXPECT_THAT(prepare("a;returned\n1,234;0\n2,5;1\n").columns[0].note, StartsWith("from 1.234 to 2.5"));
-  EXPECT_EQ(prepare("a,b,returned\n01/02/2024,1,0\n02/01/2024,1,1\n01/01/2024,2,1\n",
+  EXPECT_EQ(prepare("a,b,returned\n01/02/2024,1.5,0\n02/01/2024,1.5,1\n01/01/2024,2.5,0\n",
                     {.format = {.date_order = ms::DateOrder::month_first}, .test_rows = 1})
                 .test_rows,
             1);
@@ -302,11 +302,20 @@ TEST_F(Table, ALargeOneIsSampledAndHashedAlikeOnAnyThreadsAndWhenReadRaw) {
 
 // Stored encoders hold these values, and their models these indices.
 TEST_F(Table, AStoredEncoderKeepsItsMeaning) {
-  prepare("a,b,returned\nx,1.5,0\nx,2.5,1\ny,3.5,1\ny,,0\n",
-          {.crosses = {{"a", "b"}}, .test_rows = 0, .max_categories = 1, .buckets = 2});
-  EXPECT_EQ(folder.read("out/data.encoders.txt"), "PIN_ENCODER");
-  EXPECT_EQ(folder.read("out/train.txt"), "PIN_LINES");
-  const std::string stored = folder.read("out/data.encoders.txt");
+  const std::string stored = R"({"format":"table encoder 1","header":[],"label":"returned","positive":"",
+    "columns":[{"name":"a"},{"name":"b"}],"features":[
+    {"input":0,"sources":[0],"seen":[9222061310945044965],"indexed":1,"hashed":8,
+     "edges":[],"least":0.0,"most":0.0,"expected_unseen":0.5},
+    {"input":1,"sources":[1],"seen":[9221120237041090560],"indexed":0,"hashed":0,
+     "edges":[2.5],"least":1.5,"most":3.5,"expected_unseen":0.75},
+    {"input":4,"sources":[0,1],"seen":[9221467357926382629],"indexed":1,"hashed":16,
+     "edges":[],"least":0.0,"most":0.0,"expected_unseen":1.0}]})";
+  const std::string table = folder.write("a.csv", "a,b,returned\nx,1.5,0\nx,2.5,1\ny,3.5,1\ny,,0\n");
+  std::vector<std::string> lines;
+  for (const ms::CtrSample& sample : collect(ms::TableEncoder::parse(stored, "e").samples(table)))
+    lines.push_back(ms::detail::to_line(sample));
+  EXPECT_THAT(lines, ElementsAre("0 3\t4:1 11:1 13:-1 28:1\t0", "0 4\t4:1 12:1 13:1 25:1\t1",
+                                 "1 4\t1:1 12:1 13:1 21:1\t1", "1 2\t1:1 10:1 15:1\t0"));
   EXPECT_THAT(error_of([&] { ms::TableEncoder::parse(stored.substr(0, 99), "e"); }), HasSubstr("damaged"));
   EXPECT_THAT(error_of([&] { ms::TableEncoder::parse(with(stored, R"(\[0,1\])", "[0,2]"), "e"); }),
               HasSubstr("damaged"));
