@@ -60,6 +60,7 @@ std::string to_text(const TableFeatures& features) {
     const ColumnStyle& style = features.styles[column];
     if (style.time) added["time"] = *style.time;
     if (!style.unit.empty()) added["unit"] = style.unit;
+    if (style.mark == DecimalMark::comma) added["decimal_comma"] = true;
   }
   for (const Feature& feature : features.features) stored["features"].push_back(json_of_feature(feature));
   return stored.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
@@ -80,6 +81,7 @@ TableFeatures parse_table_features(std::string_view text, const std::string& nam
     ColumnStyle& style = features.styles.emplace_back();
     if (column.contains("time")) style.time = column["time"].get<TimeStyle>();
     style.unit = column.value("unit", "");
+    if (column.value("decimal_comma", false)) style.mark = DecimalMark::comma;
     expect(style.time <= TimeStyle::counter, "the encoder is damaged");
   }
   for (const nlohmann::json& entry : stored.at("features")) {

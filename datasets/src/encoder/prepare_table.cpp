@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "ctr/ctr_text.hpp"
 #include "encoder/prepared_files.hpp"
@@ -23,6 +24,7 @@ class PreparedLines {
   std::string infer;
   std::int64_t train_rows = 0;
   std::int64_t test_rows = 0;
+  std::array<double, 2> positives{};  ///< Of the training rows and of the test rows.
   detail::EncodedRow latest;
 };
 
@@ -35,6 +37,18 @@ void check_options(const TableOptions& options) {
                   "prepare_table: min_count, max_categories and buckets must be positive");
   detail::require(std::ranges::all_of(options.crosses, [](const auto& names) { return names.size() > 1; }),
                   "a cross needs two or more columns");
+}
+
+/// A file that is sorted by its label gives a test set that scores nothing.
+void compare_sets(std::array<double, 2> positives, PreparedTable& prepared) {
+  if (prepared.test_rows < 50) return;
+  const double in_train = positives[0] / static_cast<double>(prepared.train_rows);
+  const double in_test = positives[1] / static_cast<double>(prepared.test_rows);
+  if (std::abs(in_train - in_test) < 0.25 && (in_test == in_train || (in_test > 0 && in_test < 1))) return;
+  prepared.warnings.push_back(
+      fmt::format("the label is 1 in {:.3g}% of the training rows, but in {:.3g}% of the test rows; if the "
+                  "file is sorted by it, give --split random",
+                  100 * in_train, 100 * in_test));
 }
 
 }  // namespace
@@ -85,6 +99,7 @@ PreparedTable prepare_table(const std::string& table, const std::filesystem::pat
     encode(cells, lines.latest);
     const bool is_test = plan.first_test_row && key >= *plan.first_test_row;
     if (lines.train.empty()) lines.train.reserve(PreparedLines::usual_bytes);
+    lines.positives[is_test ? 1 : 0] += lines.latest.sample.click;
     ++(is_test ? lines.test_rows : lines.train_rows);
     detail::append_line(lines.latest.sample, Clicks::binary, is_test ? lines.test : lines.train);
     if (is_test) detail::append_line(lines.latest.sample, Clicks::ignored, lines.infer);
@@ -96,13 +111,16 @@ PreparedTable prepare_table(const std::string& table, const std::filesystem::pat
   detail::PreparedFiles files(folder);
   auto run =
       detail::map_rows<PreparedLines>(file, detail::rows_to_read(options), "encode_table", add).open(open);
+  std::array<double, 2> positives{};
   for (const PreparedLines& lines : run) {
+    positives = {positives[0] + lines.positives[0], positives[1] + lines.positives[1]};
     files.train.write(lines.train);
     files.test.write(lines.test);
     files.infer.write(lines.infer);
     prepared.train_rows += lines.train_rows;
     prepared.test_rows += lines.test_rows;
   }
+  compare_sets(positives, prepared);
   prepared.skipped_rows = static_cast<std::int64_t>(run.profile().skipped);
   files.commit(TableEncoder(plan.encoding), lock);
   return prepared;

@@ -151,11 +151,16 @@ TableSurvey survey_table(const TableFile& table, const std::vector<ColumnReader>
   RowSample sample(columns.size(), sampling);
   GreatestKeys latest(most_test_rows(options));
   std::uint64_t count = 0;
+  std::optional<double> first_order;
   for (const SurveyedRows& rows :
        map_rows<SurveyedRows>(table, rows_to_read(options), "read_table", add).open(quiet)) {
     count += rows.keys.size();
     survey.positive_rows += rows.positive;
-    for (const RowKey key : rows.keys) latest.add(key);
+    for (const RowKey key : rows.keys) {
+      latest.add(key);
+      if (!first_order) first_order = key.order;
+      survey.is_tied = survey.is_tied && key.order == *first_order;
+    }
     sample.add(rows);
   }
 

@@ -30,6 +30,7 @@ struct TableSurvey {
   std::uint64_t train_rows = 0;
   std::uint64_t positive_rows = 0;  ///< Of both sets.
   std::uint64_t test_rows = 0;
+  bool is_tied = true;  ///< All rows have the same `order`.
   std::optional<RowKey> first_test_row;
   /// For each column, its values in an even sample of the training rows, in the file's order.
   std::vector<std::vector<Value>> sample;

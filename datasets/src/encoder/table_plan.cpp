@@ -38,10 +38,11 @@ class TablePlanner {
     for (const std::string& name : table.layout().names) plan_.columns.push_back({name});
     choose_columns();
     choose_order();
+    warn_of_doubts();
   }
 
   TablePlan finish(const LabelReader& label, const OpenOptions& open) {
-    const TableSurvey survey = survey_table(*table_, readers_, label, plan_.order, *options_, open);
+    const TableSurvey survey = survey_rows(label, open);
     const std::uint64_t rows = survey.train_rows + survey.test_rows;
     if (survey.positive_rows == 0 && !options_->positive.empty())
       refuse(fmt::format("no row has the label '{}'", options_->positive));
@@ -150,19 +151,31 @@ class TablePlanner {
       plan_.order.time = readers_[*index];
       plan_.split = fmt::format("the latest rows by '{}'", facts_[*index].name);
     } else {
-      plan_.order.seed = options_->seed;
-      plan_.split = "random rows";
-      if (options_->split == TestSplit::automatic) warn_of_possible_times();
+      choose_random_order();
     }
   }
 
-  void warn_of_possible_times() {
+  void choose_random_order() {
+    plan_.order = {.seed = options_->seed};
+    plan_.split = "random rows";
+  }
+
+  /// A time that turns out to be the same in all rows, such as the date of an export, orders nothing.
+  TableSurvey survey_rows(const LabelReader& label, const OpenOptions& open) {
+    TableSurvey survey = survey_table(*table_, readers_, label, plan_.order, *options_, open);
+    const auto ordering = std::ranges::find(facts_, true, &ColumnFacts::orders_rows);
+    if (ordering == facts_.end() || ordering->kind || !survey.is_tied) return survey;
+    ordering->orders_rows = false;
+    choose_random_order();
+    survey = {};
+    return survey_table(*table_, readers_, label, plan_.order, *options_, open);
+  }
+
+  void warn_of_doubts() {
     for (std::size_t index = 0; index < facts_.size(); ++index) {
-      if (facts_[index].kind || !may_count_time(*table_, readers_[index].place())) continue;
-      plan_.warnings.push_back(
-          fmt::format("column '{}' is not taken as a time, but may hold Unix times or a spreadsheet's dates; "
-                      "if so, name it with --time",
-                      facts_[index].name));
+      if (facts_[index].kind || facts_[index].time) continue;
+      if (const std::string doubt = doubt_about(*table_, readers_[index]); !doubt.empty())
+        plan_.warnings.push_back(fmt::format("column '{}' {}", facts_[index].name, doubt));
     }
   }
 

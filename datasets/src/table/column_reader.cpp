@@ -22,6 +22,13 @@ std::set<std::string_view> distinct_in_head(const TableFile& table, std::size_t 
   return distinct;
 }
 
+/// The text with a 9 for each digit.
+std::string shape_of(std::string_view cell) {
+  std::string shape(cell);
+  std::ranges::replace_if(shape, [](char c) { return c >= '0' && c <= '9'; }, '9');
+  return shape;
+}
+
 /// Reads on until a date is valid in only one order.
 TimeStyle find_date_order(const TableFile& table, std::size_t place, std::optional<TimeStyle> usual) {
   std::optional<std::pair<std::uint64_t, std::string>> doubt;
@@ -79,7 +86,18 @@ LabelReader::LabelReader(const TableFile& table, const std::string& name, const 
                          Clicks clicks)
     : clicks_(clicks) {
   if (clicks != Clicks::ignored) column_.emplace(table, table.places_of({name}).front());
-  if (!positive.empty()) positive_ = value_of(trim(positive));
+  if (positive.empty() || !column_) return;
+  const Value wanted = positive_.emplace(value_of(trim(positive)));
+  // Labels that are written in another way would all count as 0.
+  const std::set<std::string_view> labels = distinct_in_head(table, column_->place());
+  const auto is_alike = [wanted](std::string_view label) {
+    return value_of(label).is_number() == wanted.is_number();
+  };
+  if (!labels.empty() && std::ranges::none_of(labels, is_alike)) {
+    throw Error({table.path()}, {},
+                fmt::format("column '{}': it has labels such as {}, but the one that counts as 1 is {}", name,
+                            excerpt(*labels.begin()), excerpt(positive)));
+  }
 }
 
 float LabelReader::operator()(const Cells& cells) const {
@@ -121,11 +139,14 @@ std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t pla
   }
   // Few other numbers are valid dates digit by digit, but any number in a wide range could be a count of
   // time.
-  is_time = is_time || has_word(table.layout().names[place],
-                                " time date datetime timestamp stamp epoch ts at day hour created updated ");
-  for (const TimeStyle style : {yyyymmdd, yymmddhh, unix_time, serial_day}) {
-    if ((is_time || (style <= yymmddhh && table.head(place).size() >= 20)) && fits(style)) return style;
+  const std::string& name = table.layout().names[place];
+  const bool is_date = is_time || has_word(name, " date datetime timestamp created updated ");
+  is_time = is_date || has_word(name, " time stamp epoch ts at day hour ");
+  for (const TimeStyle style : {yyyymmdd, yymmddhh}) {
+    if ((is_time || table.head(place).size() >= 20) && fits(style)) return style;
   }
+  if (is_time && fits(unix_time)) return unix_time;
+  if (is_date && fits(serial_day)) return serial_day;
   return std::nullopt;
 }
 
@@ -141,16 +162,39 @@ std::string find_unit(const TableFile& table, std::size_t place, bool is_number)
   return {};
 }
 
-bool may_count_time(const TableFile& table, std::size_t place) {
-  const std::set<std::string_view> distinct = distinct_in_head(table, place);
-  return std::ranges::any_of(std::array{TimeStyle::unix_time, TimeStyle::serial_day}, [&](TimeStyle style) {
-    const ColumnReader column(table, place, {style});
-    const auto is_recent = [&column](std::string_view cell) {
-      const double time = column.time_in(cell).value_or(0);
+std::string doubt_about(const TableFile& table, const ColumnReader& column) {
+  const std::set<std::string_view> distinct = distinct_in_head(table, column.place());
+  const auto mostly = [&](const auto& holds) {
+    return distinct.size() > 1 && std::ranges::count_if(distinct, holds) * 10 >= std::ssize(distinct) * 9;
+  };
+  for (const TimeStyle style : {TimeStyle::unix_time, TimeStyle::serial_day}) {
+    const ColumnReader as_time(table, column.place(), {style});
+    const auto is_recent = [&as_time](std::string_view cell) {
+      const double time = as_time.time_in(cell).value_or(0);
       return time > 1.1e9 && time < 2.2e9;  // From 2004 to 2039.
     };
-    return distinct.size() > 1 && std::ranges::all_of(distinct, is_recent);
-  });
+    if (distinct.size() > 1 && std::ranges::all_of(distinct, is_recent))
+      return fmt::format("is not taken as a time, but may be {}; if so, name it with --time",
+                         description_of(style));
+  }
+  const auto is_like_a_date = [](std::string_view cell) {
+    const std::string shape = shape_of(cell);
+    return shape == "9999-99" ||
+           std::ranges::any_of(std::array{"9999-99-99", "99-99-99", "99/99/99"},
+                               [&shape](const char* start) { return shape.starts_with(start); });
+  };
+  if (mostly(is_like_a_date))
+    return "is not taken as a time, since its dates are in no known form; write them as 2024-01-31 18:05";
+  const auto is_like_an_amount = [](std::string_view cell) {
+    const std::string_view rest = cell.substr(std::min(cell.find_first_of("0123456789"), cell.size()));
+    const Value number = value_of(without_unit(rest));
+    return value_of(cell).is_text() && number.is_number() &&
+           without_unit(rest).find_first_of(".,") != std::string_view::npos;
+  };
+  if (distinct.size() > 10 && column.style().unit.empty() && mostly(is_like_an_amount))
+    return "is not taken as a number, since text stands beside its numbers; if they are amounts, remove the "
+           "text";
+  return {};
 }
 
 }  // namespace millstream::detail

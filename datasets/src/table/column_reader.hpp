@@ -13,7 +13,8 @@ namespace millstream::detail {
 /// How a column writes its values, where a single cell cannot tell.
 struct ColumnStyle {
   std::optional<TimeStyle> time;
-  std::string unit;  ///< May follow each number.
+  std::string unit;                        ///< May follow each number.
+  DecimalMark mark = DecimalMark::detect;  ///< For a file whose first rows do not tell.
 };
 
 /// Reads one column's cell of each row, as its file spells it. A time becomes a number of seconds.
@@ -22,7 +23,7 @@ class ColumnReader {
   ColumnReader(const TableFile& table, std::size_t place, ColumnStyle style = {})
       : name_(table.layout().names[place]),
         place_(place),
-        mark_(table.decimal_mark(place)),
+        mark_(table.decimal_mark(place, style.mark)),
         time_(style.time),
         unit_(std::move(style.unit)) {}
 
@@ -37,7 +38,7 @@ class ColumnReader {
   std::string_view cell(const Cells& cells) const { return cells[place_]; }
   const std::string& name() const { return name_; }
   std::size_t place() const { return place_; }
-  ColumnStyle style() const { return {time_, unit_}; }
+  ColumnStyle style() const { return {time_, unit_, mark_}; }
 
  private:
   std::string name_;
@@ -70,7 +71,8 @@ std::optional<TimeStyle> find_time_style(const TableFile& table, std::size_t pla
 /// otherwise, a few values such as 3G and 4G are names.
 std::string find_unit(const TableFile& table, std::size_t place, bool is_number);
 
-/// Whether the first rows hold numbers that would be Unix times or a spreadsheet's dates of about our time.
-bool may_count_time(const TableFile& table, std::size_t place);
+/// For a column that is not taken as a time: what its first rows seem to hold and would not be read as, and
+/// what to do about that. It is empty if there is no such doubt.
+std::string doubt_about(const TableFile& table, const ColumnReader& column);
 
 }  // namespace millstream::detail

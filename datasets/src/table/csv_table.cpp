@@ -12,6 +12,7 @@
 #include "millstream/readers/detail/csv.hpp"
 #include "millstream/readers/detail/line_reader.hpp"
 #include "table/table_file.hpp"
+#include "table/times.hpp"
 #include "table/value.hpp"
 
 namespace millstream::detail {
@@ -31,16 +32,21 @@ class CsvRowReader {
   /// Valid until the next call.
   std::optional<std::string_view> next() {
     const auto is_filler = [this](char c) { return c == separator_ || c == ' ' || c == '\t' || c == '"'; };
+    empty_rows_ = 0;
     while (const auto line = lines_.next()) {
       origin_ = lines_.origin();
       if (ends_in_quotes(*line, separator_)) return joined(*line);
       if (!std::ranges::all_of(*line, is_filler)) return line;
+      empty_rows_ +=
+          std::ranges::any_of(*line, [this](char c) { return c == separator_ || c == '"'; }) ? 1 : 0;
     }
     return std::nullopt;
   }
 
   /// Where the latest row starts.
   Origin origin() const { return origin_; }
+  /// How many of the blank rows just before the latest one had separators or quotes.
+  std::uint64_t empty_rows() const { return empty_rows_; }
   std::uint64_t last_line() const { return lines_.origin().line; }
 
  private:
@@ -59,6 +65,7 @@ class CsvRowReader {
   LineReader lines_;
   char separator_;
   Origin origin_;
+  std::uint64_t empty_rows_ = 0;
   std::string joined_;
 };
 
@@ -136,10 +143,15 @@ std::optional<TableLayout> layout_without_header(std::span<const LeadingRow> row
   std::vector<std::string> unlabelled = sought.header;
   std::erase_if(unlabelled,
                 [&](const std::string& name) { return name_key(name) == name_key(sought.label); });
+  std::set<char> tried;
   for (const LeadingRow& row : rows) {
-    if (row.line != rows.front().line) continue;
-    if (row.cells.size() == sought.header.size()) return TableLayout{sought.header, row.separator};
-    if (row.cells.size() == unlabelled.size()) return TableLayout{unlabelled, row.separator};
+    const bool is_title =
+        row.filled() * 4 < sought.header.size() && is_text(row.cells[0]) && value_of(row.cells[0]).is_text();
+    if (is_title || !tried.insert(row.separator).second) continue;
+    const bool ends_in_separator = row.cells.size() == sought.header.size() + 1 && row.cells.back().empty();
+    if (row.cells.size() == sought.header.size() || ends_in_separator)
+      return TableLayout{sought.header, row.separator, 0, row.line - 1};
+    if (row.cells.size() == unlabelled.size()) return TableLayout{unlabelled, row.separator, 0, row.line - 1};
   }
   return std::nullopt;
 }
@@ -170,15 +182,25 @@ bool starts_with_total(std::string_view row, char separator) {
 Sequence<TextRows> read_csv_blocks(Source<TextRows> out, std::string path, std::string encoding,
                                    TableLayout layout, std::uint64_t most) {
   LineReader lines = lines_in(path, encoding);
-  while (lines.origin().line < layout.lines_before_rows && lines.next()) continue;
+  std::string header;  // Files that have been joined repeat it.
+  for (std::uint64_t line = 1; line <= layout.lines_before_rows; ++line) {
+    const std::string_view text = lines.next().value_or("");
+    if (line == layout.header_line) header = text;
+  }
+  const std::string empty_row(layout.names.size() - 1, layout.separator);
   CsvRowReader reader(std::move(lines), layout.separator);
   TextRows block;
   std::optional<std::uint64_t> first_total;
   for (std::uint64_t count = 0; count < most; ++count) {
-    const auto row = reader.next();
+    auto row = reader.next();
+    while (row && without_byte_order_mark(*row) == header) row = reader.next();
     if (!row && count > 1 && first_total == count - 1)
       throw Error(reader.origin(), {}, "the last row holds totals, not a sample", "delete that row");
     if (!row) break;
+    for (std::uint64_t left = layout.keeps_empty_rows ? reader.empty_rows() : 0; left > 0; --left, ++count) {
+      if (block.is_full()) co_yield out.emplace(std::exchange(block, TextRows(count)));
+      block.add(reader.origin().line - left, empty_row);
+    }
     if (!first_total && starts_with_total(*row, layout.separator)) first_total = count;
     if (block.is_full()) co_yield out.emplace(std::exchange(block, TextRows(count)));
     block.add(reader.origin().line, *row);
@@ -233,7 +255,13 @@ bool starts_like_a_table(const std::string& path) {
   if (!line) return false;
   // Prepared lines have up to three fields, and the second has pairs. Even a faulty one has mostly digits.
   const auto tabs = std::ranges::count(trim(*line), '\t');
-  if (tabs > 0 && tabs < 3 && line->find(':', line->find('\t')) != std::string_view::npos) return false;
+  const std::size_t tab = line->find('\t');
+  if (const std::size_t colon = line->find(':', tab);
+      tabs > 0 && tabs < 3 && colon != std::string_view::npos) {
+    // A time of day has a colon too, but a date stands before it.
+    return trim(line->substr(tab, colon - tab)).find_first_of("-/", 1) != std::string_view::npos;
+  }
+  if (time_in_text(line->substr(0, tab), TimeStyle::date)) return true;
   return tabs >= 3 || line->find_first_not_of("0123456789 \t:.+-") != std::string_view::npos;
 }
 

@@ -43,9 +43,8 @@ struct DecimalEvidence {
   bool is_numeric = false;
 };
 
-/// A column's own cells decide first, and then the other columns'. Semicolons are the sign of a country that
-/// writes decimal commas, so only a file with other separators is taken to have points.
-std::vector<DecimalMark> decimal_marks_of(const std::vector<std::vector<std::string>>& head, char separator) {
+/// A column's own cells decide first, and then the other columns'.
+std::vector<DecimalMark> decimal_marks_of(const std::vector<std::vector<std::string>>& head) {
   const std::vector<DecimalEvidence> columns(head.begin(), head.end());
   DecimalEvidence all;
   for (const DecimalEvidence& column : columns) {
@@ -53,13 +52,10 @@ std::vector<DecimalMark> decimal_marks_of(const std::vector<std::vector<std::str
     all.commas += column.is_numeric ? column.commas : 0;
   }
   std::vector<DecimalMark> marks;
-  for (std::size_t place = 0; place < head.size(); ++place) {
-    const auto has_comma = [](const std::string& cell) { return cell.find(',') != std::string::npos; };
-    const bool is_open =
-        separator == ';' || (separator != ',' && std::ranges::any_of(head[place], has_comma));
-    const DecimalMark usual = all.mark_or(is_open ? DecimalMark::detect : DecimalMark::point);
-    marks.push_back(columns[place].is_numeric ? columns[place].mark_or(usual) : DecimalMark::point);
-  }
+  marks.reserve(columns.size());
+  for (const DecimalEvidence& column : columns)
+    marks.push_back(column.is_numeric ? column.mark_or(all.mark_or(DecimalMark::detect))
+                                      : DecimalMark::point);
   return marks;
 }
 
@@ -164,9 +160,28 @@ TableFile::TableFile(std::string path, TableFormat format, const SoughtColumns& 
   if (layout_.names.size() > most_table_columns)
     throw Error({path_}, {}, "the table is over the limit of 10,000 columns");
   for (const std::string& name : layout_.names) keys_.push_back(name_key(name));
+  layout_.keeps_empty_rows = std::ranges::count(keys_, name_key(sought.label)) == 0;
   read_head();
-  decimal_marks_ = format_.decimal == DecimalMark::detect ? decimal_marks_of(head_, layout_.separator)
+  decimal_marks_ = format_.decimal == DecimalMark::detect ? decimal_marks_of(head_)
                                                           : std::vector(head_.size(), format_.decimal);
+}
+
+// Semicolons are the sign of a country that writes decimal commas. So are, between tabs, 1,234 and a 1.234
+// that stands among whole numbers.
+DecimalMark TableFile::decimal_mark(std::size_t place, DecimalMark usual) const {
+  if (decimal_marks_[place] != DecimalMark::detect) return decimal_marks_[place];
+  const auto any_cell = [&](auto holds) { return std::ranges::any_of(head_[place], holds); };
+  const bool has_comma =
+      any_cell([](const std::string& cell) { return cell.find(',') != std::string::npos; });
+  if (usual == DecimalMark::comma) return has_comma ? usual : DecimalMark::detect;
+  const bool has_point =
+      any_cell([](const std::string& cell) { return cell.find('.') != std::string::npos; });
+  const bool has_whole = any_cell([](const std::string& cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string::npos;
+  });
+  const bool is_open =
+      layout_.separator == ';' || (layout_.separator != ',' && (has_comma || (has_point && has_whole)));
+  return is_open ? DecimalMark::detect : DecimalMark::point;
 }
 
 void TableFile::read_head() {

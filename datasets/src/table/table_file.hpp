@@ -51,6 +51,9 @@ struct TableLayout {
   char separator = ',';
   std::uint64_t header_line = 0;
   std::uint64_t lines_before_rows = 0;
+  /// With no label to lack, a row of bare separators before a filled one is a sample whose values are
+  /// missing.
+  bool keeps_empty_rows = false;
 };
 
 /// The cells of one row. Splitting row after row into one of these allocates nothing, unless there are
@@ -97,8 +100,8 @@ class TableFile {
   const std::vector<std::string>& nested_columns() const { return nested_columns_; }
   /// A column's cells in the first rows.
   const std::vector<std::string>& head(std::size_t place) const { return head_[place]; }
-  /// What the first rows say. It is `detect` if they leave that open.
-  DecimalMark decimal_mark(std::size_t place) const { return decimal_marks_[place]; }
+  /// What the first rows say, where `usual` is what the training rows had. It is `detect` if that is open.
+  DecimalMark decimal_mark(std::size_t place, DecimalMark usual) const;
 
   /// Throws an Error if two columns have the name.
   std::optional<std::size_t> find(const std::string& name) const;

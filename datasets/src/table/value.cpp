@@ -96,7 +96,8 @@ NumberReadings readings_of_folded(std::string_view text) {
   if (negative) text = text.substr(1, text.size() - 2);
   if (text.starts_with('+')) text.remove_prefix(1);
   negative = negative || strip_sign(text, {"-"});
-  if (strip_sign(text, {"$", "€", "£", "¥", "%"})) negative = negative || strip_sign(text, {"-"});
+  if (strip_sign(text, {"$", "€", "£", "¥", "₹", "₩", "₽", "%"}))
+    negative = negative || strip_sign(text, {"-"});
   const auto with = [&](char mark) {
     const auto number = number_with(mark, text);
     return number && negative ? -*number : number;

@@ -105,6 +105,7 @@ TEST_F(Table, EverySpellingGivesTheCleanFilesSets) {
            with(orders, R"(\.5,)", ".5 kg,"),
            with(semicolons, R"(\.5;)", ",5 EUR;"),
            with(orders, "Oslo", "Oslo."),
+           with(orders, "\n50,", "\nid,placed,shop_code,city,price,returned\n,,,,,\n50,"),
            with(with(with(orders, "Málaga", "MA\u0301LAGA"), "New York", "new\u00A0york"), ",,", ",NaN,"),
            with(with(orders, ",1\n", ",True\n"), ",0\n", ",false\n"),
            with(with(orders, ",1\n", ",yes\n"), ",0\n", ",0.0\n"),
@@ -175,6 +176,47 @@ TEST_F(Table, WhatMayBeAMistakeIsWarnedOf) {
   EXPECT_THAT(prepare(with(orders, ",1\n", ",0\n")).warnings, ElementsAre(HasSubstr("the same label")));
 }
 
+TEST_F(Table, DatesAndAmountsThatAreNotUnderstoodAreWarnedOf) {
+  EXPECT_THAT(prepare(with(orders, ":30:00", ":30:00 EST")).warnings,
+              ElementsAre(HasSubstr("'placed' is not taken as a time")));
+  EXPECT_THAT(prepare(with(orders, R"(,(\d+\.5))", ",USD $1")).warnings,
+              ElementsAre(HasSubstr("'price' is not taken as a number")));
+  const auto salaries = prepare(with(with(orders, R"(,(\d+\.5))", ",5$1"), "price", "salary_at_hire"));
+  EXPECT_EQ(salaries.columns[4].kind, ms::ColumnKind::number);
+}
+
+TEST_F(Table, OneDateOrdersNothingAndALopsidedTestSetIsWarnedOf) {
+  std::string text = "snapshot,a,returned\n";
+  for (int row = 0; row < 400; ++row)
+    text += "2024-01-31," + std::to_string(row % 7) + (row < 300 ? ",0\n" : ",1\n");
+  const auto prepared = prepare(text);
+  EXPECT_EQ(prepared.split, "random rows");
+  EXPECT_THAT(prepared.warnings, testing::IsEmpty());
+  EXPECT_THAT(prepare(text, {.split = ms::TestSplit::last}).warnings,
+              ElementsAre(HasSubstr("100% of the test rows")));
+}
+
+TEST_F(Table, NewRowsAreReadAsTheTrainingRowsWere) {
+  prepare("a,b,returned\n\"1,25\",x,yes\n\"2,5\",x,no\n\"900,5\",y,no\n",
+          {.positive = "yes", .test_rows = 0});
+  EXPECT_EQ(encoded("a,b\n\"1,250\",x\n").at(0).deep, encoded("a,b\n1.25,x\n").at(0).deep);
+  EXPECT_THAT(error_of([&] { encoded("a,b\n1.250,x\n"); }), HasSubstr("could be 1.25 or 1250"));
+
+  const auto samples = encoded("a,b\n1,x\n,\n\nNA,NA\n,\n");
+  ASSERT_EQ(samples.size(), 3);
+  EXPECT_EQ(samples[1].deep, samples[2].deep);
+
+  const auto encoder = ms::TableEncoder::load(folder / "out/data.encoders.txt");
+  EXPECT_THAT(error_of([&] { encoder.samples(folder.write("c.csv", "a,b,returned\n1,x,1\n")); }),
+              HasSubstr("the one that counts as 1 is 'yes'"));
+}
+
+TEST_F(Table, ARowWithATimeIsNotTakenForAPreparedLine) {
+  for (const char* row : {"1\t2024-01-31 10:00\t5\n", "2024-01-31 10:00\t5\t1\n"})
+    EXPECT_TRUE(ms::detail::starts_like_a_table(folder.write("a.tsv", row))) << row;
+  EXPECT_FALSE(ms::detail::starts_like_a_table(folder.write("a.txt", "1 2\t10:-0.5\t1\n")));
+}
+
 TEST_F(Table, ATimeIsTheSameInEveryStyle) {
   prepare(orders);
   const auto at = [&](const std::string& time) {
@@ -196,6 +238,8 @@ TEST_F(Table, WhatIsFaultyOrOpenIsNamedAndNothingIsWritten) {
            {"a,a,returned\n1,2,0\n", "a.csv:1: the header has two columns 'a'"},
            {"a,returned\n1,0\n1,1\n", "no column has values to learn from"},
            {"a;returned\n1,234;0\n", "a.csv:2: read_table: column 'a': '1,234' could be 1234 or 1.234"},
+           {"a\treturned\n12\t1\n1.234\t0\n",
+            "a.csv:3: read_table: column 'a': '1.234' could be 1.234 or 1234"},
            {"a,returned\n01/01/2024,0\n01/02/2024,1\n",
             "a.csv:3: column 'a': '01/02/2024' could have the day or the month first"},
            {orders + "7,2024-03-01,1002,Oslo,1,5,0\n", "a.csv:102: read_table: field 7: it has no name"},
@@ -328,6 +372,8 @@ TEST_F(Table, CriteosRowsNeedNoHeaderAndNoLabel) {
                 (row % 2 == 0 ? "68fd1e64" : "12e45678") + std::string(25, '\t') + '\n';
   EXPECT_EQ(prepare(labelled, ms::criteo_options()).test_rows, 2);
   EXPECT_THAT(folder.read("out/train.txt"), testing::Not(HasSubstr("\t1\n")));
+  const std::string clean = sets();
+  EXPECT_EQ(sets_of("Clicks of Monday\n\n" + with(labelled, "\n", "\t\n"), ms::criteo_options()), clean);
   EXPECT_EQ(encoded(with(labelled, "(^|\n)[01]\t", "$1")).at(3).deep, encoded(labelled).at(3).deep);
 }
 
