@@ -116,8 +116,8 @@ struct TableOptions {
 
   /// The encoder learns from an even sample of at most about this many rows. Less than 1,000 counts as that.
   std::int64_t encoder_rows = 500'000;
-  /// A category with fewer training rows shares an index with the other rare ones. By default 10, and less
-  /// in a table of under 1,000 training rows.
+  /// A category with fewer training rows shares an index with the other rare ones. By default from 2 to
+  /// 10, by the size of the table, and 1 if it has under 200 training rows.
   std::optional<int> min_count;
   /// No more of a column's categories get an index of their own. The rest are hashed.
   int max_categories = 10'000;
