@@ -2,11 +2,15 @@
 
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <limits>
 
 namespace millstream::detail {
 namespace {
+
+bool is_listed_before(Value a, Value b) {
+  if (a.is_number() != b.is_number()) return a.is_number();
+  return a.is_number() ? a.number() < b.number() : a.bits < b.bits;
+}
 
 std::size_t rows_in(std::span<const ValueCount> counts) {
   std::size_t rows = 0;
@@ -33,7 +37,7 @@ void learn_ranges(Feature& feature, std::span<const ValueCount> numbers, const F
   const auto is_finite = [](const ValueCount& count) { return std::isfinite(count.value.number()); };
   if (const auto least = std::ranges::find_if(numbers, is_finite); least != numbers.end()) {
     feature.least = least->value.number();
-    feature.most = std::find_if(numbers.rbegin(), numbers.rend(), is_finite)->value.number();
+    feature.most = std::ranges::find_if(numbers.rbegin(), numbers.rend(), is_finite)->value.number();
   }
 }
 
@@ -53,9 +57,7 @@ std::vector<ValueCount> count_values(std::vector<Value> values) {
     if (counts.empty() || counts.back().value != value) counts.push_back({value});
     ++counts.back().count;
   }
-  const auto others = std::ranges::stable_partition(counts, &Value::is_number, &ValueCount::value);
-  std::ranges::sort(counts.begin(), others.begin(), {},
-                    [](const ValueCount& count) { return count.value.number(); });
+  std::ranges::sort(counts, is_listed_before, &ValueCount::value);
   return counts;
 }
 
@@ -67,7 +69,9 @@ void learn(Feature& feature, std::span<const ValueCount> counts, const FeatureLi
   if (is_number) learn_ranges(feature, {counts.begin(), first}, limits);
 
   std::vector<ValueCount> by_count(first, counts.end());
-  std::ranges::stable_sort(by_count, std::greater(), &ValueCount::count);
+  std::ranges::sort(by_count, [](const ValueCount& a, const ValueCount& b) {
+    return a.count != b.count ? a.count > b.count : is_listed_before(a.value, b.value);
+  });
   std::size_t common = 0;
   std::size_t would_be_unseen = is_number ? 2 : 0;
   for (const auto& [value, count] : by_count) {

@@ -172,21 +172,25 @@ bool starts_with_total(std::string_view row, char separator) {
   std::string_view cell = row.substr(0, 14);
   cell = cell.substr(0, cell.find(separator));
   if (cell.starts_with('"')) cell = cell.substr(1, cell.size() - 2);
-  return std::ranges::any_of(std::array<std::string_view, 4>{"total", "totals", "grand total", "sum"},
-                             [cell](std::string_view word) {
-                               return word.size() == cell.size() &&
-                                      strncasecmp(word.data(), cell.data(), word.size()) == 0;
-                             });
+  if (cell.size() > 11 || !is_ascii(cell)) return false;
+  const std::string word = folded(cell);
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
+}
+
+/// Reads up to the first row, and returns the header's line, which files that have been joined repeat.
+std::string skip_header(LineReader& lines, const TableLayout& layout) {
+  std::string header;
+  for (std::uint64_t line = 1; line <= layout.lines_before_rows; ++line) {
+    const std::string_view text = lines.next().value_or("");
+    if (line == layout.header_line) header = text;
+  }
+  return header;
 }
 
 Sequence<TextRows> read_csv_blocks(Source<TextRows> out, std::string path, std::string encoding,
                                    TableLayout layout, std::uint64_t most) {
   LineReader lines = lines_in(path, encoding);
-  std::string header;  // Files that have been joined repeat it.
-  for (std::uint64_t line = 1; line <= layout.lines_before_rows; ++line) {
-    const std::string_view text = lines.next().value_or("");
-    if (line == layout.header_line) header = text;
-  }
+  const std::string header = skip_header(lines, layout);
   const std::string empty_row(layout.names.size() - 1, layout.separator);
   CsvRowReader reader(std::move(lines), layout.separator);
   TextRows block;

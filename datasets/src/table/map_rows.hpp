@@ -25,7 +25,8 @@ class MappedRows {
 /// each row. That must leave the part as it was if it throws. The consumer then meets the row as a bad
 /// sample.
 template <class Part, class Add>
-Reader<Part> map_rows(const TableFile& table, std::uint64_t most_rows, const std::string& stage, Add add) {
+Reader<Part> map_rows(const TableFile& table, std::uint64_t most_rows, const std::string& stage,
+                      const Add& add) {
   const auto map_block = [&table, stage, add](const TextRows& block) {
     MappedRows<Part> mapped;
     Cells cells;

@@ -48,6 +48,7 @@ class Table : public testing::Test {
 
   static std::vector<std::string> kinds_in(const ms::PreparedTable& prepared) {
     std::vector<std::string> kinds;
+    kinds.reserve(prepared.columns.size());
     for (const ms::TableColumn& column : prepared.columns) kinds.push_back(to_string(column.kind));
     return kinds;
   }
