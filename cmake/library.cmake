@@ -23,7 +23,8 @@ function(millstream_library name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
-  target_link_options(${target} PRIVATE LINKER:--as-needed ${fork_safe_statics})
+  target_link_options(${target} PRIVATE LINKER:--as-needed ${fork_safe_statics}
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
 
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN")
   install(TARGETS ${target} EXPORT millstream INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
