@@ -127,7 +127,8 @@ class TablePlanner {
     return find_time_style(*table_, place, true).value_or(has_numbers ? TimeStyle::counter : TimeStyle::date);
   }
 
-  /// Of several times, the latest is the likeliest to say when the row itself came about.
+  /// Of several times, the latest is the likeliest to say when the row itself came about. A date of birth
+  /// does not.
   std::optional<std::size_t> ordering_time() const {
     for (const TableColumn& column : options_->columns) {
       const auto place = column.kind == ColumnKind::time ? place_of(column.name) : std::nullopt;
@@ -136,7 +137,9 @@ class TablePlanner {
     std::optional<std::size_t> found;
     double latest = -HUGE_VAL;
     for (std::size_t index = 0; index < readers_.size(); ++index) {
-      const double time = facts_[index].time ? typical_time(*table_, readers_[index]) : -HUGE_VAL;
+      if (!facts_[index].time || has_word(facts_[index].name, " birth birthdate birthday born dob "))
+        continue;
+      const double time = typical_time(*table_, readers_[index]);
       if (time > latest) found = index;
       latest = std::max(latest, time);
     }

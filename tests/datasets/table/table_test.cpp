@@ -292,6 +292,11 @@ TEST_F(Table, TheLatestRowsAreTestedOnAndTeachTheEncoderNothing) {
   EXPECT_EQ(std::pair(few.test_rows, few.train_rows), (std::pair<std::int64_t, std::int64_t>(7, 30)));
 }
 
+TEST_F(Table, ADateOfBirthDoesNotOrderTheRows) {
+  const auto prepared = prepare(with(orders, "placed", "date_of_birth"));
+  EXPECT_THAT(prepared.columns.at(1).note, testing::EndsWith("how late it is"));
+}
+
 TEST_F(Table, RareValuesShareAnIndexAndUnseenOnesAreCounted) {
   std::string text = "kind,size,returned\nrare,1.5,0\nscarce,2.5,0\n";
   for (int row = 0; row < 12; ++row) text += row % 2 == 0 ? "common,3.5,1\n" : ",,0\n";
