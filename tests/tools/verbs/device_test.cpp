@@ -161,7 +161,8 @@ TEST_F(TwoGpuRanks, SendSparseGradientsAndStatisticsThroughNccl) {
   const auto models = prepare_models();
   for (const std::string name : {"ctr", "ocr"}) {
     const auto trained = [&](const std::string& fault) {
-      result("train " + models.at(name) + " --batch-size 8 --passes 1 --optimizer sgd --out " + name + fault,
+      // The click-through model's last layer starts at 0, so the others have no gradient at first.
+      result("train " + models.at(name) + " --batch-size 8 --passes 3 --optimizer sgd --out " + name + fault,
              on_gpus() + "STAND_IN_NCCL=" + fault);
       return ms::Checkpoint::load(folder / (name + fault + "/latest.tar.gz"));
     };

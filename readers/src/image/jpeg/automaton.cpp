@@ -32,7 +32,8 @@ void Automaton::assign(std::span<const Tables> unit) {
       const bool ended = passed >= zigzag.size();
       table[start + passed] = ended ? unit[following].dc : unit[block].ac;
       settled[start + passed] = ended ? following * block_states : start + passed;
-      // As in libjpeg, a run that overshoots lands on the last coefficient. An end of block puts a zero there.
+      // As in libjpeg, a run that overshoots lands on the last coefficient. An end of block puts a zero
+      // there.
       place[start + passed] = zigzag[std::clamp<std::size_t>(passed, 1, zigzag.size()) - 1];
       stride[start + passed] = ended ? sizeof(Block) : 0;
     }

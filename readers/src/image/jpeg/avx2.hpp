@@ -1,8 +1,8 @@
 #pragma once
 
 // Highway, held to AVX2 whatever processor the build is for. Code between HWY_BEFORE_NAMESPACE and
-// HWY_AFTER_NAMESPACE is compiled for AVX2, and may be called only where the processor has it. These macros must not reach
-// other files, so each file that includes this one is compiled apart.
+// HWY_AFTER_NAMESPACE is compiled for AVX2, and may be called only where the processor has it. These macros
+// must not reach other files, so each file that includes this one is compiled apart.
 #define HWY_BASELINE_TARGETS HWY_AVX2
 #define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLE_PCLMUL_AES
@@ -42,12 +42,14 @@ HWY_INLINE Bytes clamped_bytes(Shorts a, Shorts b) { return {_mm256_packus_epi16
 
 /// In each half, the even pairs of `a` and then those of `b`.
 HWY_INLINE Shorts even_pairs(Shorts a, Shorts b) {
-  return {_mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a.raw), _mm256_castsi256_ps(b.raw), 0x88))};
+  return {
+      _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a.raw), _mm256_castsi256_ps(b.raw), 0x88))};
 }
 
 /// In each half, the odd pairs of `a` and then those of `b`.
 HWY_INLINE Shorts odd_pairs(Shorts a, Shorts b) {
-  return {_mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a.raw), _mm256_castsi256_ps(b.raw), 0xDD))};
+  return {
+      _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(a.raw), _mm256_castsi256_ps(b.raw), 0xDD))};
 }
 
 }  // namespace millstream::detail::avx2

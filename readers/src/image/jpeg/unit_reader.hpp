@@ -12,7 +12,8 @@
 
 namespace millstream::detail::jpeg {
 
-/// Reads the coefficients of a scan, in coded units: the blocks of all components for one patch of the picture.
+/// Reads the coefficients of a scan, in coded units: the blocks of all components for one patch of the
+/// picture.
 class UnitReader {
  public:
   UnitReader();
@@ -20,8 +21,8 @@ class UnitReader {
   UnitReader& operator=(const UnitReader&) = delete;
   ~UnitReader();
 
-  /// Starts on a scan of `units` units, of which only the first `wanted` will be read. Each has `luma_blocks`,
-  /// and one block of any other component. False if its tables or markers are in doubt.
+  /// Starts on a scan of `units` units, of which only the first `wanted` will be read. Each has
+  /// `luma_blocks`, and one block of any other component. False if its tables or markers are in doubt.
   bool open(const jpeg_decompress_struct& header, std::string_view scan, std::size_t luma_blocks,
             std::size_t units, std::size_t wanted);
 

@@ -7,8 +7,9 @@
 namespace millstream::detail::jpeg {
 namespace {
 
-/// Sixteen pixels make three vectors of 16 bytes, and at each place those three have one byte of each channel.
-/// This is the shuffle that takes a channel's bytes to their places, from the even pixels and then the odd.
+/// Sixteen pixels make three vectors of 16 bytes, and at each place those three have one byte of each
+/// channel. This is the shuffle that takes a channel's bytes to their places, from the even pixels and then
+/// the odd.
 constexpr std::array<std::uint8_t, 16> places_of_channel(int channel) {
   std::array<std::uint8_t, 16> from{};
   for (int pixel = 0; pixel < 16; ++pixel) from[(3 * pixel + channel) % 16] = pixel / 2 + pixel % 2 * 8;
@@ -17,7 +18,8 @@ constexpr std::array<std::uint8_t, 16> places_of_channel(int channel) {
 
 constexpr std::array channel_places{places_of_channel(0), places_of_channel(1), places_of_channel(2)};
 /// From its first byte it selects the places 0, 3, 6 and so on, and from its third 1, 4, 7.
-constexpr std::array<std::uint8_t, 18> every_third{255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0, 255, 0, 0};
+constexpr std::array<std::uint8_t, 18> every_third{255, 0, 0, 255, 0, 0, 255, 0, 0,
+                                                   255, 0, 0, 255, 0, 0, 255, 0, 0};
 
 }  // namespace
 }  // namespace millstream::detail::jpeg
@@ -87,8 +89,8 @@ HWY_INLINE Ints green_part(Shorts blue_and_red) {
   return ShiftRight<15>(weighted(blue_and_red, -11277, -23401) + Set(i32, 1 << 14));
 }
 
-/// JFIF's factors, 1.402, 0.34414, 0.71414 and 1.772, have 15 bits after the point here. For every input, that
-/// rounds as libjpeg's 16 do.
+/// JFIF's factors, 1.402, 0.34414, 0.71414 and 1.772, have 15 bits after the point here. For every input,
+/// that rounds as libjpeg's 16 do.
 HWY_INLINE Channels channels_of(Shorts luma, Shorts blue, Shorts red) {
   const Shorts green = ReorderDemote2To(i16, green_part(InterleaveLower(i16, blue, red)),
                                         green_part(InterleaveUpper(i16, blue, red)));

@@ -25,8 +25,8 @@ struct YCbCrRow {
   bool is_odd = false;
 };
 
-/// Interpolates chroma linearly and converts to RGB, with libjpeg's rounding. It works on 32 pixels at a time,
-/// also past `width`, and reads one more sample of chroma on either side.
+/// Interpolates chroma linearly and converts to RGB, with libjpeg's rounding. It works on 32 pixels at a
+/// time, also past `width`, and reads one more sample of chroma on either side.
 void convert_to_rgb(const YCbCrRow& row, Subsampling subsampling, std::size_t width, std::uint8_t* rgb);
 
 }  // namespace millstream::detail::jpeg
