@@ -96,7 +96,9 @@ def test_a_redirect_may_come_to_lead_to_another_object(server, cache, targets):
         server.fault = lambda request, name=name: (
             Reply.of(302, Location=name)
             if request.path == "/latest"
-            else Reply.of(200, request.target.encode(), Last_Modified="Thu, 01 Jan 1970 00:00:00 GMT")
+            else Reply.of(
+                200, request.target.encode(), Last_Modified="Thu, 01 Jan 1970 00:00:00 GMT"
+            )
         )
         assert whole(f"{server.url}/latest") == name.encode()
 
