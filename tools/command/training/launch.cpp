@@ -45,7 +45,7 @@ std::string launcher_of(const Ranks& ranks) {
   std::string launcher = fmt::format("srun --mpi=pmix --ntasks {} ", ranks.count());
   // Outside its allocation, srun would otherwise ask for no GPU.
   for (const auto& [flag, variable] :
-       {std::pair("nodes", "SLURM_STEP_NUM_NODES"), {"gpus-per-node", "SLURM_GPUS_PER_NODE"}}) {
+       {std::pair("nodes", "SLURM_STEP_NUM_NODES"), {"gpus-per-node", "SLURM_GPUS_ON_NODE"}}) {
     if (const char* value = secure_getenv(variable)) launcher += fmt::format("--{} {} ", flag, value);
   }
   return launcher;
