@@ -31,6 +31,8 @@ ON_LOOPBACK = {
     "CUDA_VISIBLE_DEVICES": "",
 }
 IN_A_HURRY = {
+    # By default, Ray's workers give way to every other process, and starve on a busy machine.
+    "RAY_worker_niceness": "0",
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
 }

@@ -82,7 +82,9 @@ def test_blocking_calls_wait_together_and_keep_their_threads_values():
     local = threading.local()
 
     def wait(sample):
-        together.wait()
+        # Later calls could not all meet, since the read-ahead may end among them.
+        if sample["index"] < together.parties:
+            together.wait()
         local.calls = getattr(local, "calls", 0) + 1
         return sample | {"calls": local.calls}
 
