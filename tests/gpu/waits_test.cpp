@@ -20,7 +20,7 @@ class Waits : public testing::Test {
  public:
   void SetUp() override {
     if (ms::Device::best() == ms::Device::cpu()) GTEST_SKIP() << "there is no GPU";
-    scope.emplace(ms::ScopeOptions{ms::Device::cuda()});
+    scope = std::make_unique<ms::Scope>(ms::ScopeOptions{ms::Device::cuda()});
   }
 
   ms::Variable& variable(int number) { return scope->create(std::to_string(number)); }
@@ -67,7 +67,7 @@ class Waits : public testing::Test {
 
   static std::shared_ptr<ms::detail::Gpu> gpu() { return ms::detail::open_gpu(ms::Device::cuda()); }
 
-  std::optional<ms::Scope> scope;
+  std::unique_ptr<ms::Scope> scope;
 };
 
 // These three need different streams of the stand-in to be late.

@@ -43,7 +43,7 @@ bool is_reached(Mark mark);
 void reach(Mark mark);
 /// Reaches the mark for a thread of the host. That counts as a blocking transfer if it leaves the default
 /// stream with nothing to do.
-void wait_for(Mark mark);
+void wait_for(Mark awaited);
 /// Does all the work of the default stream, as a blocking transfer.
 void drain();
 /// Not counted, since it comes with freeing memory, which depends on how far a reader ran ahead.

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "millstream/pipeline/error.hpp"
 #include "millstream/readers/detail/text.hpp"
@@ -65,7 +66,7 @@ std::vector<NumberedName> pixel_names(std::vector<NumberedName> names) {
                 "number the pixels' columns, as in label,pixel0,pixel1");
   }
   std::erase_if(names, [&](const NumberedName& name) { return name.pattern != commonest->first; });
-  std::ranges::stable_sort(names, {}, &NumberedName::numbers);
+  std::ranges::sort(names, {}, [](const NumberedName& name) { return std::tie(name.numbers, name.column); });
   if (const auto twin = std::ranges::adjacent_find(names, {}, &NumberedName::numbers); twin != names.end())
     throw Error(fmt::format("columns {} and {} name the same pixel", twin->column + 1, twin[1].column + 1));
   return names;

@@ -24,8 +24,8 @@ bool has_colors(const Image& image) {
 }
 
 /// The form of one image, as it is.
-ImageForm form_of_digit(Digit digit) {
-  Image& image = digit.input;
+ImageForm form_of_digit(const Digit& digit) {
+  const Image& image = digit.input;
   if (has_colors(image)) return {image.width, image.height, Color::rgb};
   return {image.width, image.height, Color::gray, detail::framing_of(converted(image, Color::gray))};
 }
@@ -96,7 +96,8 @@ std::vector<std::string> SmallImages::classes() const {
   const auto is_number = [](const std::string& name) {
     return name.find_first_not_of("0123456789") == std::string::npos;
   };
-  if (std::ranges::all_of(names, is_number)) std::ranges::stable_sort(names, {}, &std::string::size);
+  if (std::ranges::all_of(names, is_number))
+    std::ranges::sort(names, {}, [](std::string_view name) { return std::pair(name.size(), name); });
   return names;
 }
 

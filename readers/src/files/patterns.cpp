@@ -121,10 +121,12 @@ struct Braces {
 void add_matches(const std::string& pattern, bool required, Paths& paths) {
   const std::size_t count = paths.size();
   const bool remote = is_remote(pattern);
-  // A server is not asked about a name with braces, since it may answer 403 for what it does not have.
   if (!remote && names_a_file(pattern)) {
     paths.push_back(pattern);
-  } else if (const auto braces = Braces::first_in(pattern)) {
+    return;
+  }
+  // A server is not asked about a name with braces, since it may answer 403 for what it does not have.
+  if (const auto braces = Braces::first_in(pattern)) {
     for (const std::string& choice : braces->choices)
       add_matches(braces->before + choice + braces->after, required && braces->required, paths);
   } else if (remote && !has_wildcards(pattern)) {

@@ -197,6 +197,7 @@ class FieldReader {
     Shape shape;
     while (shape.size() < lists_ && level(shape.size()).layout == ArrowLayout::fixed)
       shape.push_back(level(shape.size()).size);
+    // NOLINTNEXTLINE(*NewDeleteLeaks): the analyzer does not see std::any free its value.
     if (shape.size() < lists_ && lists_ > 1) return lists_ == 2 ? nested_numbers<E>(cell) : FieldValue();
     std::vector<E> values;
     if (!flatten(0, cell, values)) return {};
@@ -282,6 +283,7 @@ Record record_at(const ArrowArray& batch, std::int64_t row, std::span<const Fiel
   const ArrowCell cell = cell_in(batch, row);
   Record record;
   record.reserve(fields.size());
+  // NOLINTNEXTLINE(*NewDeleteLeaks): the analyzer does not see std::any free its value.
   for (const FieldPlan& field : fields) record.set(field.name, FieldReader(field, fill_nulls).read(cell));
   return record;
 }

@@ -213,9 +213,9 @@ class FieldPlanner {
   int leaves_ = 0;
 };
 
-/// Whether `field` holds only nulls, or lists of them, where `other` has a type that such values can have.
-bool is_untyped_beside(const FieldPlan& field, const FieldPlan& other) {
-  return field.value == ArrowValue::null && field.levels.size() <= other.levels.size();
+/// Whether `one` holds only nulls, or lists of them, where `other` has a type that such values can have.
+bool is_untyped_beside(const FieldPlan& one, const FieldPlan& other) {
+  return one.value == ArrowValue::null && one.levels.size() <= other.levels.size();
 }
 
 std::vector<std::string_view> sorted_names(const std::vector<FieldPlan>& fields) {

@@ -38,15 +38,15 @@ TEST_F(Fork, WaitsForWhoeverHoldsAMutex) {
   bool finished = false;
   std::latch held(1);
   const std::jthread holder([&] {
-    const std::lock_guard first(outer);
+    const std::scoped_lock first(outer);
     held.count_down();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    const std::lock_guard second(inner);
+    const std::scoped_lock second(inner);
     finished = true;
   });
   held.wait();
   EXPECT_TRUE(holds_in_a_fork([&] {
-    const std::lock_guard lock(outer);
+    const std::scoped_lock lock(outer);
     return finished && ms::detail::is_forked();
   }));
   EXPECT_FALSE(ms::detail::is_forked());

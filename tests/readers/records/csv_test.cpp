@@ -59,8 +59,8 @@ TEST(Csv, TheSearchForAnOpenQuoteMatchesTheParser) {
     do {
       std::string line;
       for (auto cell = random.below(4); cell > 0; --cell)
-        line += std::array{",", "a,", "5\" a,", " \"b,\"\"\" ,", "\"\",", "\"c\"\"d,", "e\","}.at(
-            random.below(7));
+        line +=
+            std::array{",", "a,", "5\" a,", R"( "b,""" ,)", "\"\",", R"("c""d,)", "e\","}.at(random.below(7));
       text += line + '\n';
       is_open = ms::detail::ends_in_quotes(line, ',', is_open);
       const bool parser_ends = reader.add_line(line);

@@ -162,9 +162,10 @@ TEST_F(TwoGpuRanks, SendSparseGradientsAndStatisticsThroughNccl) {
   for (const std::string name : {"ctr", "ocr"}) {
     const auto trained = [&](const std::string& fault) {
       // The click-through model's last layer starts at 0, so the others have no gradient at first.
-      result("train " + models.at(name) + " --batch-size 8 --passes 3 --optimizer sgd --out " + name + fault,
+      const std::string out = name + fault;
+      result("train " + models.at(name) + " --batch-size 8 --passes 3 --optimizer sgd --out " + out,
              on_gpus() + "STAND_IN_NCCL=" + fault);
-      return ms::Checkpoint::load(folder / (name + fault + "/latest.tar.gz"));
+      return ms::Checkpoint::load(folder / (out + "/latest.tar.gz"));
     };
     const ms::Checkpoint summed = trained("none");
     const ms::Checkpoint apart = trained("miscounts");

@@ -116,7 +116,11 @@ void Supervisor::conclude(Moment now) {
   // The pass's reader is gone, and what it freed should not add to the checkpoint's memory.
   if (now.ends_pass) malloc_trim(0);
 
-  if (folder_ == nullptr || (trainer_.may_be_diverging() && !stopped_ && !ends_run)) return;
+  if (folder_ != nullptr) save_if_due(now, grade, is_best, ends_run);
+}
+
+void Supervisor::save_if_due(Moment now, const Grade& grade, bool is_best, bool ends_run) {
+  if (trainer_.may_be_diverging() && !stopped_ && !ends_run) return;
   const std::chrono::duration<double, std::ratio<60>> unsaved = Clock::now() - saved_at_;
   if (now.ends_pass ? ends_run || !is_too_soon_to_save() : narrator_->is_due(flags_.save_every, now)) {
     save(grade, narrator_->label(now, job_.test ? grade.cost : std::nullopt));

@@ -54,6 +54,7 @@ class Supervisor {
   Grade grade_of(const Scores& tested) const;
   bool is_out_of_patience() const;
   bool is_too_soon_to_save() const;
+  void save_if_due(Moment now, const Grade& grade, bool is_best, bool ends_run);
   void save(const Grade& grade, const std::string& label = {});
   Choice choose();
   Choice test_stored_best(const Reader<Batch>& batches);

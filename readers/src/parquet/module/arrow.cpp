@@ -19,7 +19,7 @@ void check(const arrow::Status& status) {
 }
 
 template <class T>
-T checked(arrow::Result<T> result) {
+T checked(arrow::Result<T>&& result) {
   check(result.status());
   return std::move(result).ValueUnsafe();
 }

@@ -34,7 +34,7 @@ TEST_F(Training, CtrTakesAnyTableAndReportsUnseenValues) {
   EXPECT_GE(clean["auc"], 0.8);
   EXPECT_EQ(clean["unseen"], (json{{"banner_pos", 0}, {"site_id", 0}}));
 
-  shell("(awk -F, '{ print $6 \";\" $5 (NR > 1 ? \",0\" : \"\") \";\" $2 }' all.csv >resaved.csv)");
+  shell(R"((awk -F, '{ print $6 ";" $5 (NR > 1 ? ",0" : "") ";" $2 }' all.csv >resaved.csv))");
   EXPECT_EQ(result("eval run/latest.tar.gz resaved.csv")["cost"], clean["cost"]);
   folder.write("new.csv", "site_id,banner_pos\ns1,0\nt1,0\nt2,1\nt3,1\n");
   EXPECT_EQ(result("infer run/latest.tar.gz new.csv")["unseen"]["site_id"], 0.75);

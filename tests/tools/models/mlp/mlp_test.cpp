@@ -162,7 +162,7 @@ TEST_F(AnyImages, AModelOfMnistReadsDigitsThatAreScaledShiftedAndInverted) {
     ms::Image page = ms::Image::blank(120, 90, ms::Color::gray);
     const std::size_t corner = random.below(90 - side) * 120 + random.below(120 - side);
     for (int at = 0; at < side * side; ++at)
-      page.pixels[corner + at / side * 120 + at % side] = scaled.pixels[at];
+      page.pixels[corner + (at / side * 120 + at % side)] = scaled.pixels[at];
     for (std::uint8_t& pixel : page.pixels) pixel = 255 - pixel;
     save("pages/" + std::to_string(label) + '/' + std::to_string(count++) + ".png", page);
   }
