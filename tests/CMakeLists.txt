@@ -26,6 +26,7 @@ endfunction()
 
 set(opencv external::opencv_core external::opencv_imgproc external::opencv_imgcodecs)
 millstream_tests(pipeline nlohmann_json::nlohmann_json TBB::tbb)
+target_include_directories(pipeline_tests PRIVATE ../pipeline/src)
 millstream_tests(readers millstream::readers ${opencv} JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
 # pyarrow writes the files for these tests.
 set_source_files_properties(readers/parquet/parquet_test.cpp datasets/table/table_test.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -55,7 +55,9 @@ void Meter::count(const Chunk& chunk) {
   hits +=
       std::ranges::count_if(chunk.tickets, [](const Ticket& ticket) { return ticket.found.data != nullptr; });
   const auto slots = static_cast<double>(chunk.tags.size());
-  seconds_per_slot = uncounted_seconds.exchange(0) / slots;
+  // Another thread may have counted this chunk's time with its own. Taking the stage to be free would give it
+  // thousands of slow samples in one chunk.
+  if (const double seconds = uncounted_seconds.exchange(0); seconds > 0) seconds_per_slot = seconds / slots;
   bytes_per_slot = chunk.bytes / chunk.tags.size();
 }
 
