@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 
+#include "abort.hpp"
 #include "millstream/pipeline/error.hpp"
 #include "millstream/trainer/detail/transport.hpp"
 #include "watchdog.hpp"
@@ -126,7 +127,7 @@ class MpiTransport final : public Transport {
     if (watchdog_) watchdog_->watch(std::move(sums));
   }
 
-  void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
+  void abort(int status) override { abort_job(status); }
 
  private:
   template <class Collective, class... Arguments>

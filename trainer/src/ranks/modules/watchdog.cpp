@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "abort.hpp"
+
 namespace millstream::detail {
 namespace {
 
@@ -25,7 +27,7 @@ void end_job(int rank, const Error& error) {
   if (!error.hint().empty()) text += "hint: " + error.hint() + '\n';
   std::fputs(text.c_str(), stderr);
   alarm(10);  // The launcher may be out of reach as well.
-  MPI_Abort(MPI_COMM_WORLD, 1);
+  abort_job(1);
 }
 
 }  // namespace
