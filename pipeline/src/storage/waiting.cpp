@@ -30,7 +30,14 @@ void keep_waiting(const std::stop_token& stop) {
 void at_once(std::size_t count, std::size_t threads, const std::stop_token& stop,
              const std::function<void(std::size_t, const std::stop_token&)>& work) {
   if (count == 1) return work(0, stop);
+  // libstdc++ 12 passes the unfinished object as a tag, which GCC takes for a read of it under the
+  // sanitizers.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
   std::stop_source ended;
+#pragma GCC diagnostic pop
   const std::stop_callback with_the_caller(stop, [&ended] { ended.request_stop(); });
   std::atomic<std::size_t> next = 0;
   std::exception_ptr failure;
