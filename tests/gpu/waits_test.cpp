@@ -23,10 +23,10 @@ class Waits : public testing::Test {
     scope = std::make_unique<ms::Scope>(ms::ScopeOptions{ms::Device::cuda()});
   }
 
-  ms::Variable& variable(int number) { return scope->create(std::to_string(number)); }
+  ms::Variable& variable(int number) const { return scope->create(std::to_string(number)); }
 
   /// Among the first `count` variables, those that do not hold their own number throughout.
-  int count_wrong(int count) {
+  int count_wrong(int count) const {
     int wrong = 0;
     for (int number = 0; number < count; ++number) {
       const ms::Tensor tensor = variable(number).read();
@@ -37,7 +37,7 @@ class Waits : public testing::Test {
   }
 
   /// Reads nothing back until all the batches, which reuse a few buffers, have been let go.
-  int count_wrong_batches() {
+  int count_wrong_batches() const {
     constexpr int count = 300;
     const auto batches = ms::range(count) |
                          ms::map([](std::int64_t n) { return Numbered{static_cast<float>(n)}; }) |
@@ -48,7 +48,7 @@ class Waits : public testing::Test {
   }
 
   /// All come from the same array.
-  int count_wrong_uploads(int count, std::int64_t size) {
+  int count_wrong_uploads(int count, std::int64_t size) const {
     const auto values = std::make_shared<std::vector<float>>(size);
     for (int number = 0; number < count; ++number) {
       std::ranges::fill(*values, static_cast<float>(number));
@@ -58,7 +58,7 @@ class Waits : public testing::Test {
   }
 
   /// Fills the memory with zeros, queues a copy of those to variable 0, and frees it.
-  void copy_through(std::shared_ptr<std::byte> memory) {
+  void copy_through(std::shared_ptr<std::byte> memory) const {
     variable(0).assign(ms::Tensor::from<float>({0}, {1}));
     gpu()->copy_and_wait(memory.get(), variable(0).data(), sizeof(float), nullptr);
     gpu()->copy(variable(0).data(), memory.get(), sizeof(float), nullptr);
