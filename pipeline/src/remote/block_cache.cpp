@@ -34,6 +34,14 @@ std::span<char> bytes_in(T& value) {
 
 std::uint64_t space_for(std::uint64_t bytes) { return (bytes + 4095) / 4096 * 4096; }
 
+/// The kernel's own time stamps move in ticks of some milliseconds, in which several blocks may be used.
+void mark_as_used(const Descriptor& file) {
+  std::array<timespec, 2> times{};
+  clock_gettime(CLOCK_REALTIME, times.data());
+  times[1] = times[0];
+  futimens(file.get(), times.data());
+}
+
 /// Where there is no flock, it holds nothing, and two processes may both fetch a block.
 class FileLock {
  public:
@@ -94,7 +102,7 @@ struct BlockRead {
         return false;
       deliver(start);
     }
-    futimens(file.get(), nullptr);
+    mark_as_used(file);
     return true;
   }
 
@@ -108,6 +116,7 @@ struct BlockRead {
       deliver(start);
     }
     write_bytes(file, 0, bytes_in(checksums));
+    mark_as_used(file);
   }
 
   std::uint64_t seed;
