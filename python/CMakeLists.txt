@@ -4,7 +4,7 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(millstream_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(millstream_python PRIVATE millstream::datasets fmt::fmt)
+target_link_libraries(millstream_python PRIVATE millstream::tasks fmt::fmt)
 target_compile_definitions(millstream_python PRIVATE MILLSTREAM_VERSION="${PROJECT_VERSION}")
 add_dependencies(millstream_python millstream_modules)
 # nanobind's own sources are neither ours to warn about nor to lint.

@@ -1,7 +1,7 @@
 millstream_library(readers
   FOLDERS text files records shards parquet tokens image image/geometry image/colour image/augment image/jpeg image/codecs render
   USES millstream::pipeline
-  PRIVATE JPEG::JPEG Freetype::Freetype external::deflate external::spng external::utf8proc
+  PRIVATE JPEG::JPEG Freetype::Freetype external::harfbuzz ICU::uc external::deflate external::spng external::utf8proc
           external::opencv_core external::opencv_imgproc external::csv
           external::lmdb external::xxhash external::hwy external::protozero nlohmann_json::nlohmann_json)
 # Highway's targets are set by macros. Every build gets the same code: tuned for one processor, GCC keeps the lanes'

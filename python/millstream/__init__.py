@@ -24,6 +24,7 @@ from ._data_sets import (
 from ._dictionary import LabelDictionary
 from ._errors import Error, RunFault
 from ._loader import Loader
+from ._ocr import Ocr, Reading
 from ._parquet import parquet_class_names, parquet_rows
 from ._profile import Advice, Profile, SlowSample, StageProfile
 from ._reader import Batches, Reader
@@ -58,9 +59,11 @@ __all__ = [
     "File",
     "LabelDictionary",
     "Loader",
+    "Ocr",
     "Profile",
     "Ragged",
     "Reader",
+    "Reading",
     "RunFault",
     "Sample",
     "SlowSample",

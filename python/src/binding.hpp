@@ -45,6 +45,7 @@ void bind_shards(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_callables(nb::module_& module);
 void bind_dictionary(nb::module_& module);
+void bind_ocr(nb::module_& module);
 void bind_transforms(nb::module_& module);
 void bind_epoch(nb::module_& module);
 void bind_dropin(nb::module_& module);

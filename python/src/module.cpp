@@ -38,6 +38,7 @@ NB_MODULE(_core, module) {
   bind_stages(module);
   bind_callables(module);
   bind_dictionary(module);
+  bind_ocr(module);
   bind_transforms(module);
   bind_epoch(module);
   bind_dropin(module);

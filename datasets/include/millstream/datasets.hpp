@@ -7,6 +7,7 @@
 #include "millstream/datasets/ctr.hpp"
 #include "millstream/datasets/gnr.hpp"
 #include "millstream/datasets/images.hpp"
+#include "millstream/datasets/imitate.hpp"
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/ocr.hpp"

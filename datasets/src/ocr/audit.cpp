@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "millstream/datasets/detail/label_doubts.hpp"
+#include "millstream/datasets/ocr.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/readers/decode_image.hpp"
 #include "millstream/readers/detail/text.hpp"
@@ -21,6 +22,8 @@ struct InspectedWord {
   std::uint64_t pixels = 0;  ///< A hash.
   bool missing = false;
   std::string fault;
+  int width = 0;
+  int height = 0;
 };
 
 InspectedWord inspect_word(Example<File, std::string> word) {
@@ -30,7 +33,10 @@ InspectedWord inspect_word(Example<File, std::string> word) {
     result.missing = true;
     const FileBytes bytes = load_file(word.input);
     result.missing = false;
-    result.pixels = detail::key_of(detail::decode_file(bytes, {.color = Color::gray}), 0).low;
+    const Image image = detail::decode_file(bytes, {.color = Color::gray});
+    result.pixels = detail::key_of(image, 0).low;
+    result.width = image.width;
+    result.height = image.height;
   } catch (const Error& error) {
     detail::rethrow_if_run_fault();
     result.fault = error.cause();
@@ -51,7 +57,7 @@ class Auditor {
  public:
   Auditor(const AuditOptions& options, const std::function<void(const Finding&)>& report)
       : options_(options), report_(report) {
-    summary_.frames = (options.width + options.columns_per_frame - 1) / options.columns_per_frame;
+    summary_.frames = frames_in(options.width);
   }
 
   void read(const std::string& list, bool training) {
@@ -131,16 +137,29 @@ class Auditor {
       use.training += static_cast<std::uint64_t>(training);
     }
 
-    const std::int64_t frames = frames_for(symbols);
-    const std::int64_t width = (frames - 1) * options_.columns_per_frame + 1;
+    if (fits(word, frames_for(symbols), origin) && training && word.fault.empty()) ++summary_.usable;
+  }
+
+  std::int64_t frames_in(std::int64_t width) const {
+    return (width + options_.columns_per_frame - 1) / options_.columns_per_frame;
+  }
+
+  bool fits(const InspectedWord& word, std::int64_t needed, Origin origin) {
+    const std::int64_t width = (needed - 1) * options_.columns_per_frame + 1;
     summary_.width_needed = std::max(summary_.width_needed, width);
-    if (frames > summary_.frames) {
-      note(Kind::too_long, origin,
-           fmt::format("'{}' needs {} frames, not {}; a width of {} fits it", word.label, frames,
-                       summary_.frames, width));
-    } else if (training && word.fault.empty()) {
-      ++summary_.usable;
-    }
+    const bool stretches = options_.width > 0;
+    if (!stretches && !word.fault.empty()) return false;
+    const std::int64_t frames =
+        frames_in(stretches ? options_.width
+                            : std::min(line_width(word.width, word.height, options_.height),
+                                       std::int64_t{widest_line} * options_.height));
+    summary_.frames = std::max(summary_.frames, frames);
+    if (needed <= frames) return true;
+    note(Kind::too_long, origin,
+         fmt::format("'{}' needs {} frames, not {}; {}", word.label, needed, frames,
+                     stretches ? fmt::format("a width of {} fits it", width)
+                               : "the image may be upright, or show less than the label"));
+    return false;
   }
 
   /// CTC needs a blank between equal neighbours, and two unknown symbols are equal.
@@ -184,8 +203,8 @@ class Auditor {
 
 AuditSummary audit_label_lists(const AuditOptions& options,
                                const std::function<void(const Finding&)>& report) {
-  detail::require(options.width > 0 && options.columns_per_frame > 0,
-                  "audit: the width and the columns per frame must be at least 1");
+  detail::require(options.width >= 0 && options.height > 0 && options.columns_per_frame > 0,
+                  "audit: the image's size and the columns per frame must be at least 1");
   Auditor auditor(options, report);
   for (const std::string& list : options.train) auditor.read(list, true);
   for (const std::string& list : options.test) auditor.read(list, false);

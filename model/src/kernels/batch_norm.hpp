@@ -36,6 +36,7 @@ struct TrainingStatistics {
   Index rows;
   Index channels;
   Statistics out;
+  float share;  // Of this batch in the running statistics.
 
   MILLSTREAM_SHARED void operator()(Index c) const {
     const float offset = moments[c] / static_cast<float>(rows);
@@ -43,8 +44,8 @@ struct TrainingStatistics {
     const float variance = spread < 0 ? 0 : spread;
     out.mean[c] = x[c] + offset;
     out.inverse[c] = inverse_deviation(variance);
-    out.running_mean[c] = 0.9F * out.running_mean[c] + 0.1F * out.mean[c];
-    out.running_variance[c] = 0.9F * out.running_variance[c] + 0.1F * variance;
+    out.running_mean[c] = (1 - share) * out.running_mean[c] + share * out.mean[c];
+    out.running_variance[c] = (1 - share) * out.running_variance[c] + share * variance;
   }
 };
 

@@ -8,6 +8,8 @@
 //
 //     u = sigmoid(x_u + h U_u)    r = sigmoid(x_r + h U_r)
 //     c = relu(x_c + (r h) U_c)   h' = h + u (c - h)
+//
+// In a bounded GRU, tanh takes the place of the ReLU.
 namespace millstream::kernels {
 
 /// Arrays hold every frame: `gates` is [batch, frames, 3H], and the others are [batch, frames, H].
@@ -17,6 +19,7 @@ struct GruFrame {
   float* gates;     // Sums, which the forward pass replaces by u, r and c.
   float* previous;  // h
   float* gated;     // r h
+  bool bounded;
 
   MILLSTREAM_SHARED Index at(Index sample, Index units) const { return (sample * frames + frame) * units; }
 };
@@ -46,10 +49,12 @@ struct GruState {
     const float* u = now.gates + 3 * at;
     float* c = now.gates + 3 * at + 2 * lanes.width;
     float* h = now.previous + at;
-    lanes.each([&](Index i) {
-      c[i] = rectify(c[i]);
-      y[at + i] = h[i] + u[i] * (c[i] - h[i]);
-    });
+    if (now.bounded) {
+      lanes.each([&](Index i) { c[i] = squash(c[i]); });
+    } else {
+      lanes.each([&](Index i) { c[i] = rectify(c[i]); });
+    }
+    lanes.each([&](Index i) { y[at + i] = h[i] + u[i] * (c[i] - h[i]); });
     if (onward == 0) return;
     lanes.each([&](Index i) { h[onward * lanes.width + i] = y[at + i]; });
   }
@@ -70,7 +75,8 @@ struct GruStateGradient {
       const float c = now.gates[3 * at + 2 * units + i];
       const float dstate = dy[at + i] + carry[sample * units + i];
       dgates[3 * at + i] = dstate * (c - now.previous[at + i]) * u * (1 - u);
-      dgates[3 * at + 2 * units + i] = c > 0 ? dstate * u : 0;
+      const float rectified = c > 0 ? dstate * u : 0;
+      dgates[3 * at + 2 * units + i] = now.bounded ? dstate * u * (1 - c * c) : rectified;
       carry[sample * units + i] = dstate * (1 - u);
     });
   }

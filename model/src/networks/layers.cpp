@@ -146,7 +146,7 @@ std::string gru(Network& network, const std::string& x, const GruOptions& option
   const std::string shift =
       network.parameter({.name = parameter_name(recurrence, "wbias"), .shape = {1, gates}, .layer = layer});
   network.add(ops::mul(x, projection, transform));
-  return network.add(ops::gru(transform, weight, shift, layer, options.reverse));
+  return network.add(ops::gru(transform, weight, shift, layer, options.reverse, options.bounded));
 }
 
 std::string dense(Network& network, const std::vector<std::string>& inputs, int size,
@@ -165,12 +165,12 @@ std::string dense(Network& network, const std::vector<std::string>& inputs, int 
   return activated(network, network.add(ops::rowwise_add(sum, shift, layer)), options.activation);
 }
 
-Loss ctc(Network& network, const std::string& logits, const std::string& labels) {
+Loss ctc(Network& network, const std::string& logits, const std::string& labels, bool per_frame) {
   const auto symbols = static_cast<std::int32_t>(features(network, logits) - 1);
   network.input({.name = labels, .dtype = DType::int32, .layout = Layout::ragged, .ids = symbols});
   const std::string layer = network.next_layer("ctc");
   Loss loss{layer, layer + ".counted"};
-  network.add(ops::ctc(logits, labels, offsets_name(labels), loss.values, loss.counted, /*per_frame=*/true));
+  network.add(ops::ctc(logits, labels, offsets_name(labels), loss.values, loss.counted, per_frame));
   return loss;
 }
 

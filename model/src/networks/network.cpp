@@ -35,6 +35,14 @@ Shape with_rows(std::size_t rows, Shape sample) {
   return sample;
 }
 
+/// Gives each free axis its size in `example`, or else 1.
+Shape sized_like(Shape shape, const Shape& example = {}) {
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0) shape[axis] = axis < example.size() ? example[axis] : 1;
+  }
+  return shape;
+}
+
 Tensor as_items(const Tensor& values, const Shape& item) {
   return {owner_of(values), values.dtype(), with_rows(values.size() / size_of(item), item), values.device()};
 }
@@ -57,7 +65,8 @@ std::string describe_column(DType dtype, Layout layout, const Shape& shape) {
 void check_column(const NetworkInput& input, const Batch& batch) {
   const Column& column = batch[input.column];
   const bool sparse = column.layout == Layout::sparse;
-  const std::string wanted = describe_column(input.dtype, input.layout, with_rows(batch.size(), input.shape));
+  const std::string wanted = describe_column(
+      input.dtype, input.layout, sized_like(with_rows(batch.size(), input.shape), column.shape()));
   const std::string given = describe_column(
       column.dtype(), column.layout, sparse ? with_rows(batch.size(), {column.width}) : column.shape());
   if (given != wanted)
@@ -118,7 +127,7 @@ std::string Network::input(NetworkInput input) {
     }
     create(touched_name(input.name)).resize({1}, DType::int32);
   } else {
-    create(input.name).resize(with_rows(1, input.shape), input.dtype);
+    create(input.name).resize(sized_like(with_rows(1, input.shape)), input.dtype);
     if (input.layout != Layout::dense) create(offsets_name(input.name)).resize({2}, DType::int32);
     if (input.layout == Layout::nested) create(inner_offsets_name(input.name)).resize({2}, DType::int32);
   }

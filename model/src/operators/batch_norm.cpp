@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "graph/operation.hpp"
@@ -46,8 +47,10 @@ class BatchNorm final : public detail::Operation {
     const kernels::Statistics statistics = statistics_of(call);
     if (call.step().training) {
       const float* moments = two_sums(call, input, kernels::Moments{input.data});
+      // The statistics follow the weights while those change fast, and later average over more batches.
+      const float share = std::clamp(9 / static_cast<float>(call.step().number + 8), 0.02F, 1.0F);
       call.backend().launch(
-          kernels::TrainingStatistics{input.data, moments, input.rows, input.columns, statistics},
+          kernels::TrainingStatistics{input.data, moments, input.rows, input.columns, statistics, share},
           input.columns);
     } else {
       call.backend().launch(kernels::InferenceStatistics{statistics}, input.columns);

@@ -169,6 +169,7 @@ std::vector<Case> cases() {
       {ops::columns_to_frames("x", "y"), {{"x", images}}},
       {ops::gru("x", "w", "b", "y", false), recurrent},
       {ops::gru("x", "w", "b", "y", true), recurrent},
+      {ops::gru("x", "w", "b", "y", true, true), recurrent},
       // Labels with a repeat, with nothing, and with more than fits.
       {ops::ctc("x", "labels", "offsets", "y", "counted", true),
        {{"x", uniform({3, 5, 300}, -3, 3)},

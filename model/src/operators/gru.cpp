@@ -15,6 +15,7 @@ enum : std::uint8_t { input, weight, bias };
 struct Unrolled {
   explicit Unrolled(const Call& call)
       : reverse(call.attributes<attributes::Recurrence>().reverse),
+        bounded(call.attributes<attributes::Recurrence>().bounded),
         batch(call.in(input).shape()[0]),
         frames(call.in(input).shape()[1]),
         units(call.in(weight).shape()[0]),
@@ -25,7 +26,7 @@ struct Unrolled {
         candidate_weights(call.in(weight).data() + 2 * units * units, units, units) {}
 
   Index frame_at(Index step) const { return reverse ? frames - 1 - step : step; }
-  kernels::GruFrame at(Index frame) const { return {frames, frame, gates, previous, gated}; }
+  kernels::GruFrame at(Index frame) const { return {frames, frame, gates, previous, gated, bounded}; }
 
   /// One frame of every sample, from an array shaped like the output.
   Matrix states(const float* all, Index frame) const {
@@ -33,6 +34,7 @@ struct Unrolled {
   }
 
   bool reverse;
+  bool bounded;
   Index batch;
   Index frames;
   Index units;
@@ -128,12 +130,12 @@ class Gru final : public detail::Operation {
 
 }  // namespace
 
-Operator gru(Name x, Name weight, Name bias, Name out, bool reverse) {
+Operator gru(Name x, Name weight, Name bias, Name out, bool reverse, bool bounded) {
   return {"gru",
           {{"X", x}, {"Weight", weight, Role::weight}, {"Bias", bias, Role::bias}},
           {{"Y", out}},
           std::make_shared<Gru>(),
-          attributes::Recurrence{reverse}};
+          attributes::Recurrence{reverse, bounded}};
 }
 
 }  // namespace millstream::ops

@@ -20,14 +20,10 @@ struct PlacedGlyph {
 };
 using Typeset = std::vector<PlacedGlyph>;
 
-Typeset typeset(std::span<const Glyph* const> word, int spacing) {
+Typeset typeset(std::u32string_view word, const Font& font, int spacing) {
   Typeset line;
-  line.reserve(word.size());
-  int pen = 0;
-  for (const Glyph* glyph : word) {
-    line.push_back({glyph, {pen + glyph->left, glyph->top, glyph->width, glyph->height}});
-    pen += glyph->advance + spacing;
-  }
+  for (const auto& [glyph, left, top] : font.set(word, spacing).glyphs)
+    line.push_back({glyph, {left, top, glyph->width, glyph->height}});
   return line;
 }
 
@@ -75,8 +71,9 @@ void add_neighbours(Typeset& line, int size, Random& random) {
 }
 
 /// The ink of a word that is bent, turned and slanted, cropped as a person would crop it.
-cv::Mat posed_ink(std::span<const Glyph* const> word, int size, Random& random) {
-  Typeset line = typeset(word, between(random, -size / 32, happens(random, 0.15) ? size / 3 : size / 12));
+cv::Mat posed_ink(std::u32string_view word, const Font& font, int size, Random& random) {
+  Typeset line =
+      typeset(word, font, between(random, -size / 32, happens(random, 0.15) ? size / 3 : size / 12));
   const double length = static_cast<double>(bounds_of(line).width) / size;
   if (happens(random, 0.15)) bend(line, random.uniform(-1, 1) * size * std::min(0.6, 0.15 * length));
   const double turn = random.uniform(-1, 1) * (happens(random, 0.25) ? std::min(0.3, 0.8 / length) : 0.02);
@@ -122,6 +119,20 @@ cv::Mat mottled(cv::Size size, int level, int spread, Random& random) {
   return shades;
 }
 
+/// Makes ink spread, or fade in patches and grains, as worn printers and poor scans do.
+void wear(Image& image, int size, Random& random) {
+  cv::Mat ink = as_mat(image);
+  if (happens(random, 0.2)) thickened(ink, size / 32).copyTo(ink);
+  if (happens(random, 0.3)) cv::multiply(ink, mottled(ink.size(), 200, 90, random), ink, 1.0 / 255);
+  if (!happens(random, 0.3)) return;
+  cv::Mat_<std::uint8_t> grains(ink.rows / 2 + 1, ink.cols / 2 + 1);
+  const double lost = random.uniform(0, 0.35);
+  for (std::uint8_t& grain : grains) grain = happens(random, lost) ? 40 : 255;
+  cv::Mat kept;
+  cv::resize(grains, kept, ink.size(), 0, 0, cv::INTER_LINEAR_EXACT);
+  cv::multiply(ink, kept, ink, 1.0 / 255);
+}
+
 void paint(Image& image, const cv::Mat& ink, const cv::Mat& shades) {
   for (std::size_t i = 0; i < image.pixels.size(); ++i)
     image.pixels[i] += (shades.data[i] - image.pixels[i]) * ink.data[i] / 255;
@@ -129,14 +140,17 @@ void paint(Image& image, const cv::Mat& ink, const cv::Mat& shades) {
 
 }  // namespace
 
-Image draw_plain_word(std::span<const Glyph* const> word, const Font& font, int size, Random& random) {
-  const Typeset line = typeset(word, between(random, 0, size / 8));
+Image draw_plain_word(std::u32string_view word, const Font& font, std::optional<LineRows> rows, int size,
+                      Random& random) {
+  const Typeset line = typeset(word, font, between(random, 0, size / 8));
   const cv::Rect bounds = bounds_of(line);
   const int left = bounds.x - between(random, 1, size / 4);
   const int right = bounds.br().x + between(random, 1, size / 4);
-  const int top = font.top - between(random, 1, size / 5);
-  const int bottom = font.bottom + between(random, 1, size / 5);
+  const LineRows least = rows.value_or(LineRows{.top = -size / 2});
+  const int top = std::min(least.top, bounds.y) - between(random, 1, size / 5);
+  const int bottom = std::max(least.bottom, bounds.br().y) + between(random, 1, size / 5);
   Image image = ink_within({left, top, right - left, bottom - top}, line);
+  if (!rows) wear(image, size, random);
 
   const int ink = between(random, 0, 90);
   const int paper = between(random, 160, 255);
@@ -146,8 +160,8 @@ Image draw_plain_word(std::span<const Glyph* const> word, const Font& font, int 
   return image;
 }
 
-Image draw_scene_word(std::span<const Glyph* const> word, int size, Random& random) {
-  cv::Mat ink = posed_ink(word, size, random);
+Image draw_scene_word(std::u32string_view word, const Font& font, int size, Random& random) {
+  cv::Mat ink = posed_ink(word, font, size, random);
   if (happens(random, 0.25)) ink = thickened(ink, size / 32);
 
   const int contrast = between(random, 50, 240);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <optional>
 
 #include "millstream/pipeline/random.hpp"
 #include "millstream/readers/image.hpp"
@@ -9,7 +9,15 @@
 // The two looks of a rendered word. `size` is the font's, in pixels.
 namespace millstream::detail {
 
-Image draw_plain_word(std::span<const Glyph* const> word, const Font& font, int size, Random& random);
-Image draw_scene_word(std::span<const Glyph* const> word, int size, Random& random);
+/// Rows from the baseline, which an image includes whether or not its word has ink there.
+struct LineRows {
+  int top = 0;
+  int bottom = 0;
+};
+
+/// Without `rows`, the word is cropped to its ink, and may be faint or heavy, as in a scan.
+Image draw_plain_word(std::u32string_view word, const Font& font, std::optional<LineRows> rows, int size,
+                      Random& random);
+Image draw_scene_word(std::u32string_view word, const Font& font, int size, Random& random);
 
 }  // namespace millstream::detail

@@ -4,44 +4,33 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/sources.hpp"
 #include "millstream/readers/detail/text.hpp"
-#include "millstream/readers/list_files.hpp"
+#include "millstream/readers/fonts.hpp"
 #include "render/draw_word.hpp"
 
 namespace millstream {
 namespace {
 
 using detail::Font;
-using detail::Glyph;
 
 constexpr int longest_rendered_word = 1000;
 
-std::vector<std::string> font_files(const std::vector<std::filesystem::path>& paths) {
-  std::vector<std::string> files;
-  for (const auto& path : paths) {
-    const std::size_t before = files.size();
-    if (detail::kind_of(path) != FileKind::folder) {
-      files.push_back(path);
-      continue;
-    }
-    for (const File& file : list_files(path).open({.threads = 1})) {
-      if (detail::has_extension(file.path, {".ttf", ".otf", ".ttc"})) files.push_back(file.path);
-    }
-    if (files.size() == before) throw Error({path.native()}, {}, "the folder has no .ttf, .otf or .ttc file");
+/// Mostly in capitals, as signs and forms are.
+std::u32string in_any_case(std::u32string text, Random& random) {
+  const double choice = random.uniform();
+  bool starts_word = true;
+  for (char32_t& symbol : text) {
+    const bool is_capital = choice < 0.5 || (choice < 0.8 && starts_word);
+    starts_word = detail::leaves_no_ink(symbol);
+    symbol = (is_capital ? utf8proc_toupper : utf8proc_tolower)(static_cast<utf8proc_int32_t>(symbol));
   }
-  return files;
-}
-
-/// Glyphs are set one after another from the left, which would make nonsense of these.
-bool needs_shaping(char32_t symbol) {
-  const utf8proc_property_t& property = *utf8proc_get_property(static_cast<utf8proc_int32_t>(symbol));
-  return property.bidi_class == UTF8PROC_BIDI_CLASS_R || property.bidi_class == UTF8PROC_BIDI_CLASS_AL ||
-         (property.category >= UTF8PROC_CATEGORY_MN && property.category <= UTF8PROC_CATEGORY_ME);
+  return text;
 }
 
 class WordRenderer {
@@ -50,41 +39,60 @@ class WordRenderer {
     std::set<char32_t> symbols;
     for_each_text([&symbols](const std::u32string& text) { symbols.insert(text.begin(), text.end()); });
     detail::require(!symbols.empty(), "rendered_words: there is no symbol to draw");
-    symbols_.assign(symbols.begin(), symbols.end());
-    for (const std::string& file : font_files(options_.fonts)) {
-      Font font = detail::load_font(file, symbols_, options_.font_size);
-      if (std::ranges::any_of(font.glyphs, &Glyph::found)) fonts_.push_back(std::move(font));
+    for (const std::filesystem::path& path : options_.fonts) add_fonts(path, symbols);
+    if (options_.words && options_.only_drawable) {
+      std::erase_if(options_.words->lines,
+                    [this](const std::string& line) { return !can_draw(detail::symbols_of(line)); });
+      if (options_.words->lines.empty())
+        throw Error({options_.words->name}, {}, "the fonts can draw none of these",
+                    "add a font that has them");
     }
     for_each_text([this](const std::u32string& text) { check(text); });
     if (options_.words) std::erase(options_.words->lines, "");
   }
 
   Example<Image, std::string> operator()(Random& random) const {
-    const auto [text, font] =
+    const auto [text, face] =
         options_.words ? pick_word(options_.words->lines, random) : make_up_word(random);
-    std::vector<const Glyph*> word;
-    std::string label;
-    for (const char32_t symbol : text) {
-      word.push_back(&glyph(*font, symbol));
-      label += detail::to_utf8(symbol);
-    }
-    return {options_.scene ? detail::draw_scene_word(word, options_.font_size, random)
-                           : detail::draw_plain_word(word, *font, options_.font_size, random),
-            std::move(label)};
+    std::u32string shown = options_.any_case ? in_any_case(text, random) : text;
+    if (options_.any_case && !face->font.draws(shown)) shown = text;
+    const auto rows = options_.scanned ? std::nullopt : std::optional(face->rows);
+    return {options_.scene ? detail::draw_scene_word(shown, face->font, options_.font_size, random)
+                           : detail::draw_plain_word(shown, face->font, rows, options_.font_size, random),
+            detail::to_utf8(text)};
   }
 
   /// Of the words and the fonts' shapes, wherever their files lie.
   std::uint64_t fingerprint() const {
-    std::uint64_t hash = options_.words ? detail::key_of(options_.words->lines, 0).low : 0;
-    for (const Font& font : fonts_) {
-      for (const Glyph& glyph : font.glyphs)
-        hash = detail::derived(hash, detail::key_of(glyph.coverage, 0).low);
-    }
-    return hash;
+    return std::accumulate(
+        shapes_.begin(), shapes_.end(), options_.words ? detail::key_of(options_.words->lines, 0).low : 0,
+        [](std::uint64_t hash, std::uint64_t shape) { return detail::derived(hash, shape); });
   }
 
  private:
-  using Choice = std::pair<std::u32string, const Font*>;
+  struct Typeface {
+    Font font;
+    detail::LineRows rows;  // That all the symbols take.
+  };
+  using Choice = std::pair<std::u32string, const Typeface*>;
+
+  void add_fonts(const std::filesystem::path& path, const std::set<char32_t>& symbols) {
+    const bool is_folder = detail::kind_of(path) == FileKind::folder;
+    const std::vector<std::filesystem::path> files = is_folder ? detail::fonts_in(path) : std::vector{path};
+    if (files.empty()) throw Error({path.native()}, {}, "the folder has no .ttf, .otf or .ttc file");
+    for (const std::filesystem::path& file : files) {
+      Typeface face{Font(file, options_.font_size)};
+      if (std::ranges::none_of(symbols, [&face](char32_t symbol) { return face.font.draws(symbol); }))
+        continue;
+      for (const char32_t symbol : symbols) {
+        const detail::Glyph& glyph = face.font.glyph(symbol);
+        face.rows = {std::min(face.rows.top, glyph.top),
+                     std::max(face.rows.bottom, glyph.top + glyph.height)};
+        shapes_.push_back(detail::key_of(glyph.coverage, 0).low);
+      }
+      if (!is_folder || !face.font.is_dingbats()) faces_.push_back(std::move(face));
+    }
+  }
 
   /// Visits what some one font must be able to draw: each word, or each symbol of the alphabet.
   template <class Visit>
@@ -103,56 +111,53 @@ class WordRenderer {
     }
   }
 
-  void check(const std::u32string& text) const {
-    if (text.size() > longest_rendered_word)
-      throw Error(fmt::format("a word may have at most {} symbols", longest_rendered_word));
-    if (std::ranges::all_of(text, detail::is_a_space)) throw Error("a space cannot be drawn by itself");
-    for (const char32_t symbol : text) {
-      const auto named = [symbol] {
-        return fmt::format("'{}' (U+{:04X})", detail::one_line(detail::to_utf8(symbol)),
-                           std::uint32_t{symbol});
-      };
-      if (needs_shaping(symbol))
-        throw Error(named() + " is a combining mark or is written from the right, and cannot be rendered");
-      if (!some_font_draws({&symbol, 1})) throw Error("no font has " + named(), "add a font that has it");
-    }
-    if (!some_font_draws(text)) throw Error("no one font has all the symbols of the word");
+  bool can_draw(const std::u32string& text) const {
+    return text.size() <= longest_rendered_word && !std::ranges::all_of(text, detail::leaves_no_ink) &&
+           some_font_draws(text);
   }
 
-  const Glyph& glyph(const Font& font, char32_t symbol) const {
-    return font.glyphs[std::ranges::lower_bound(symbols_, symbol) - symbols_.begin()];
+  void check(const std::u32string& text) const {
+    if (can_draw(text)) return;
+    if (text.size() > longest_rendered_word)
+      throw Error(fmt::format("a word may have at most {} symbols", longest_rendered_word));
+    if (std::ranges::all_of(text, detail::leaves_no_ink)) throw Error("a space cannot be drawn by itself");
+    for (const char32_t symbol : text) {
+      if (some_font_draws({&symbol, 1})) continue;
+      throw Error(fmt::format("no font has '{}' (U+{:04X})", detail::one_line(detail::to_utf8(symbol)),
+                              std::uint32_t{symbol}),
+                  "add a font that has it");
+    }
+    throw Error("no one font has all the symbols of the word");
   }
-  bool draws(const Font& font, std::u32string_view text) const {
-    return std::ranges::all_of(text, [&](char32_t symbol) { return glyph(font, symbol).found; });
-  }
+
   bool some_font_draws(std::u32string_view text) const {
-    return std::ranges::any_of(fonts_, [&](const Font& font) { return draws(font, text); });
+    return std::ranges::any_of(faces_, [text](const Typeface& face) { return face.font.draws(text); });
   }
 
   Choice pick_word(const std::vector<std::string>& words, Random& random) const {
     const std::u32string text = detail::symbols_of(words[random.below(words.size())]);
     while (true) {
-      const Font& font = fonts_[random.below(fonts_.size())];
-      if (draws(font, text)) return {text, &font};
+      const Typeface& face = faces_[random.below(faces_.size())];
+      if (face.font.draws(text)) return {text, &face};
     }
   }
 
   Choice make_up_word(Random& random) const {
-    const Font& font = fonts_[random.below(fonts_.size())];
+    const Typeface& face = faces_[random.below(faces_.size())];
     const std::size_t length =
         options_.min_length + random.below(options_.max_length - options_.min_length + 1);
     std::u32string text;
     while (text.size() < length) {
       const char32_t symbol = alphabet_[random.below(alphabet_.size())];
-      if (glyph(font, symbol).found) text += symbol;
+      if (face.font.draws(symbol)) text += symbol;
     }
-    return {text, &font};
+    return {text, &face};
   }
 
   RenderOptions options_;
   std::u32string alphabet_ = detail::symbols_of(options_.alphabet);
-  std::u32string symbols_;   // Sorted.
-  std::vector<Font> fonts_;  // Those that have any of them.
+  std::vector<Typeface> faces_;        // Those that have any of the symbols.
+  std::vector<std::uint64_t> shapes_;  // A hash of each symbol in each font.
 };
 
 }  // namespace
@@ -170,6 +175,8 @@ detail::WordPainter::WordPainter(const RenderOptions& options) {
             .version = version_of(options.alphabet, options.min_length, options.max_length, options.font_size,
                                   options.scene),
             .fingerprint = [renderer] { return renderer->fingerprint(); }};
+  if (options.scanned || options.any_case)
+    source.version = version_of(source.version, options.scanned, options.any_case);
   draw = [renderer](Random& random) { return (*renderer)(random); };
 }
 

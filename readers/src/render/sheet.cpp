@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "image/mat.hpp"
+#include "millstream/readers/fonts.hpp"
 #include "millstream/readers/resize.hpp"
 #include "render/font.hpp"
 
@@ -45,35 +46,50 @@ std::u32string caption_of(std::string_view label) {
 
 class Lettering {
  public:
-  Lettering(const std::filesystem::path& font, const std::set<char32_t>& symbols)
-      : symbols_(symbols.begin(), symbols.end()), font_(detail::load_font(font, symbols_, caption_size)) {}
+  /// Installed fonts make up for the symbols that `font` lacks.
+  Lettering(const std::filesystem::path& font, std::set<char32_t> symbols) {
+    const auto covers_more = [&symbols](const detail::Font& next) {
+      return std::erase_if(symbols, [&next](char32_t symbol) { return next.draws(symbol); }) > 0;
+    };
+    covers_more(fonts_.emplace_back(font, caption_size));
+    std::erase_if(symbols, [](char32_t symbol) { return symbol < U' '; });
+    for (const std::filesystem::path& file : symbols.empty() ? Files() : installed_fonts()) {
+      if (symbols.empty()) break;
+      try {
+        if (detail::Font next(file, caption_size); covers_more(next)) fonts_.push_back(std::move(next));
+      } catch (const Error&) {
+        continue;  // A damaged font that nobody asked for is no reason to go without a sheet.
+      }
+    }
+  }
 
   /// In white, centred, and clipped to the strip.
   void write(std::u32string text, cv::Mat strip) const {
-    if (width_of(text) > strip.cols) {
-      while (!text.empty() && width_of(text) + glyph(ellipsis).advance > strip.cols) text.pop_back();
-      text += ellipsis;
+    detail::SetLine line = set(text);
+    while (line.pen > strip.cols && !text.empty()) {
+      text.pop_back();
+      line = set(text + ellipsis);
     }
-    int pen = (strip.cols - width_of(text)) / 2;
-    for (const char32_t symbol : text) {
-      stamp(glyph(symbol), pen, strip);
-      pen += glyph(symbol).advance;
-    }
+    for (const auto& [glyph, left, top] : line.glyphs)
+      stamp(*glyph, {(strip.cols - line.pen) / 2 + left, caption_baseline + top}, strip);
   }
 
  private:
-  const detail::Glyph& glyph(char32_t symbol) const {
-    return font_.glyphs[std::ranges::lower_bound(symbols_, symbol) - symbols_.begin()];
+  using Files = std::vector<std::filesystem::path>;
+
+  detail::SetLine set(std::u32string_view text) const {
+    detail::SetLine line;
+    for (const detail::TextRun& run : detail::runs_of(text)) {
+      const auto symbols_drawn = [&run](const detail::Font& font) {
+        return std::ranges::count_if(run.text, [&font](char32_t symbol) { return font.draws(symbol); });
+      };
+      std::ranges::max_element(fonts_, {}, symbols_drawn)->append(run, line);
+    }
+    return line;
   }
 
-  int width_of(std::u32string_view text) const {
-    int width = 0;
-    for (const char32_t symbol : text) width += glyph(symbol).advance;
-    return width;
-  }
-
-  static void stamp(const detail::Glyph& glyph, int pen, cv::Mat& strip) {
-    const cv::Rect box(pen + glyph.left, caption_baseline + glyph.top, glyph.width, glyph.height);
+  static void stamp(const detail::Glyph& glyph, cv::Point corner, cv::Mat& strip) {
+    const cv::Rect box(corner, cv::Size(glyph.width, glyph.height));
     const cv::Rect seen = box & cv::Rect({}, strip.size());
     for (int y = seen.y; y < seen.br().y; ++y) {
       for (int x = seen.x; x < seen.br().x; ++x) {
@@ -83,8 +99,7 @@ class Lettering {
     }
   }
 
-  std::u32string symbols_;  // Sorted.
-  detail::Font font_;
+  std::vector<detail::Font> fonts_;
 };
 
 }  // namespace

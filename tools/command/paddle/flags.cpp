@@ -26,9 +26,8 @@ std::optional<std::string> without_trainer_count(std::span<const char* const> ar
 
 }  // namespace
 
-void add_preset(Flags& flags, std::string& preset) {
-  flags.choice("--preset", preset, "The settings and output of PaddlePaddle's program", {"paddle"})
-      .incidental();
+void add_preset(Flags& flags, std::string& preset, const Words& names) {
+  flags.choice("--preset", preset, "The settings and output of PaddlePaddle's program", names).incidental();
 }
 
 void add_use_gpu(Flags& flags, const std::function<void(const std::string&)>& choose) {

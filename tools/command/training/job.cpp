@@ -29,20 +29,23 @@ Optimizer chosen_optimizer(const Training& flags) {
   return Adam{.rate = rate, .epsilon = flags.epsilon != 0 ? flags.epsilon : Adam().epsilon};
 }
 
-Schedule chosen_schedule(const Training& flags, std::int64_t batches) {
+Schedule chosen_schedule(const Job& job, const Training& flags) {
   if (flags.schedule == "poly") return poly_schedule(flags.schedule_a, flags.schedule_b);
   if (flags.schedule == "exp") return exp_schedule(flags.schedule_a, flags.schedule_b);
   if (flags.schedule == "discexp") return discexp_schedule(flags.schedule_a, flags.schedule_b);
   if (flags.schedule == "linear")
     return linear_schedule(flags.learning_rate, flags.schedule_a, flags.schedule_b);
-  return flags.schedule == "cosine" ? cosine_schedule(flags.passes * batches) : Schedule();
+  if (flags.schedule != "cosine") return {};
+  if (!job.uneven_passes) return cosine_schedule(flags.passes * batches_per_pass(job, flags));
+  return [cosine = cosine_schedule(flags.passes * static_cast<std::int64_t>(job.samples))](
+             std::int64_t /*update*/, std::uint64_t samples) {
+    return cosine(static_cast<std::int64_t>(samples), samples);
+  };
 }
 
 TrainerOptions trainer_options(const Job& job, const Training& flags, const Ranks& ranks) {
-  TrainerOptions options{chosen_optimizer(flags),
-                         chosen_schedule(flags, batches_per_pass(job, flags)),
-                         job.evaluator,
-                         {flags.l2, flags.clip}};
+  TrainerOptions options{
+      chosen_optimizer(flags), chosen_schedule(job, flags), job.evaluator, {flags.l2, flags.clip}};
   options.ranks = ranks;
   if (job.starts_at_chance && flags.init.empty()) options.divergence = 30;
   if (flags.average != 0) options.average = {flags.average};
@@ -66,7 +69,7 @@ void start_from(const std::string& path, const Job& job) {
 
 RunFolderOptions run_options(const Job& job, const Training& flags) {
   RunFolderOptions options{flags.out, flags.resume, flags.decisive, job.describe, flags.keep};
-  if (!flags.preset.empty())
+  if (flags.as_paddle())
     options.archive =
         job.archive.empty() ? (std::filesystem::path(flags.out) / "params_pass_").native() : job.archive;
   const auto fingerprint = [&options](const Reader<Batch>& batches) {

@@ -92,11 +92,12 @@ std::set<std::string> fill_in_settings(Flags& flags, const Training& training) {
 
   const std::vector<Setting> preset =
       parse_settings(fmt::format("{}{}", training.paddle.settings, preset_of_every_model), "the preset");
-  if (!training.preset.empty() && training.out.empty())
+  if (training.as_paddle() && training.out.empty())
     flags.fill_in(preset_folder(flags, training.paddle, preset));
   if (training.resume && !training.out.empty()) take_up_the_run(flags, training);
-  if (training.inherited != nullptr) flags.fill_in(training.inherited(training));
-  if (!training.preset.empty()) flags.fill_in(preset);
+  if (training.inherited) flags.fill_in(training.inherited(training));
+  if (training.as_paddle()) flags.fill_in(preset);
+  if (training.choose) training.choose();
   return chosen;
 }
 

@@ -19,8 +19,8 @@ Supervisor::Supervisor(const Job& job, const Training& flags, const OpenOptions&
       trainer_(trainer),
       ranks_(std::move(ranks)),
       folder_(folder),
-      narrator_(flags.preset.empty() ? own_narrator(flags, trainer, job.samples)
-                                     : paddle_narrator(flags, trainer)) {
+      narrator_(flags.as_paddle() ? paddle_narrator(flags, trainer)
+                                  : own_narrator(flags, trainer, job.samples)) {
   std::istringstream note(ranks_.broadcast(folder != nullptr ? folder->note : ""));
   if (Moment moment; note >> moment.pass >> moment.batch >> moment.ends_pass) unconcluded_ = moment;
   stalled_ = !unconcluded_ && ranks_.any(is_out_of_patience());
@@ -149,7 +149,7 @@ bool Supervisor::is_too_soon_to_save() const {
   constexpr std::int64_t many_weights = 5'000'000;
   std::int64_t weights = 0;
   for (const Parameter& parameter : job_.network.parameters()) weights += size_of(parameter.shape);
-  return weights > many_weights && flags_.preset.empty() && Clock::now() - saved_at_ < 50 * last_save_;
+  return weights > many_weights && !flags_.as_paddle() && Clock::now() - saved_at_ < 50 * last_save_;
 }
 
 /// Gives nothing if it was interrupted.

@@ -68,7 +68,7 @@ void add_training(Flags& flags, Training& training) {
       .unsaved();
   flags.path("--init", training.init, "FILE", "Start from this checkpoint's weights");
   flags.path("--config", training.config, "FILE", "A TOML file with values for these flags").unsaved();
-  add_preset(flags, training.preset);
+  add_preset(flags, training.preset, training.presets);
   flags.number("--passes,--num_passes", training.passes, "Passes over the training data");
   flags
       .number("--patience", training.patience,

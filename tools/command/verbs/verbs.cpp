@@ -55,6 +55,8 @@ std::vector<Verb> all_verbs(const std::vector<Model>& models, std::span<const ch
       {"eval", "Score a model on labelled data",
        [&models](Flags& flags) { return declare_eval(flags, models); }},
       {"infer", "Predict with a model", [&models](Flags& flags) { return declare_infer(flags, models); }},
+      {"export", "Write a model for ONNX runtimes",
+       [&models](Flags& flags) { return declare_export(flags, models); }},
       {"inspect", "List what a checkpoint holds",
        [&models](Flags& flags) { return declare_inspect(flags, models); }},
       {"doctor", "Report the build and the hardware, and check a GPU against the CPU", declare_doctor}};

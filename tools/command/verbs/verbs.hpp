@@ -16,6 +16,7 @@ Action declare_index(Flags& flags);
 Action declare_eval(Flags& flags, const std::vector<Model>& models);
 Action declare_infer(Flags& flags, const std::vector<Model>& models);
 Action declare_inspect(Flags& flags, const std::vector<Model>& models);
+Action declare_export(Flags& flags, const std::vector<Model>& models);
 Action declare_doctor(Flags& flags);
 
 }  // namespace millstream::command

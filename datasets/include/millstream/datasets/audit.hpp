@@ -42,16 +42,18 @@ struct AuditOptions {
   std::optional<LabelDictionary> dictionary;
   /// A symbol is rare if the training labels have fewer of it.
   std::uint64_t rare_below = 5;
-  /// There are ceil(width / columns_per_frame) frames.
+  /// There are ceil(width / columns_per_frame) frames. With 0, each image has its `line_width` at `height`.
   std::int64_t width = 173;
   std::int64_t columns_per_frame = 4;
   int threads = 0;
+  int height = 32;
 };
 
 struct AuditSummary {
   std::uint64_t samples = 0;
   /// Training samples with a readable image, and a label that fits.
   std::uint64_t usable = 0;
+  /// The most that an image gives.
   std::int64_t frames = 0;
   /// The least width at which every label fits.
   std::int64_t width_needed = 0;

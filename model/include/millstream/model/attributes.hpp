@@ -90,6 +90,7 @@ struct Pooling {
 /// Of `gru` and `lstm`.
 struct Recurrence {
   bool reverse = false;
+  bool bounded = false;  ///< A GRU's candidate is a tanh, and not a ReLU.
 };
 
 /// Of `scatter_rows`.

@@ -31,6 +31,7 @@ std::string columns_to_frames(Network& network, const std::string& x);
 struct GruOptions {
   int hidden = 128;
   bool reverse = false;
+  bool bounded = false;  ///< The candidate is a tanh, so that the state cannot grow along a long sequence.
 };
 
 /// With its input projection.
@@ -46,8 +47,9 @@ struct DenseOptions {
 std::string dense(Network& network, const std::vector<std::string>& inputs, int size,
                   const DenseOptions& options = {});
 
-/// Declares the ragged input `labels` and scores `logits` against it.
-Loss ctc(Network& network, const std::string& logits, const std::string& labels);
+/// Declares the ragged input `labels` and scores `logits` against it. `per_frame` divides the gradient by the
+/// number of frames.
+Loss ctc(Network& network, const std::string& logits, const std::string& labels, bool per_frame = true);
 /// Declares the int32 input `labels`, and scores `probabilities` against it.
 Loss cross_entropy(Network& network, const std::string& probabilities, const std::string& labels);
 // These declare the float input `targets`, of one number per sample.

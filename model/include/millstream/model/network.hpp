@@ -19,7 +19,9 @@ struct NetworkInput {
   /// A ragged column also feeds `offsets_name(name)`, a nested one `inner_offsets_name(name)` as well, and a
   /// sparse one those that `ops::sparse_mul` reads.
   Layout layout = Layout::dense;
-  Shape shape;           ///< Of one dense sample or one item of a list, or the width of a sparse sample.
+  /// Of one dense sample or one item of a list, or the width of a sparse sample. In a dense input, an axis of
+  /// 0 takes its size from each batch.
+  Shape shape;
   std::int32_t ids = 0;  ///< If not 0, every int32 value must lie from 0 to ids - 1.
   std::string column;    ///< By default, the one of the same name.
 };

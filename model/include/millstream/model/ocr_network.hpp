@@ -17,13 +17,22 @@ struct OcrArchitecture {
   std::vector<ops::Window> pooling;
   int convolutions = 2;  ///< Per group.
   int hidden = 128;      ///< Units of each GRU.
+  /// Makes a deep network learn sooner. A convolution that keeps its input's shape is added to that input,
+  /// the last layer also sees the frames that the GRUs see, pooling comes before batch norm, and the GRUs'
+  /// candidate is a tanh.
+  bool residual = false;
+
+  /// The network that suits a few thousand lines and a few cores.
+  static OcrArchitecture for_lines();
 
   /// `pooling`, with its default filled in.
   std::vector<ops::Window> windows() const;
+  /// How many columns of the image make one frame. Throws std::invalid_argument if that is over 2^20.
+  int columns_per_frame() const;
 };
 
 struct OcrDimensions {
-  int width = 173;
+  int width = 173;  ///< With 0, each batch has its own.
   int height = 46;
   std::int32_t symbols = 0;  ///< The dictionary's size. The blank comes after them.
 };

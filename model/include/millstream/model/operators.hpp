@@ -50,7 +50,8 @@ Operator gather_rows(Name x, Name rows, Name out);
 Operator conv2d(Name x, Name filter, Name bias, Name out);
 
 /// Normalises each channel, the last axis. Training uses the batch's statistics, and moves `mean` and
-/// `variance` a tenth of the way towards them; inference uses those.
+/// `variance` towards them: all the way in step 1, 9 / (n + 8) of it in step n, and never less than a
+/// fiftieth. Inference uses those.
 Operator batch_norm(Name x, Name scale, Name mean, Name variance, Name shift, Name out);
 /// `batch_norm` and then a ReLU, in no more passes over memory.
 Operator batch_norm_relu(Name x, Name scale, Name mean, Name variance, Name shift, Name out);
@@ -61,9 +62,9 @@ Operator max_pool(Name x, Name out, Window window);
 Operator columns_to_frames(Name x, Name out);
 
 /// Runs over projected inputs [batch, frames, 3H], in the order update, reset, candidate. The gates are
-/// sigmoids and the candidate a ReLU. `weight` is declared [H, 3H], but stores an [H, 2H] matrix for the
-/// gates and then an [H, H] one for the candidate.
-Operator gru(Name x, Name weight, Name bias, Name out, bool reverse);
+/// sigmoids, and the candidate is a ReLU or, if `bounded`, a tanh. `weight` is declared [H, 3H], but stores
+/// an [H, 2H] matrix for the gates and then an [H, H] one for the candidate.
+Operator gru(Name x, Name weight, Name bias, Name out, bool reverse, bool bounded = false);
 
 // Sequences of unequal lengths are the rows of one matrix, with no padding, and int32 `offsets` cut them
 // apart. These operators plan their work on the CPU, so they wait for a GPU unless a network fed the offsets.

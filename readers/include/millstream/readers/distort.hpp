@@ -20,6 +20,8 @@ struct DistortOptions {
   double noise = 12;          ///< In levels out of 255, for one image in three.
   double contrast = 0.4;      ///< The share by which it may fall or rise. Brightness moves with it.
   double inversion = 0.5;     ///< A probability.
+  double elastic = 0;         ///< Of points half a height apart, each by itself, for every other image.
+  double stroke = 0;          ///< The probability that strokes get up to a pixel thicker or thinner.
 
   /// Throws std::invalid_argument unless each is within its range.
   void check() const;

@@ -16,7 +16,7 @@ namespace millstream {
 
 struct RenderOptions {
   /// Font files that FreeType can scale, or folders of them. A word is drawn only in a font that has all its
-  /// symbols.
+  /// symbols. Fonts of dingbats in a folder are left out.
   std::vector<std::filesystem::path> fonts;
   std::int64_t count = 1000;
   /// These three are for random strings.
@@ -29,6 +29,12 @@ struct RenderOptions {
   /// Like words cut from photographs: tilted, bent, outlined or shadowed, in any shade, among other text.
   /// Otherwise they are dark on light, and straight.
   bool scene = false;
+  /// Words that are not in a scene look like lines cut from a scan: cropped to their ink, and often worn.
+  bool scanned = false;
+  /// A word may be drawn in capitals, in small letters or capitalised, while its label stays as it is.
+  bool any_case = false;
+  /// Leaves out the listed words that cannot be drawn, which are otherwise an Error.
+  bool only_drawable = false;
 };
 
 /// Words drawn in grey with a random font, spacing, margins, shades and noise. Each seed and pass gives new

@@ -45,6 +45,43 @@ Image warped(Image image, const DistortOptions& options, Random& random) {
   return result;
 }
 
+/// Bends the letters, as another font or a crease would.
+Image rippled(Image image, double reach, Random& random) {
+  const double step = std::max(std::min(image.width, image.height) / 2.0, 1.0);
+  cv::Mat_<cv::Vec2d> knots(static_cast<int>(image.height / step) + 2,
+                            static_cast<int>(image.width / step) + 2);
+  for (cv::Vec2d& knot : knots) {
+    for (double& move : knot.val) move = 2 * step * reach * mostly_small(random);
+  }
+  // OpenCV would interpolate these with other roundings on other processors.
+  cv::Mat_<cv::Vec2f> sources(image.height, image.width);
+  for (int y = 0; y < image.height; ++y) {
+    const auto row = static_cast<int>(y / step);
+    const double down = y / step - row;
+    const auto at = [&](int column) {
+      return knots(row, column) * (1 - down) + knots(row + 1, column) * down;
+    };
+    for (int x = 0; x < image.width; ++x) {
+      const auto column = static_cast<int>(x / step);
+      const double across = x / step - column;
+      sources(y, x) = cv::Vec2d(x, y) + at(column) * (1 - across) + at(column + 1) * across;
+    }
+  }
+  Image result = Image::blank(image.width, image.height, image.color);
+  cv::remap(detail::as_mat(image), detail::as_mat(result), sources, {}, cv::INTER_LINEAR,
+            cv::BORDER_REPLICATE);
+  return result;
+}
+
+void restroke(Image& image, Random& random) {
+  const cv::MorphTypes change = random.below(2) == 0 ? cv::MORPH_ERODE : cv::MORPH_DILATE;
+  const int share = 2 + static_cast<int>(random.below(3));  // In quarters.
+  cv::Mat changed;
+  cv::morphologyEx(detail::as_mat(image), changed, change, cv::Mat::ones(2, 2, CV_8U));
+  for (std::size_t i = 0; i < image.pixels.size(); ++i)
+    image.pixels[i] += (changed.data[i] - image.pixels[i]) * share / 4;
+}
+
 void reshade(Image& image, const DistortOptions& options, Random& random) {
   const double mean =
       std::accumulate(image.pixels.begin(), image.pixels.end(), 0.0) / static_cast<double>(image.bytes());
@@ -61,17 +98,19 @@ void reshade(Image& image, const DistortOptions& options, Random& random) {
 }  // namespace
 
 void DistortOptions::check() const {
-  for (const double distance : {shift, tilt, slant, perspective, blur})
+  for (const double distance : {shift, tilt, slant, perspective, blur, elastic})
     detail::require(0 <= distance && distance <= 0.25,
                     "random_distort: distances must lie between 0 and 0.25");
   detail::require(0 <= noise && noise <= 255, "random_distort: the noise must lie between 0 and 255");
-  for (const double share : {contrast, inversion})
+  for (const double share : {contrast, inversion, stroke})
     detail::require(0 <= share && share <= 1,
-                    "random_distort: contrast and inversion must lie between 0 and 1");
+                    "random_distort: contrast, inversion and stroke must lie between 0 and 1");
 }
 
 Image distorted(Image image, const DistortOptions& options, Random& random) {
   options.check();
+  if (options.stroke > 0 && random.uniform() < options.stroke) restroke(image, random);
+  if (options.elastic > 0 && random.below(2) == 0) image = rippled(std::move(image), options.elastic, random);
   image = warped(std::move(image), options, random);
   if (random.below(3) == 0 && options.blur > 0) {
     const cv::Mat pixels = detail::as_mat(image);
@@ -83,8 +122,10 @@ Image distorted(Image image, const DistortOptions& options, Random& random) {
 }
 
 std::string detail::settings_of(const DistortOptions& options) {
-  return version_of(options.shift, options.tilt, options.slant, options.perspective, options.blur,
-                    options.noise, options.contrast, options.inversion);
+  const std::string settings = version_of(options.shift, options.tilt, options.slant, options.perspective,
+                                          options.blur, options.noise, options.contrast, options.inversion);
+  return options.elastic > 0 || options.stroke > 0 ? version_of(settings, options.elastic, options.stroke)
+                                                   : settings;
 }
 
 }  // namespace millstream

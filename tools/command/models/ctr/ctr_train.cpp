@@ -35,7 +35,7 @@ std::vector<Setting> folder_from_prefix(Flags& flags) {
 
 std::vector<Setting> ctr_defaults(const Training& training) {
   std::vector<Setting> defaults;
-  if (!training.preset.empty()) return defaults;
+  if (training.as_paddle()) return defaults;
   // With a tiny epsilon, every weight's first steps are full ones, and the deep branch overfits in one pass.
   if (training.optimizer == "adagrad") defaults.push_back({"epsilon", {"0.1"}, "the defaults"});
   // Nothing would stop such a run once it overfits.
@@ -76,8 +76,7 @@ ClickCounts survey_clicks(const Ctr& ctr, const std::string& lines, const Common
 
 Report run(const TrainCtr& flags, const Common& common) {
   const Training& training = flags.training;
-  detail::require(flags.prefix.empty() || !training.preset.empty(),
-                  "--checkpoint-prefix needs --preset paddle");
+  detail::require(flags.prefix.empty() || training.as_paddle(), "--checkpoint-prefix needs --preset paddle");
   expect_data_and_folder(training);
 
   CtrSettings settings = prepared_settings(training.train, flags.meta);

@@ -75,7 +75,7 @@ SampleSurvey survey_samples(const Reader<Batch>& batches, const std::string& pat
 std::string test_input_for(const std::string& samples, const Training& flags) {
   if (!flags.test.empty()) return gnr_input(flags.test, "dev");
   const std::filesystem::path beside = detail::prepared_folder_of(samples) / "dev";
-  const bool found = !flags.preset.empty() && detail::kind_of(beside) == FileKind::folder &&
+  const bool found = flags.as_paddle() && detail::kind_of(beside) == FileKind::folder &&
                      !detail::list_folder(beside).names.empty();
   return found ? beside.native() : "";
 }
@@ -104,7 +104,7 @@ Report run(const TrainGnr& flags, const Common& common) {
     start->set(gnr.network(), *std::ranges::find(gnr.network().parameters(), gnr_vectors, &Parameter::name));
   job.start = std::move(start);
   job.misfit_hint = "the network's sizes and the vectors' dimensions must be those of the checkpoint";
-  if (!training.preset.empty() && training.stats_period == 0)
+  if (training.as_paddle() && training.stats_period == 0)
     job.announce = [&gnr](const Trainer&) { log_lines(initialization_report(gnr.network())); };
   return train(job, training, common);
 }

@@ -11,6 +11,7 @@
 #include "millstream/tasks/mlp.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "mlp_data.hpp"
+#include "onnx/translation.hpp"
 #include "verbs/pictures.hpp"
 
 namespace millstream::command {
@@ -169,13 +170,26 @@ Report infer_mlp(Request& request, const Common& common) {
   return report;
 }
 
+std::string mlp_as_onnx(const Checkpoint& checkpoint) {
+  Mlp mlp = Mlp::load(checkpoint);
+  const MlpSettings& settings = mlp.settings();
+  OnnxGraph graph("mlp");
+  OnnxTranslation translation(mlp.network(), graph);
+  translation.feed(graph.input("x", {"batch", settings.form.values()}));
+  graph.output(translation.compute(mlp.output()), "probabilities", {"batch", std::ssize(settings.classes)});
+  graph.add_metadata("classes", Json(settings.classes).text());
+  graph.add_metadata("preprocessing", settings.json()["image"].text());
+  return graph.bytes();
+}
+
 Model mlp_row(const char* name, const char* summary, const TrainMlp& defaults) {
   return {.name = name,
           .summary = summary,
           .train = [defaults](Flags& flags) { return declare_train_mlp(flags, defaults); },
           .eval = without_flags(eval_mlp),
           .infer = without_flags(infer_mlp),
-          .predictor = predictor_of<Mlp>};
+          .predictor = predictor_of<Mlp>,
+          .as_onnx = mlp_as_onnx};
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 }  // namespace

@@ -16,7 +16,7 @@ struct Check {
   std::vector<std::string> lists;
   std::vector<std::string> test;
   std::string dict;
-  ResizeOptions image = OcrBatchOptions().image;
+  ResizeOptions image = OcrSettings().image;
   OcrArchitecture architecture;
   std::uint64_t rare_below = 5;
   std::uint64_t show = 10;
@@ -38,13 +38,9 @@ AuditOptions audit_options(const Check& flags, const Common& common) {
                        .list = common.list,
                        .rare_below = flags.rare_below,
                        .width = flags.image.width,
-                       .columns_per_frame = 1,
-                       .threads = common.threads};
-  // Rounding up after each window gives the same as rounding up once, after their product.
-  for (const ops::Window& window : flags.architecture.windows()) {
-    options.columns_per_frame *= window.width;
-    detail::require(options.columns_per_frame <= 1 << 20, "--pooling: the windows are too wide");
-  }
+                       .columns_per_frame = flags.architecture.columns_per_frame(),
+                       .threads = common.threads,
+                       .height = flags.image.height};
   if (!flags.dict.empty())
     warn_of_idle_entries(flags.dict, options.dictionary.emplace(LabelDictionary::load(flags.dict)));
   return options;
@@ -104,6 +100,8 @@ Action declare_check(Flags& flags) {
   flags.texts("--test", own.test, "The label lists to test on").placeholder("FILE");
   flags.path("--dict", own.dict, "FILE", "The dictionary; by default that of the training lists");
   add_image_shape(flags, own.image);
+  flags["--image-shape"].shown_default("");
+  add_image_height(flags, own.image, "As for train; without --image-shape it is 32");
   flags.numbers("--filters", own.architecture.filters, "As for train; their number sets the default pooling",
                 {1, 4096});
   add_pooling(flags, own.architecture.pooling, "As for train");

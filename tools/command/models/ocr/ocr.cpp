@@ -32,6 +32,7 @@ Action declare_read_ocr(Flags& flags, Reading& reading) {
   flags.path("--dict", own.dict, "FILE", "The dictionary; by default it is built from the list");
   add_list_flags(flags);
   add_image(flags, own.image);
+  add_image_height(flags, own.image, "Scale images to this height, and batch them by their width");
   add_augment(flags, own.augment);
   add_reading(flags, reading, true);
   add_cache(flags);
@@ -43,7 +44,7 @@ Action declare_read_ocr(Flags& flags, Reading& reading) {
 Model ocr_model() {
   return {
       .name = "ocr",
-      .summary = "The word recogniser",
+      .summary = "The recogniser of words and lines",
       .train = declare_train_ocr,
       .eval = declare_eval_ocr,
       .infer = declare_infer_ocr,
@@ -53,10 +54,17 @@ Model ocr_model() {
       .verbs = {{"demo", "Render words, train on them, and read new ones", declare_demo, /*before=*/"read"},
                 {"dict", "Build or extend a label dictionary", declare_dict, "read"},
                 {"check", "Audit label lists and their images before training", declare_check, "read"},
-                {"synth", "Render labelled word images", declare_synth, "prepare"}}};
+                {"synth", "Render labelled word images", declare_synth, "prepare"}},
+      .as_onnx = ocr_as_onnx};
 }
 
 std::string left_out_warning(const Scores& scores, const Ocr& ocr) {
+  if (ocr.keeps_aspect()) {
+    return fmt::format(
+        "{}: warning: the label is too long for its image; samples left out of the cost for that: {} of {}\n"
+        "hint: `millstream check` lists them; training with a greater --image-height gives more frames",
+        detail::one_line(scores.first_left_out), scores.left_out, scores.samples);
+  }
   return fmt::format(
       "{}: warning: the label is too long for {} frames; samples left out of the cost for that: {} of {}\n"
       "hint: training with a wider --image-shape, or narrower --pooling, gives more frames",

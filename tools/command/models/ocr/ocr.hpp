@@ -17,6 +17,7 @@ Action declare_train_ocr(Flags& flags);
 Use declare_eval_ocr(Flags& flags);
 Use declare_infer_ocr(Flags& flags);
 
+std::string ocr_as_onnx(const Checkpoint& checkpoint);
 std::string left_out_warning(const Scores& scores, const Ocr& ocr);
 
 }  // namespace millstream::command

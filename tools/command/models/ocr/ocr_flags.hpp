@@ -22,5 +22,7 @@ void add_rendering(Flags& flags, Rendering& rendering, const char* words);
 void add_fonts(Flags& flags, std::vector<std::filesystem::path>& fonts);
 void add_pooling(Flags& flags, std::vector<ops::Window>& pooling, const char* help);
 void add_augment(Flags& flags, bool& augment);
+/// Goes with --image-shape, which must have been added.
+void add_image_height(Flags& flags, ResizeOptions& image, const char* help);
 
 }  // namespace millstream::command

@@ -106,8 +106,14 @@ Report run(const InferOcr& flags, Request& request, const Common& common) {
   const auto with_entry = [](ListedPicture entry) {
     return Example<File, ListedPicture>{entry.input, std::move(entry)};
   };
+  const auto to_size = [size = ocr.settings().image](Example<Image, ListedPicture>&& picture) {
+    picture.input = resized_for_ocr(std::move(picture.input), size);
+    return std::move(picture);
+  };
+  // Only lines of one width go through the network together, so it takes more of them to fill a batch.
+  const std::size_t at_once = request.batch_size * (ocr.keeps_aspect() ? 32 : 1);
   const auto groups = pictures_in(request.input, common.list) | map("infer", with_entry) |
-                      decode_image(ocr_decoding) | resize(ocr.settings().image) | group(request.batch_size);
+                      decode_image(ocr_decoding) | map("resize", to_size) | group(at_once);
   std::vector<Json> readings;
   for (auto& pictures : groups.open(common.open())) {
     std::vector<Image> images(pictures.size());

@@ -1,18 +1,14 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <cmath>
-#include <filesystem>
-
-#include "lists.hpp"
 #include "millstream/command/job.hpp"
 #include "millstream/command/log.hpp"
-#include "millstream/pipeline/chain.hpp"
 #include "millstream/pipeline/detail/files.hpp"
-#include "millstream/pipeline/mix.hpp"
+#include "millstream/readers/bidi.hpp"
 #include "millstream/tasks/model_kind.hpp"
+#include "millstream/trainer/run_folder.hpp"
 #include "ocr.hpp"
-#include "ocr_flags.hpp"
+#include "sample.hpp"
+#include "training_data.hpp"
 
 namespace millstream::command {
 namespace {
@@ -23,6 +19,7 @@ constexpr const char* paddle_ocr = R"(
   shuffle = 1000
   optimizer = "momentum"
   momentum = 0
+  image-shape = "173x46"
   interpolation = "cubic"
   antialias = false
   pooling = ["2x2", "2x2", "2x2", "2x2"]
@@ -40,89 +37,58 @@ std::optional<Ocr> model_to_fine_tune(const Training& flags) {
   return Ocr::load(*start);
 }
 
-std::vector<Setting> inherited_by_ocr(const Training& flags) {
-  const std::optional<Ocr> start = model_to_fine_tune(flags);
+std::vector<Setting> inherited_by_ocr(Flags& flags, const Training& training) {
+  const std::optional<Ocr> start = model_to_fine_tune(training);
   if (!start) return {};
-  const auto& [image, network] = start->settings();
-  std::vector<std::string> pooling;
-  for (const auto [width, height] : network.windows()) pooling.push_back(fmt::format("{}x{}", width, height));
+  const ResizeOptions& image = start->settings().image;
   const auto interpolation = std::ranges::find(interpolations(), image.interpolation,
                                                [](const auto& named) { return named.second; });
-  return {{"image-shape", {fmt::format("{}x{}", image.width, image.height)}, flags.init},
-          {"interpolation", {interpolation->first}, flags.init},
-          {"antialias", {fmt::to_string(image.antialias)}, flags.init},
-          {"filters", {fmt::to_string(fmt::join(network.filters, ","))}, flags.init},
-          {"pooling", pooling, flags.init},
-          {"convolutions", {fmt::to_string(network.convolutions)}, flags.init},
-          {"hidden", {fmt::to_string(network.hidden)}, flags.init}};
+  std::vector<Setting> settings = settings_of(start->settings().architecture, training.init);
+  settings.push_back({"interpolation", {interpolation->first}, training.init});
+  settings.push_back({"antialias", {fmt::to_string(image.antialias)}, training.init});
+  if (flags["--image-shape"].given() || flags["--image-height"].given()) return settings;
+  settings.push_back(
+      start->keeps_aspect()
+          ? Setting{"image-height", {fmt::to_string(image.height)}, training.init}
+          : Setting{"image-shape", {fmt::format("{}x{}", image.width, image.height)}, training.init});
+  return settings;
 }
 
-struct TrainOcr {
-  Training training{.batch_size = 16,
-                    .log_period = 50,
-                    .paddle = {paddle_ocr, paddle_ocr_wording},
-                    .inherited = inherited_by_ocr};
-  std::vector<std::string> lists;  ///< `training` has only the first.
-  std::string dict;
-  OcrSettings model;
-  bool augment = false;
-  Rendering rendering;
-  double rendered_weight = 1;
-};
+void choose_open_flags(Flags& flags, TrainOcr& own) {
+  expect_data_and_folder(own.training);
+  const bool stretches = flags["--image-shape"].given();
+  detail::require(!stretches || !own.for_signs(),
+                  "--preset signs keeps the aspect, so it takes no --image-shape");
+  if (!stretches) choose_for_lines(flags, own);
+  detail::require(!own.imitate || own.rendering.words.empty(), "give either --words or --imitate");
+  own.bidi_is_given = flags["--bidi"].given();
+  if (!stretches || own.imitate) flags["--scene"].idle_without("");
+  if (!own.imitate) return;
+  for (const char* name : {"--font", "--words-weight"}) flags[name].idle_without("");
+}
 
-/// The lists and rendered words of one pass.
-class OcrTrainingData {
- public:
-  OcrTrainingData(const TrainOcr& flags, const Common& common) : flags_(&flags) {
-    for (const std::string& path : flags.lists) {
-      const SurveyedList& list = lists_.emplace_back(path, common);
-      symbols_ += list.symbols;
-      listed_ += list.count;
-    }
-    if (flags.rendering.words.empty()) return;
-    RenderOptions& rendered = rendered_.emplace(flags.rendering.options(common));
-    rendered.count = std::llround(std::ceil(flags.rendered_weight * static_cast<double>(listed_)));
-    for (const std::string& word : rendered.words.value_or(WordList()).lines) word_symbols_.add(word);
-    symbols_ += word_symbols_;
-  }
+/// Whether right-to-left labels are in the order in which they are typed. A run keeps the answer it began
+/// with.
+bool labels_are_as_typed(const TrainOcr& flags, const LabelDictionary& dictionary, const Common& common) {
+  if (flags.bidi_is_given) return flags.model.bidi;
+  if (!has_right_to_left(dictionary.text())) return true;
+  const auto decide = [&] {
+    if (has_begun(flags.training)) return Ocr::load(RunFolder::latest(flags.training.out)).settings().bidi;
+    return !ListSample(flags.lists, common).is_in_display_order();
+  };
+  return common.ranks.broadcast(common.leads() && decide() ? "typed" : "") == "typed";
+}
 
-  const SymbolCounter& symbols() const { return symbols_; }
-  std::uint64_t count() const { return listed_ + (rendered_ ? rendered_->count : 0); }
-
-  Reader<Batch> batches(Ocr& ocr, const Common& common) const {
-    const Training& training = flags_->training;
-    OcrBatchOptions options{ocr.settings().image, training.batch_size, training.shuffle,
-                            ocr.network().scope().device(), common.cache};
-    if (flags_->augment) options.augment.emplace();
-    options.rendered = rendered_;
-    options.rendered_weight = flags_->rendered_weight;
-    return ocr_batches(listed_words(), ocr.dictionary(), options);
-  }
-
-  void warn_of_unknown_symbols(const LabelDictionary& dictionary) const {
-    for (const SurveyedList& list : lists_) list.warn_of_unknown_symbols(dictionary);
-    command::warn_of_unknown_symbols(flags_->rendering.words, dictionary, word_symbols_);
-  }
-
- private:
-  Reader<Example<File, std::string>> listed_words() const {
-    std::vector<Reader<Example<File, std::string>>> readers;
-    std::vector<double> counts;
-    for (const SurveyedList& list : lists_) {
-      readers.push_back(list.words);
-      counts.push_back(static_cast<double>(list.count));
-    }
-    // A shuffle buffer that is smaller than the lists could not mix them by itself.
-    return flags_->training.shuffle > 1 ? mix(readers, counts) : chain(readers);
-  }
-
-  const TrainOcr* flags_;
-  std::vector<SurveyedList> lists_;
-  std::uint64_t listed_ = 0;
-  std::optional<RenderOptions> rendered_;
-  SymbolCounter word_symbols_;
-  SymbolCounter symbols_;
-};
+void tell_of_the_model(const Ocr& ocr, bool built) {
+  log(fmt::format("{} a dictionary of {} entries. {}", built ? "Built" : "Loaded", ocr.dictionary().size(),
+                  ocr.keeps_aspect() ? "Images keep their aspect."
+                                     : fmt::format("Each image gives {} frames.", ocr.frames())));
+  if (!has_right_to_left(ocr.dictionary().text())) return;
+  log(ocr.settings().bidi ? "Right-to-left labels are taken in the order in which they are typed; --no-bidi "
+                            "takes them as they show."
+                          : "Right-to-left labels are taken as they show, from the left; --bidi takes them "
+                            "as they are typed.");
+}
 
 Metrics as_paddle_names_them(const Ocr::Prediction& prediction, std::string_view label, Origin /*origin*/) {
   Metrics metrics;
@@ -133,27 +99,31 @@ Metrics as_paddle_names_them(const Ocr::Prediction& prediction, std::string_view
 
 Report run(const TrainOcr& flags, const Common& common) {
   const Training& training = flags.training;
-  expect_data_and_folder(training);
   const OcrTrainingData data(flags, common);
   const auto testing =
       training.test.empty() ? std::nullopt : std::make_optional<SurveyedList>(training.test, common);
 
   const std::optional<Ocr> start = model_to_fine_tune(training);
   const bool building = flags.dict.empty() || detail::kind_of(flags.dict) == FileKind::absent;
-  const auto dictionary = [&] {
+  const auto make_dictionary = [&] {
     if (!building) return LabelDictionary::load(flags.dict);
-    return start ? start->dictionary().extended(data.symbols()) : LabelDictionary(data.symbols());
+    return start ? start->dictionary().extended(data.symbols())
+                 : LabelDictionary(data.symbols(), {.rules = {.fold_case = flags.for_signs()}});
   };
-  Ocr ocr(LabelDictionary::parse(common.ranks.broadcast(common.leads() ? dictionary().text() : ""),
-                                 "the dictionary"),
-          flags.model, common.network());
+  const LabelDictionary dictionary = LabelDictionary::parse(
+      common.ranks.broadcast(common.leads() ? make_dictionary().text() : ""), "the dictionary");
+  Ocr ocr(dictionary,
+          {flags.model.image, flags.model.architecture, labels_are_as_typed(flags, dictionary, common)},
+          common.network());
 
   Job job = job_for(ocr, data.batches(ocr, common));
-  if (!training.preset.empty()) job.evaluator = ocr.evaluator(as_paddle_names_them);
+  if (training.as_paddle()) job.evaluator = ocr.evaluator(as_paddle_names_them);
   if (testing)
     survey(job.test.emplace(ocr.batches(testing->words, training.batch_size)), training.test, common);
   job.samples = data.count();
   job.score = "accuracy";
+  job.uneven_passes = ocr.keeps_aspect();
+  job.starts_at_chance = !ocr.keeps_aspect();  // The cost of a batch grows with its width.
   job.depends_on = {{"the dictionary", ocr.dictionary().text()}};
   job.left_out_warning = [&ocr](const Scores& scores) { return left_out_warning(scores, ocr); };
   if (start) job.start.emplace(start->with_dictionary(ocr.dictionary()).network());
@@ -165,8 +135,8 @@ Report run(const TrainOcr& flags, const Common& common) {
             "features in place of 384";
   job.announce = [&](const Trainer&) {
     if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
-    log(fmt::format("{} a dictionary of {} entries. Each image gives {} frames.",
-                    building ? "Built" : "Loaded", ocr.dictionary().size(), ocr.frames()));
+    if (!flags.choices.empty()) log_lines(flags.choices);
+    tell_of_the_model(ocr, building);
     if (!building) warn_of_idle_entries(flags.dict, ocr.dictionary());
     data.warn_of_unknown_symbols(ocr.dictionary());
     if (testing) testing->warn_of_unknown_symbols(ocr.dictionary());
@@ -178,22 +148,46 @@ Report run(const TrainOcr& flags, const Common& common) {
 
 Action declare_train_ocr(Flags& flags) {
   auto& own = flags.keep<TrainOcr>();
+  own.training = {
+      .batch_size = 16,
+      .log_period = 50,
+      .paddle = {paddle_ocr, paddle_ocr_wording},
+      .inherited = [&flags](const Training& training) { return inherited_by_ocr(flags, training); },
+      .presets = {"paddle", "signs"},
+      .choose = [&flags, &own] { choose_open_flags(flags, own); }};
   const auto set_lists = [&own](const Words& lists) {
     own.lists = lists;
     own.training.train = lists.at(0);
   };
   flags.paths(train_flag, set_lists, "Label lists to learn from");
   add_training(flags, own.training);
+  flags["--preset"].help(
+      "paddle is PaddlePaddle's program, and signs a recipe for English words in photographs");
   flags.path("--dict,--label_dict_path", own.dict, "FILE",
              "The dictionary; it is built and written here if absent");
   add_list_flags(flags);
   add_image(flags, own.model.image);
+  flags["--image-shape"].shown_default("").help(
+      "Stretch images to this size. Without it, the network, augmentation and length of training that flags "
+      "leave "
+      "open are chosen from the data, and not as shown here");
+  add_image_height(flags, own.model.image, "Scale images to this height, and keep their aspect");
+  // A flag that shows no default is stored with a run only if it is set.
+  flags
+      .toggle(
+          "--bidi,!--no-bidi", own.model.bidi,
+          "Whether right-to-left labels are in the order in which they are typed; by default the images tell")
+      .shown_default("");
   OcrArchitecture& network = own.model.architecture;
   flags.numbers("--filters", network.filters, "Channels of each group of convolutions", {1, 4096});
   add_pooling(flags, network.pooling, "Window after each group; by default 2x2 twice, then 1x2");
   flags.number("--convolutions", network.convolutions, "Convolutions per group", {1, 64});
   flags.number("--hidden", network.hidden, "Units of each GRU", {1, 8192});
+  flags.toggle("--residual,!--no-residual", network.residual, "Add shortcuts round the layers")
+      .shown_default("");
   add_augment(flags, own.augment);
+  flags.toggle("--imitate,!--no-imitate", own.imitate, "Mix in rendered text that resembles the labels")
+      .shown_default("");
   add_rendering(flags, own.rendering, "Mix in words that are rendered from this list, one a line");
   flags.real("--words-weight", own.rendered_weight, "Rendered words for each listed image").within(1e-3, 1e6);
   for (const char* name : {"--font", "--scene", "--words-weight"}) flags[name].idle_without("--words");

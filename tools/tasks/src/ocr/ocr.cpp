@@ -5,9 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "millstream/model/ctc_decode.hpp"
-#include "millstream/pipeline/sources.hpp"
-#include "millstream/readers/detail/text.hpp"
+#include "millstream/readers/bidi.hpp"
 
 namespace millstream {
 namespace {
@@ -39,7 +37,12 @@ Tensor with_classes(const Tensor& matrix, bool is_bias, const LabelDictionary& f
 
 Ocr::Ocr(LabelDictionary dictionary, OcrSettings settings, const NetworkOptions& options)
     : Task(options), dictionary_(std::move(dictionary)), settings_(std::move(settings)), options_(options) {
-  settings_.image.check();
+  if (keeps_aspect()) {
+    detail::require(4 <= settings_.image.height && settings_.image.height <= 256,
+                    "ocr: the height of lines must lie between 4 and 256");
+  } else {
+    settings_.image.check();
+  }
   output_ = build_ocr_network(network_, {settings_.image.width, settings_.image.height, dictionary_.size()},
                               settings_.architecture);
 }
@@ -63,7 +66,7 @@ std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
     if (words.lines[index].empty()) continue;
     const std::size_t before = lexicon.size();
     for (const std::string& form : detail::in_each_case(words.lines[index])) {
-      std::vector<std::int32_t> ids = dictionary_.encode(form);
+      std::vector<std::int32_t> ids = dictionary_.encode(settings_.bidi ? in_display_order(form) : form);
       if (std::ranges::count(ids, dictionary_.unknown_id()) == 0) lexicon.push_back(std::move(ids));
     }
     if (lexicon.size() == before) left_out.push_back(index);
@@ -75,50 +78,17 @@ std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
   return left_out;
 }
 
-Ocr::Prediction Ocr::predict(Image image) { return predict(std::vector{std::move(image)}).front(); }
-
-std::vector<Ocr::Prediction> Ocr::predict(std::vector<Image> images) {
-  if (images.empty()) return {};
-  std::vector<Example<Image, std::string>> words(images.size());
-  for (std::size_t row = 0; row < images.size(); ++row) words[row].input = std::move(images[row]);
-  auto run = batches(items(std::move(words)), images.size()).open({.threads = 1});
-  return predict(*run.begin());
+OcrBatchOptions Ocr::batch_options(std::size_t batch_size, std::size_t shuffle) const {
+  return {.image = settings_.image,
+          .batch_size = batch_size,
+          .shuffle = shuffle,
+          .device = network_.scope().device(),
+          .bidi = settings_.bidi};
 }
 
-std::vector<Ocr::Prediction> Ocr::predict(const Batch& batch) {
-  return decoder_.read(network_.predict(batch, output_), dictionary_);
+std::int64_t Ocr::frames() const {
+  const int width = keeps_aspect() ? widest_line * settings_.image.height : settings_.image.width;
+  return (width - 1) / settings_.architecture.columns_per_frame() + 1;
 }
-
-std::vector<Ocr::Prediction> Ocr::Decoder::read(const Tensor& logits,
-                                                const LabelDictionary& dictionary) const {
-  std::vector<Prediction> predictions;
-  for (const auto& [ids, probability] : lexicon ? ctc_decode(logits, *lexicon) : ctc_decode(logits, beam))
-    predictions.push_back({dictionary.decode(ids), probability});
-  return predictions;
-}
-
-Evaluator Ocr::evaluator(Judge judge) const {
-  return [decoder = decoder_, dictionary = dictionary_, logits = output_, judge = std::move(judge)](
-             const Network& network, const Batch& batch) {
-    Metrics metrics;
-    for (std::size_t row = 0;
-         const Prediction& prediction : decoder.read(network.scope()[logits].read(), dictionary)) {
-      const auto text = batch["text"].row<char>(row);
-      const std::string label(text.begin(), text.end());
-      metrics += judge(prediction,
-                       dictionary.rules().fold_case ? detail::to_utf8(detail::case_folded(label)) : label,
-                       batch.origins()[row++]);
-    }
-    return metrics;
-  };
-}
-
-Evaluator Ocr::evaluator() const {
-  return evaluator([](const Prediction& prediction, std::string_view label, Origin /*origin*/) {
-    return word_scores(prediction.text, label);
-  });
-}
-
-std::int64_t Ocr::frames() const { return network_.scope()[output_].shape()[1]; }
 
 }  // namespace millstream

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "millstream/readers/bidi.hpp"
 #include "millstream/tasks/ocr.hpp"
 
 namespace millstream {
@@ -30,7 +31,8 @@ ResizeOptions stored_image(const Json& image) {
 OcrArchitecture stored_architecture(const Json& network) {
   OcrArchitecture architecture{.filters = network["filters"].as<std::vector<int>>(),
                                .convolutions = network["convolutions"].as<int>(),
-                               .hidden = network["hidden"].as<int>()};
+                               .hidden = network["hidden"].as<int>(),
+                               .residual = network.contains("residual") && network["residual"].as<bool>()};
   for (const Json& window : network["pooling"].items())
     architecture.pooling.push_back({window["width"].as<int>(), window["height"].as<int>()});
   return architecture;
@@ -39,7 +41,7 @@ OcrArchitecture stored_architecture(const Json& network) {
 }  // namespace
 
 void Ocr::describe(Checkpoint& checkpoint) const {
-  const auto& [image, network] = settings_;
+  const auto& [image, network, bidi] = settings_;
   std::vector<Json> pooling;
   for (const auto [width, height] : network.windows())
     pooling.push_back({{"width", width}, {"height", height}});
@@ -56,15 +58,21 @@ void Ocr::describe(Checkpoint& checkpoint) const {
                    {{"filters", network.filters},
                     {"pooling", pooling},
                     {"convolutions", network.convolutions},
-                    {"hidden", network.hidden}}}});
+                    {"hidden", network.hidden},
+                    {"residual", network.residual}}},
+                  {"bidi", bidi}});
   checkpoint.set(dictionary_member, dictionary_.text());
 }
 
 Ocr Ocr::rebuild(const Checkpoint& checkpoint, const NetworkOptions& options) {
   const Json stored = stored_settings(checkpoint, "ocr");
-  return Ocr(
-      LabelDictionary::parse(checkpoint[dictionary_member], checkpoint.file() + ": " + dictionary_member),
-      {stored_image(stored["image"]), stored_architecture(stored["network"])}, options);
+  const LabelDictionary dictionary =
+      LabelDictionary::parse(checkpoint[dictionary_member], checkpoint.file() + ": " + dictionary_member);
+  // A model that does not say was trained on its labels as they stood.
+  const bool bidi =
+      stored.contains("bidi") ? stored["bidi"].as<bool>() : !has_right_to_left(dictionary.text());
+  return Ocr(dictionary, {stored_image(stored["image"]), stored_architecture(stored["network"]), bidi},
+             options);
 }
 
 }  // namespace millstream

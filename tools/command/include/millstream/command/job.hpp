@@ -39,6 +39,8 @@ struct Job {
   /// The metric that the best checkpoint has the most of on the test data. Without one, it has the lowest
   /// cost.
   std::string score;
+  /// The number of batches differs from pass to pass, so the cosine schedule counts samples.
+  bool uneven_passes = false;
 };
 
 /// `task` derives from `Task`, and must outlive the job.

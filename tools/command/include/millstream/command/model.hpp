@@ -51,6 +51,8 @@ struct Model {
   std::vector<ReaderVerb> readers;  ///< For `read` and `profile`.
   std::vector<Verb> preparers;      ///< For `prepare`.
   std::vector<Verb> verbs;          ///< For the command itself.
+  /// For `export`: the contents of the ONNX file.
+  std::function<std::string(const Checkpoint&)> as_onnx;
 };
 
 }  // namespace millstream::command

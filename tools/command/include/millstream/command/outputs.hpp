@@ -32,6 +32,7 @@ inline constexpr Output quarantine{"LIST", "a list of skipped samples", ".+\n", 
 inline constexpr Output topology{"TOPOLOGY", "a topology",
                                  R"(\{\n  "inputs": \[\n.*\n.*\n.*\n *"layout": |\n\x02nn\x12)"};
 inline constexpr Output matrix{"MATRIX", "a parameter's values", R"((-?\d+\.\d{4}[,\n])+[-.\d]*$)"};
+inline constexpr Output onnx{"ONNX", "an ONNX model", R"(\x08\x07\x12\x0Amillstream)"};
 }  // namespace outputs
 
 /// Throws an Error unless `path` is absent, empty or an earlier output of this kind.

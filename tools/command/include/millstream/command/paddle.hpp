@@ -28,6 +28,6 @@ struct PaddleProgram {
   std::vector<Setting> (*folder)(Flags& flags) = nullptr;
 };
 
-void add_preset(Flags& flags, std::string& preset);
+void add_preset(Flags& flags, std::string& preset, const Words& names = {"paddle"});
 
 }  // namespace millstream::command

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,6 +17,8 @@ namespace millstream::command {
 
 /// The flags that `train` has for every model. Each model may change their defaults.
 struct Training {
+  bool as_paddle() const { return preset == "paddle"; }
+
   std::string train;
   std::string test;
   std::string out;
@@ -49,8 +52,11 @@ struct Training {
 
   PaddleProgram paddle;
   /// Gives the defaults that depend on other settings, such as those from the checkpoint of --init.
-  std::vector<Setting> (*inherited)(const Training&) = nullptr;
-  std::int64_t patience = 0;  ///< How many passes may end without a better test. 0 is any number.
+  std::function<std::vector<Setting>(const Training&)> inherited;
+  std::int64_t patience = 0;   ///< How many passes may end without a better test. 0 is any number.
+  Words presets = {"paddle"};  ///< What any other than paddle means is left to `choose`.
+  /// Fills in flags that nothing else has given, such as from a look at the data.
+  std::function<void()> choose;
 
   // What the flags, the file and the preset came to.
   std::string model;

@@ -7,8 +7,9 @@
 // How well a text was read. Symbols are code points, after NFC.
 namespace millstream {
 
-/// "accuracy", the share of words read exactly; "folded_accuracy", which looks only at letters and digits and
-/// ignores case; and "cer", the edits needed per symbol of the labels.
+/// "accuracy", the share of images read exactly; "folded_accuracy", which looks only at letters and digits
+/// and ignores case; "cer", the edits needed per symbol of the labels; and "wer", the edits of whole words
+/// needed per word of the labels.
 Metrics word_scores(std::string_view reading, std::string_view label);
 
 /// PaddlePaddle's, which weigh every word alike: "error", the edits per symbol of the longer text; its parts

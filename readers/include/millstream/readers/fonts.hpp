@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace millstream {
+
+/// The .ttf, .otf and .ttc files below /usr/share/fonts and /usr/local/share/fonts, in the order of their
+/// names.
+std::vector<std::filesystem::path> installed_fonts();
+
+/// Those of the font files that can draw at least half of the texts. Fonts of dingbats, and files that are
+/// not fonts, are left out.
+std::vector<std::filesystem::path> fonts_that_draw(const std::vector<std::filesystem::path>& files,
+                                                   const std::vector<std::string>& texts);
+
+namespace detail {
+/// The .ttf, .otf and .ttc files below a folder.
+std::vector<std::filesystem::path> fonts_in(const std::filesystem::path& folder);
+}  // namespace detail
+
+}  // namespace millstream

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "uses.hpp"
+#include "verbs.hpp"
+
+namespace millstream::command {
+namespace {
+
+struct Export {
+  std::string checkpoint;
+  std::string out;
+};
+
+Report run(const Export& flags, const std::vector<Model>& models) {
+  const Checkpoint checkpoint = Checkpoint::load(flags.checkpoint);
+  const Model& model = model_of(checkpoint, models);
+  if (!model.as_onnx) {
+    std::string exportable;
+    for (const Model& other : models) exportable += other.as_onnx ? " " + other.name : "";
+    throw Error({flags.checkpoint}, {}, fmt::format("the model {} cannot be exported", model.name),
+                "these can:" + exportable);
+  }
+  const std::string bytes = model.as_onnx(checkpoint);
+  write_output(flags.out, outputs::onnx, bytes);
+  return Report().add("model", model.name).add("file", flags.out).add("bytes", bytes.size());
+}
+
+}  // namespace
+
+Action declare_export(Flags& flags, const std::vector<Model>& models) {
+  auto& own = flags.keep<Export>();
+  flags.path("checkpoint", own.checkpoint, "FILE", "The model to export").required();
+  flags.output("--out", own.out, outputs::onnx, "The ONNX file to write").required();
+  return [&own, &models](const Common& /*common*/) { return run(own, models); };
+}
+
+}  // namespace millstream::command
