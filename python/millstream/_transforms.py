@@ -215,14 +215,17 @@ class ImageStages(Chain):
         noise: float = 12,
         contrast: float = 0.4,
         inversion: float = 0.5,
+        elastic: float = 0,
+        stroke: float = 0,
         field: str = "image",
     ) -> Self:
         """Warps, blurs and reshades an image of text, and leaves its label true.
 
-        The first five limits are shares of the image's height, `noise` is in levels, `contrast` is
-        a share, and `inversion` is a probability.
+        The first five limits and `elastic` are shares of the image's height, `noise` is in levels,
+        and `contrast` is a share. `inversion`, and `stroke` for thicker or thinner ones, are
+        probabilities.
         """
-        limits = shift, tilt, slant, perspective, blur, noise, contrast, inversion
+        limits = shift, tilt, slant, perspective, blur, noise, contrast, inversion, elastic, stroke
         return self._then(_core.random_distort, limits, field)
 
     def color_jitter(

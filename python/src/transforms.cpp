@@ -113,7 +113,7 @@ void bind_moves(nb::module_& module) {
                                 fill};
     return input | random_apply(p, random_affine(options, fields_of(moved)));
   });
-  module.def("random_distort", [](const Records& input, std::array<double, 8> limits, Text field) {
+  module.def("random_distort", [](const Records& input, std::array<double, 10> limits, Text field) {
     return input | random_distort(std::make_from_tuple<DistortOptions>(limits), field);
   });
 }

@@ -9,6 +9,8 @@ using nlohmann::json;
 using testing::HasSubstr;
 
 inline constexpr const char* tiny_model = " --image-shape 48x16 --filters 8,16 --convolutions 1 --hidden 24";
+inline constexpr const char* tiny_line_model =
+    " --image-height 16 --filters 8,16,16 --pooling 2x2,2x2,1x1 --convolutions 1 --hidden 24 --residual";
 
 struct Outcome {
   int status;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <utility>
 
 #include "millstream/datasets/ocr.hpp"
@@ -14,6 +15,13 @@ std::int64_t line_width(std::int64_t width, std::int64_t height, int scaled) {
   const auto step =
       static_cast<std::int64_t>(std::max<std::uint64_t>(std::bit_floor<std::uint64_t>(exact) / 8, 4));
   return std::min((exact + step / 2) / step * step, widest);
+}
+
+std::vector<std::size_t> line_widths(int height) {
+  std::set<std::size_t> widths;
+  for (int width = 1; width <= widest_line * height; ++width)
+    widths.insert(line_width(width, height, height));
+  return {widths.begin(), widths.end()};
 }
 
 Image resized_for_ocr(Image image, const ResizeOptions& size) {

@@ -1,13 +1,12 @@
 #include "millstream/datasets/ocr.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include "millstream/pipeline.hpp"
 #include "millstream/readers/bidi.hpp"
-#include "millstream/readers/detail/text.hpp"
 #include "ocr/caching.hpp"
 
 namespace millstream {
@@ -51,7 +50,7 @@ bool keeps_aspect(const OcrBatchOptions& options) {
 }
 
 /// Rendered words are mixed in as files with no name, and drawn afterwards. So the work is all in maps, which
-/// a rank does only for its share, and which resuming does not repeat.
+/// a rank does only for its share, and which resuming does not repeat, unless lines are batched by width.
 Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOptions& rendered,
                             const OcrBatchOptions& options) {
   const detail::WordPainter painter(rendered);
@@ -62,9 +61,11 @@ Reader<Word> among_rendered(const Reader<ListedImage>& files, const RenderOption
   const auto scale = [size = options.image](Image&& image) {
     return image.pixels.empty() ? Image() : resized_for_ocr(std::move(image), size);
   };
-  const auto render = [draw = painter.draw, size = options.image](Word&& word, Random& random) {
+  const auto render = [draw = painter.draw, size = options.image, bidi = options.bidi](Word&& word,
+                                                                                       Random& random) {
     if (!word.input.pixels.empty()) return std::move(word);
     Word drawn = draw(random);
+    if (!bidi) drawn.label = in_display_order(drawn.label);
     return Word{resized_for_ocr(std::move(drawn.input), size), std::move(drawn.label)};
   };
   const auto images =
@@ -89,7 +90,8 @@ Reader<Word> at_their_size(const Reader<Word>& grey, const OcrBatchOptions& opti
 
 Word at_random_width(Word&& word, Random& random) {
   const int height = word.input.height;
-  const std::int64_t wanted = std::llround(word.input.width * random.uniform(0.8, 1.25));
+  const std::int64_t wanted = std::min<std::int64_t>(
+      std::llround(word.input.width * random.uniform(0.8, 1.25)), std::int64_t{widest_line} * height);
   const auto width = static_cast<int>(line_width(wanted, height, height));
   return {resized(std::move(word.input), {.width = width, .height = height}), std::move(word.label)};
 }
@@ -103,13 +105,9 @@ EncodedLine within_widest(EncodedWord&& word) {
 }
 
 Reader<Batch> by_width(const Reader<EncodedWord>& words, const OcrBatchOptions& options) {
-  const int height = options.image.height;
-  std::set<std::size_t> widths;
-  for (int width = 1; width <= widest_line * height; ++width)
-    widths.insert(line_width(width, height, height));
   const Reader<Batch> batches =
       words | map({"squeeze", detail::version_of()}, &within_widest) |
-      bucket(options.batch_size, &EncodedLine::width, {{widths.begin(), widths.end()}});
+      bucket(options.batch_size, &EncodedLine::width, {line_widths(options.image.height)});
   // A pass would otherwise end with the short batches of the rarest widths, and leave its mark on batch norm.
   return options.shuffle > 1 ? batches | shuffle(128) : batches;
 }
@@ -121,9 +119,8 @@ Reader<Batch> in_batches(Reader<Word> words, const LabelDictionary& dictionary,
   if (options.augment) words = words | random_distort(*options.augment);
 
   const auto encode = [dictionary, bidi = options.bidi](Word&& word) {
-    if (bidi) detail::check_text(word.label);
     return EncodedWord{std::move(word.input),
-                       dictionary.encode(bidi ? in_display_order(word.label) : word.label),
+                       bidi ? encode_for_display(dictionary, word.label) : dictionary.encode(word.label),
                        std::move(word.label)};
   };
   const auto encoded = words | map({"encode_label", detail::version_of(dictionary.text())}, encode);

@@ -76,7 +76,7 @@ struct Font::Face {
     return place->second;
   }
 
-  std::string bytes;
+  std::unique_ptr<hb_blob_t, decltype(&hb_blob_destroy)> file{nullptr, hb_blob_destroy};
   std::unique_ptr<FT_LibraryRec_, decltype(&FT_Done_FreeType)> library{nullptr, FT_Done_FreeType};
   FT_Face outlines = nullptr;  // It goes with the library.
   std::unique_ptr<hb_font_t, decltype(&hb_font_destroy)> shaper{nullptr, hb_font_destroy};
@@ -89,21 +89,23 @@ bool leaves_no_ink(char32_t symbol) {
 }
 
 Font::Font(const std::string& path, int size) : face_(std::make_shared<Face>()) {
-  const std::string& bytes = face_->bytes = read_file(path, std::size_t{1} << 30U);
+  // The file is mapped, so hundreds of large fonts take little memory.
+  face_->file.reset(hb_blob_create_from_file_or_fail(path.c_str()));
+  if (!face_->file) throw_file_error(path);
+  unsigned length = 0;
+  const char* bytes = hb_blob_get_data(face_->file.get(), &length);
   FT_Library library = nullptr;
   if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
   face_->library.reset(library);
-  if (FT_New_Memory_Face(library, reinterpret_cast<const FT_Byte*>(bytes.data()), std::ssize(bytes), 0,
-                         &face_->outlines) != 0 ||
+  if (FT_New_Memory_Face(library, reinterpret_cast<const FT_Byte*>(bytes), length, 0, &face_->outlines) !=
+          0 ||
       !FT_IS_SCALABLE(face_->outlines) || FT_Set_Pixel_Sizes(face_->outlines, 0, size) != 0) {
     throw Error(path + ": not a scalable font");
   }
 
-  hb_blob_t* blob = hb_blob_create(bytes.data(), bytes.size(), HB_MEMORY_MODE_READONLY, nullptr, nullptr);
-  hb_face_t* face = hb_face_create(blob, 0);
+  hb_face_t* face = hb_face_create(face_->file.get(), 0);
   face_->shaper.reset(hb_font_create(face));
   hb_face_destroy(face);
-  hb_blob_destroy(blob);
   hb_font_set_scale(face_->shaper.get(), size * subpixels, size * subpixels);
 }
 

@@ -124,8 +124,10 @@ TEST_F(Gradient, Gru) {
   randomize("x", {2, 4, 9});
   randomize("w", {3, 9});
   randomize("b", {1, 9});
-  for (const bool reverse : {false, true})
-    check({ops::gru("x", "w", "b", "y", reverse)}, {"x", "w", "b"}, {}, 1e-3F);
+  for (const bool reverse : {false, true}) {
+    for (const bool bounded : {false, true})
+      check({ops::gru("x", "w", "b", "y", reverse, bounded)}, {"x", "w", "b"}, {}, 1e-3F);
+  }
 }
 
 TEST_F(Gradient, Dropout) {

@@ -18,8 +18,16 @@ TEST_F(Forward, BatchNormUsesTheBatchInTrainingAndItsRunningValuesAfter) {
   const ms::Operator op = ops::batch_norm("x", "scale", "mean", "variance", "shift", "y");
   op.run(scope, {.training = true});
   EXPECT_THAT(get("y"), near({-2, 4, 2, 6}));
-  EXPECT_THAT(get("mean"), near({0.2, 1000.2}));
-  EXPECT_THAT(get("variance"), near({1, 0.4}));
+  EXPECT_THAT(get("mean"), near({2, 10'002}));
+  EXPECT_THAT(get("variance"), near({1, 4}));
+
+  for (const auto& [step, share] : {std::pair{1'000'000, 0.02F}, {82, 0.1F}}) {
+    set("mean", {2}, {0, 0});
+    set("variance", {2}, {1, 0});
+    op.run(scope, {.training = true, .number = step});
+    EXPECT_THAT(get("mean"), near({2 * share, 10'002 * share}));
+    EXPECT_THAT(get("variance"), near({1, 4 * share}));
+  }
 
   set("x", {1, 2}, {1.2, 1000.2});
   op.run(scope);

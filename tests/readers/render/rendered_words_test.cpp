@@ -51,6 +51,68 @@ TEST(RenderedWords, PassOverAFontThatLacksASymbol) {
   for (const auto& [image, label] : collect(ms::rendered_words(options))) EXPECT_LT(image.width, 8 * 19);
 }
 
+ms::Image drawn(const std::string& word, const std::filesystem::path& font, bool cropped = false) {
+  return collect(ms::rendered_words(
+                     {.fonts = {font}, .count = 1, .words = ms::WordList{{word}}, .scanned = cropped}))
+      .front()
+      .input;
+}
+
+// Unicode also has code points for the joined forms of Arabic letters.
+TEST(RenderedWords, JoinArabicLetters) {
+  EXPECT_EQ(drawn("\u0628\u064A\u062A", sans_font, true), drawn("\uFE91\uFEF4\uFE96", sans_font, true));
+  EXPECT_NE(drawn("\u0628\u064A\u062A", sans_font, true), drawn("\uFE8F\uFEF1\uFE95", sans_font, true));
+}
+
+// A yod is a small mark high on the line, and a shin is as tall as most letters.
+TEST(RenderedWords, StartHebrewAtTheRight) {
+  const ms::Image word = drawn("\u05D9\u05D9\u05D9\u05D9\u05E9\u05E9", sans_font);
+  std::array<int, 2> ink{};
+  for (std::size_t at = 0; at < word.bytes(); ++at)
+    ink.at(2 * (at % word.width) / word.width) += word.pixels[at] < 110 ? 1 : 0;
+  EXPECT_GT(ink[0], 1.3 * ink[1]);
+}
+
+TEST(RenderedWords, FormConjunctsAndStackMarks) {
+  EXPECT_LT(drawn("\u0915\u094D\u0937", devanagari_font).width,
+            drawn("\u0915\u094D\u200C\u0937", devanagari_font).width - 10);
+  // A tone mark is raised to clear the vowel below it.
+  EXPECT_NE(drawn("\u0E17\u0E35\u0E48", thai_font), drawn("\u0E17\u0E35", thai_font));
+  EXPECT_NEAR(drawn("\u0E17\u0E35\u0E48", thai_font).width, drawn("\u0E17", thai_font).width, 5);
+}
+
+TEST(RenderedWords, LeaveOutTheDingbatsOfAFolder) {
+  const Folder folder;
+  const std::filesystem::path fonts = postscript_fonts;
+  const auto words = [&folder] {
+    return collect(ms::rendered_words({.fonts = {folder.path()}, .count = 30}));
+  };
+  std::filesystem::copy(sans_font, folder.path());
+  const auto expected = words();
+  for (const char* name : {"D050000L.otf", "StandardSymbolsPS.otf"})
+    std::filesystem::copy(fonts / name, folder.path());
+  EXPECT_TRUE(words() == expected);
+  const auto all = ms::detail::fonts_in(fonts);
+  EXPECT_EQ(ms::fonts_that_draw(all, {"Road"}).size(), all.size() - 2);
+  EXPECT_THAT(ms::fonts_that_draw({sans_font, thai_font, folder.write("a.ttf", "text")}, {"\u0E17"}),
+              testing::ElementsAre(thai_font));
+}
+
+TEST(RenderedWords, KeepTheirLabelsInAnyCaseAndMayPassOverWords) {
+  std::set<bool> is_wide;
+  for (const auto& [image, label] :
+       collect(ms::rendered_words({.fonts = {sans_font},
+                                   .count = 40,
+                                   .words = ms::WordList{{"llllllllll", "京", " "}},
+                                   .scanned = true,
+                                   .any_case = true,
+                                   .only_drawable = true}))) {
+    EXPECT_EQ(label, "llllllllll");
+    is_wide.insert(image.width > 170);  // A capital L takes 18 pixels, and a small one 9.
+  }
+  EXPECT_EQ(is_wide.size(), 2);
+}
+
 TEST(RenderedWords, RefuseWhatTheyCannotDraw) {
   const Folder folder;
   EXPECT_THAT(error_of([] { ms::rendered_words({.fonts = {sans_font}, .alphabet = "a京"}); }),
@@ -63,8 +125,6 @@ TEST(RenderedWords, RefuseWhatTheyCannotDraw) {
     });
   };
   EXPECT_THAT(error_with("a\n\nb京\n"), testing::HasSubstr("w.txt:3: no font has '京'"));
-  EXPECT_THAT(error_with("a\nשלום\n"),
-              testing::HasSubstr("w.txt:2: 'ש' (U+05E9) is a combining mark or is written from the right"));
   EXPECT_THAT(error_with("a\t12\n"), testing::HasSubstr("w.txt:1: the line has more than one column"));
   EXPECT_THAT(error_with("a,\n\"b\"\nc\n"),
               testing::HasSubstr("w.txt: most words are in quotes or end in a separator"));

@@ -39,4 +39,12 @@ TEST(ContactSheet, DrawsAnyLabelInsideItsCell) {
   EXPECT_THAT(error_of([] { ms::contact_sheet({}, "absent.ttf"); }), testing::HasSubstr("absent.ttf"));
 }
 
+TEST(ContactSheet, ShapesLabelsAndFindsAFontForTheirScript) {
+  EXPECT_EQ(sheet_labelled("\u0628\u064A\u062A"), sheet_labelled("\uFE91\uFEF4\uFE96"));
+  EXPECT_EQ(sheet_labelled("\u05D0 12"), sheet_labelled("\u202D12 \u05D0\u202C"));
+  // Boxes would look alike.
+  EXPECT_NE(sheet_labelled("\u0915"), sheet_labelled("\u0916"));
+  EXPECT_NE(sheet_labelled("\u0E01"), sheet_labelled("\u0E02"));
+}
+
 }  // namespace

@@ -71,6 +71,7 @@ class Outputs : public Training {
         {"train gnr", training("data --hidden 2 --layers 1", "data/vocab.txt")},
         {"eval", {"model/latest.tar.gz words/labels.txt --on-error skip", "model/latest.tar.gz"}},
         {"infer", {"model/latest.tar.gz words/images --on-error skip", "words/images/word_000002.png"}},
+        {"export", {"model/latest.tar.gz", "model/latest.tar.gz"}},
         {"inspect", {"model/latest.tar.gz", "model/latest.tar.gz"}}};
     for (const auto& [kind, use] : readers) {
       uses["read " + kind] = {use.arguments + " --on-error skip", use.input};

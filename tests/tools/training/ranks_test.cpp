@@ -41,6 +41,17 @@ TEST_F(ManyRanks, ShareBucketsOfQuestions) {
   EXPECT_LT(largest_difference("one", "two"), 1e-5);
 }
 
+TEST_F(ManyRanks, ShareLinesOfEachWidth) {
+  synth("words", 45);
+  const std::string train =
+      std::string("train ocr --train words/labels.txt --test words/labels.txt --batch-size 4 ") +
+      "--words-weight 1 --passes 2 --device cpu" + tiny_line_model + " --out ";
+  const json alone = result(train + "one");
+  const json together = result(train + "two", on_ranks(2));
+  EXPECT_EQ(together["samples"], 180);
+  EXPECT_EQ(together["updates"], alone["updates"]);
+}
+
 TEST_F(ManyRanks, ReportABadSampleWithItsRankOrSkipIt) {
   synth("words", 9);
   folder.write("words/images/word_000004.png", "damaged");

@@ -61,6 +61,7 @@ class StandIn : public Training {
     write_squad("train.json", 8, 1);
     result("prepare squad --train train.json --glove glove.txt --out data");
     return {{"ocr", "ocr --train words/labels.txt --image-shape 32x16"},
+            {"lines", std::string("ocr --train words/labels.txt --no-imitate") + tiny_line_model},
             {"mlp", "mlp --train d-images-idx3-ubyte"},
             {"ctr", "ctr --train clicks.txt"},
             {"gnr", "gnr --train data --hidden 8 --shuffle 0"}};

@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "millstream/pipeline/batch.hpp"
 #include "millstream/readers/decode_image.hpp"
@@ -25,6 +28,14 @@ inline constexpr int widest_line = 64;
 /// the height at least. A width over `widest_line` heights is not rounded so.
 std::int64_t line_width(std::int64_t width, std::int64_t height, int scaled);
 
+/// Every `line_width` at that height, up to `widest_line` heights, in rising order.
+std::vector<std::size_t> line_widths(int height);
+
+/// The ids of a typed label, in the order in which its symbols show from the left.
+std::vector<std::int32_t> encode_for_display(const LabelDictionary& dictionary, std::string_view label);
+/// The typed text of such ids.
+std::string decode_from_display(const LabelDictionary& dictionary, std::span<const std::int32_t> ids);
+
 /// The grey image that a recogniser sees: stretched to `size` or, if that has no width, scaled to its height
 /// and the `line_width`.
 Image resized_for_ocr(Image image, const ResizeOptions& size);
@@ -33,7 +44,7 @@ struct OcrBatchOptions {
   /// With a height and no width, each image keeps its aspect, and a batch holds lines of one `line_width`.
   ResizeOptions image = {.width = 173, .height = 46};
   std::size_t batch_size = 16;
-  /// The size of the shuffle buffer; 1 keeps the order.
+  /// The size of the shuffle buffer; 1 keeps the order, except that lines are batched by their width.
   std::size_t shuffle = 1;
   Device device;
   /// If set, the resized images are cached: in that folder or, if it is empty, in memory.
@@ -44,7 +55,8 @@ struct OcrBatchOptions {
   /// Words to mix in among files: `rendered_weight` for each file, for as long as both last.
   std::optional<RenderOptions> rendered;
   double rendered_weight = 1;
-  /// The ids follow the image from left to right, as CTC needs, even where the label runs from the right.
+  /// Labels are as they are typed, and `encode_for_display` gives their ids, as CTC needs. Otherwise the ids
+  /// are in the labels' own order.
   bool bidi = false;
 };
 

@@ -107,7 +107,7 @@ TEST_F(Lists, CheckAgreesWithTrainingOnWhatFits) {
 TEST_F(Lists, CheckFindsAndTrainWarnsOfLabelsThatTheImagesCannotShow) {
   write_images(4);
   folder.write("gt.txt", "1.png b'A'\n2.png b'B'3.png b'7'\n4.png b'x.png y'\n");
-  EXPECT_THAT(findings_in(run("check gt.txt --rare-below 0 --json").out),
+  EXPECT_THAT(findings_in(run("check gt.txt --image-shape 173x46 --rare-below 0 --json").out),
               testing::ElementsAre("gt.txt:2 joined_lines", "gt.txt label_pattern"));
   result(std::string("train ocr --train gt.txt --out run --passes 1") + tiny_model);
   EXPECT_THAT(folder.read("err.log"),

@@ -22,7 +22,9 @@ TEST(TextScores, CountEachKindOfEdit) {
   EXPECT_THAT(edits("e\u0301", "é"), testing::Each(0));
   EXPECT_THAT(edits("", ""), testing::Each(0));
   EXPECT_THAT(ms::word_scores("open!", "OPEN").values(),
-              testing::ElementsAre(Pair("accuracy", 0), Pair("cer", 1.25), Pair("folded_accuracy", 1)));
+              testing::ElementsAre(Pair("accuracy", 0), Pair("cer", 1.25), Pair("folded_accuracy", 1),
+                                   Pair("wer", 1)));
+  EXPECT_EQ(ms::word_scores(" to  be ornot", "to be or not").values().at("wer"), 0.5);
 }
 
 class OcrCommand : public Command {

@@ -108,9 +108,10 @@ class Chooser {
   void choose_length(double passes) {
     const double weight = std::min(passes / most_passes_with_rendering - 1, most_rendered_per_image);
     const bool has_words = !own_->rendering.words.empty();
-    const bool wanted =
-        is_open("imitate") ? !has_words && (weight >= 0.25 || own_->for_signs()) : own_->imitate;
-    set("imitate", (wanted || (has_words && own_->for_signs())) && choose_fonts() && wanted);
+    const bool is_implied = own_->for_signs() || !is_open("font") || !is_open("words-weight");
+    const bool wanted = is_open("imitate") ? !has_words && (weight >= 0.25 || is_implied) : own_->imitate;
+    if (wanted || (has_words && own_->for_signs())) choose_fonts();
+    set("imitate", wanted && !is_open("font"));
     if (own_->imitate || has_words) {
       set("words-weight", std::max(std::round(weight * 4) / 4, 0.25));
       passes = std::min(passes / (1 + own_->rendered_weight), 2 * most_passes_with_rendering);
@@ -118,20 +119,18 @@ class Chooser {
     set("passes", std::lround(std::clamp(passes, least_passes, most_passes)));
   }
 
-  /// Returns whether there are any.
-  bool choose_fonts() {
-    if (!is_open("font")) return true;
+  void choose_fonts() {
+    if (!is_open("font")) return;
     const Words fonts = own_->for_signs() ? fonts_for_signs() : fonts_for(sample_);
     if (fonts.empty()) {
       notes_ =
           "warning: no installed font can draw the labels, so no rendered text is mixed in\n"
           "hint: install fonts for their script, or name some with --font\n";
-      return false;
+      return;
     }
     flags_->fill_in({{"font", fonts, "the defaults"}});
     notes_ =
         fmt::format("Text is rendered in {} installed fonts, which settings.toml lists.\n", fonts.size());
-    return true;
   }
 
   Flags* flags_;

@@ -1,7 +1,6 @@
 // A recogniser as an ONNX model, with the input, output and metadata of PP-OCR's.
 
 #include <algorithm>
-#include <set>
 
 #include "millstream/command/shared_flags.hpp"
 #include "millstream/readers/bidi.hpp"
@@ -41,16 +40,13 @@ Json preprocessing_of(const Ocr& ocr) {
   const ResizeOptions& image = ocr.settings().image;
   const auto interpolation = std::ranges::find(interpolations(), image.interpolation,
                                                [](const auto& named) { return named.second; });
-  std::set<std::int64_t> widths;
-  if (!ocr.keeps_aspect()) widths.insert(image.width);
-  for (int width = 1; ocr.keeps_aspect() && width <= widest_line * image.height; ++width)
-    widths.insert(line_width(width, image.height, image.height));
+
   return {{"channels", "BGR"},
           {"mean", 0.5},
           {"std", 0.5},
           {"height", image.height},
           {"keeps_aspect", ocr.keeps_aspect()},
-          {"widths", std::vector(widths.begin(), widths.end())},
+          {"widths", ocr.keeps_aspect() ? Json(line_widths(image.height)) : Json(std::vector{image.width})},
           {"interpolation", interpolation->first},
           {"antialias", image.antialias},
           {"needs_reordering", ocr.settings().bidi && has_right_to_left(ocr.dictionary().text())}};

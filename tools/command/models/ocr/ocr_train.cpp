@@ -19,7 +19,6 @@ constexpr const char* paddle_ocr = R"(
   shuffle = 1000
   optimizer = "momentum"
   momentum = 0
-  image-shape = "173x46"
   interpolation = "cubic"
   antialias = false
   pooling = ["2x2", "2x2", "2x2", "2x2"]
@@ -56,6 +55,8 @@ std::vector<Setting> inherited_by_ocr(Flags& flags, const Training& training) {
 
 void choose_open_flags(Flags& flags, TrainOcr& own) {
   expect_data_and_folder(own.training);
+  if (own.training.as_paddle() && !flags["--image-height"].given())
+    flags.fill_in({{"image-shape", {"173x46"}, "the preset"}});
   const bool stretches = flags["--image-shape"].given();
   detail::require(!stretches || !own.for_signs(),
                   "--preset signs keeps the aspect, so it takes no --image-shape");
@@ -69,9 +70,11 @@ void choose_open_flags(Flags& flags, TrainOcr& own) {
 
 /// Whether right-to-left labels are in the order in which they are typed. A run keeps the answer it began
 /// with.
-bool labels_are_as_typed(const TrainOcr& flags, const LabelDictionary& dictionary, const Common& common) {
+bool labels_are_as_typed(const TrainOcr& flags, const LabelDictionary& dictionary,
+                         const std::optional<Ocr>& start, const Common& common) {
   if (flags.bidi_is_given) return flags.model.bidi;
   if (!has_right_to_left(dictionary.text())) return true;
+  if (start && has_right_to_left(start->dictionary().text())) return start->settings().bidi;
   const auto decide = [&] {
     if (has_begun(flags.training)) return Ocr::load(RunFolder::latest(flags.training.out)).settings().bidi;
     return !ListSample(flags.lists, common).is_in_display_order();
@@ -112,9 +115,10 @@ Report run(const TrainOcr& flags, const Common& common) {
   };
   const LabelDictionary dictionary = LabelDictionary::parse(
       common.ranks.broadcast(common.leads() ? make_dictionary().text() : ""), "the dictionary");
-  Ocr ocr(dictionary,
-          {flags.model.image, flags.model.architecture, labels_are_as_typed(flags, dictionary, common)},
-          common.network());
+  Ocr ocr(
+      dictionary,
+      {flags.model.image, flags.model.architecture, labels_are_as_typed(flags, dictionary, start, common)},
+      common.network());
 
   Job job = job_for(ocr, data.batches(ocr, common));
   if (training.as_paddle()) job.evaluator = ocr.evaluator(as_paddle_names_them);

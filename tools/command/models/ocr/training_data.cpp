@@ -1,10 +1,13 @@
 #include "training_data.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "millstream/datasets/imitate.hpp"
 #include "millstream/pipeline/chain.hpp"
 #include "millstream/pipeline/mix.hpp"
+#include "millstream/readers/bidi.hpp"
 #include "sample.hpp"
 #include "signs.hpp"
 
@@ -36,6 +39,14 @@ bool tells_cases_apart(const LabelDictionary& dictionary) {
   return has_capitals && has_small_letters && !dictionary.rules().fold_case;
 }
 
+void add_imitations(std::vector<std::string> labels, const Ocr& ocr, RenderOptions& rendered) {
+  if (!ocr.settings().bidi) std::ranges::transform(labels, labels.begin(), in_typed_order);
+  WordList& words = rendered.words ? *rendered.words : rendered.words.emplace();
+  std::ranges::move(imitate(labels, imitated_texts), std::back_inserter(words.lines));
+  rendered.only_drawable = true;
+  rendered.any_case = !tells_cases_apart(ocr.dictionary());
+}
+
 }  // namespace
 
 OcrTrainingData::OcrTrainingData(const TrainOcr& flags, const Common& common) : flags_(&flags) {
@@ -52,10 +63,6 @@ OcrTrainingData::OcrTrainingData(const TrainOcr& flags, const Common& common) : 
   if (flags.imitate && flags.for_signs()) words.lines = words_for_signs();
   for (const std::string& word : words.lines) word_symbols_.add(word);
   symbols_ += word_symbols_;
-  if (!flags.imitate) return;
-  for (std::string& text : imitate(ListSample(flags.lists, common).labels, imitated_texts))
-    words.lines.push_back(std::move(text));
-  rendered.only_drawable = true;
 }
 
 Reader<Batch> OcrTrainingData::batches(const Ocr& ocr, const Common& common) const {
@@ -66,10 +73,9 @@ Reader<Batch> OcrTrainingData::batches(const Ocr& ocr, const Common& common) con
     options.augment = flags_->rendering.look.scene ? for_scenes : for_documents;
   options.rendered = rendered_;
   options.rendered_weight = flags_->rendered_weight;
-  if (options.rendered) {
-    options.rendered->scanned = ocr.keeps_aspect();
-    options.rendered->any_case = flags_->imitate && !tells_cases_apart(ocr.dictionary());
-  }
+  if (options.rendered) options.rendered->scanned = ocr.keeps_aspect();
+  if (options.rendered && flags_->imitate)
+    add_imitations(ListSample(flags_->lists, common).labels, ocr, *options.rendered);
   return ocr_batches(listed_words(), ocr.dictionary(), options);
 }
 

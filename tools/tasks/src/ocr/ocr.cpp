@@ -5,8 +5,6 @@
 #include <map>
 #include <utility>
 
-#include "millstream/readers/bidi.hpp"
-
 namespace millstream {
 namespace {
 
@@ -66,7 +64,8 @@ std::vector<std::size_t> Ocr::set_lexicon(const WordList& words) {
     if (words.lines[index].empty()) continue;
     const std::size_t before = lexicon.size();
     for (const std::string& form : detail::in_each_case(words.lines[index])) {
-      std::vector<std::int32_t> ids = dictionary_.encode(settings_.bidi ? in_display_order(form) : form);
+      std::vector<std::int32_t> ids =
+          settings_.bidi ? encode_for_display(dictionary_, form) : dictionary_.encode(form);
       if (std::ranges::count(ids, dictionary_.unknown_id()) == 0) lexicon.push_back(std::move(ids));
     }
     if (lexicon.size() == before) left_out.push_back(index);

@@ -4,7 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "millstream/readers/bidi.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "millstream/tasks/ocr.hpp"
 
@@ -15,8 +14,8 @@ namespace {
 constexpr std::size_t pixels_per_run = std::size_t{1} << 17U;
 
 Ocr::Prediction spelt(const CtcReading& reading, const LabelDictionary& dictionary, bool bidi) {
-  const std::string text = dictionary.decode(reading.ids);
-  return {bidi ? in_typed_order(text) : text, reading.probability};
+  return {bidi ? decode_from_display(dictionary, reading.ids) : dictionary.decode(reading.ids),
+          reading.probability};
 }
 
 /// The line in that row, if the batch's image has squeezed it.

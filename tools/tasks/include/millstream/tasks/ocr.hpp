@@ -45,7 +45,8 @@ class Ocr : public Task<Ocr> {
   /// dictionaries, whatever their ids.
   Ocr with_dictionary(LabelDictionary dictionary) const;
 
-  /// The `ocr_batches` that this model takes, on its device, from labelled files or images.
+  /// The `ocr_batches` that this model takes, on its device, from labelled files or images. Lines that keep
+  /// their aspect are batched by width, so use a batch's `origins` or "text" to tell which rows it has.
   template <class Input>
   Reader<Batch> batches(const Reader<Example<Input, std::string>>& words, std::size_t batch_size,
                         std::size_t shuffle = 1) const {
