@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
+#include <utility>
 
 #include "image/mat.hpp"
+#include "render/wear.hpp"
 
 namespace millstream::detail {
 namespace {
-
-int between(Random& random, int low, int high) {
-  return low + static_cast<int>(random.below(high - low + 1));
-}
-
-bool happens(Random& random, double probability) { return random.uniform() < probability; }
 
 struct PlacedGlyph {
   const Glyph* glyph;
@@ -103,36 +99,6 @@ cv::Mat posed_ink(std::u32string_view word, const Font& font, int size, Random& 
   return ink;
 }
 
-cv::Mat thickened(const cv::Mat& ink, int pixels) {
-  cv::Mat thick;
-  cv::dilate(ink, thick, cv::Mat::ones(pixels + 1, pixels + 1, CV_8U));
-  return thick;
-}
-
-/// Shades around `level` that vary smoothly, as uneven light or a mottled wall does.
-cv::Mat mottled(cv::Size size, int level, int spread, Random& random) {
-  const int rows = between(random, 2, happens(random, 0.25) ? 10 : 3);
-  cv::Mat_<std::uint8_t> knots(rows, rows * between(random, 1, 3));
-  for (std::uint8_t& knot : knots) knot = std::clamp(level + between(random, -spread, spread), 0, 255);
-  cv::Mat shades;
-  cv::resize(knots, shades, size, 0, 0, cv::INTER_LINEAR_EXACT);
-  return shades;
-}
-
-/// Makes ink spread, or fade in patches and grains, as worn printers and poor scans do.
-void wear(Image& image, int size, Random& random) {
-  cv::Mat ink = as_mat(image);
-  if (happens(random, 0.2)) thickened(ink, size / 32).copyTo(ink);
-  if (happens(random, 0.3)) cv::multiply(ink, mottled(ink.size(), 200, 90, random), ink, 1.0 / 255);
-  if (!happens(random, 0.3)) return;
-  cv::Mat_<std::uint8_t> grains(ink.rows / 2 + 1, ink.cols / 2 + 1);
-  const double lost = random.uniform(0, 0.35);
-  for (std::uint8_t& grain : grains) grain = happens(random, lost) ? 40 : 255;
-  cv::Mat kept;
-  cv::resize(grains, kept, ink.size(), 0, 0, cv::INTER_LINEAR_EXACT);
-  cv::multiply(ink, kept, ink, 1.0 / 255);
-}
-
 void paint(Image& image, const cv::Mat& ink, const cv::Mat& shades) {
   for (std::size_t i = 0; i < image.pixels.size(); ++i)
     image.pixels[i] += (shades.data[i] - image.pixels[i]) * ink.data[i] / 255;
@@ -150,7 +116,7 @@ Image draw_plain_word(std::u32string_view word, const Font& font, std::optional<
   const int top = std::min(least.top, bounds.y) - between(random, 1, size / 5);
   const int bottom = std::max(least.bottom, bounds.br().y) + between(random, 1, size / 5);
   Image image = ink_within({left, top, right - left, bottom - top}, line);
-  if (!rows) wear(image, size, random);
+  if (!rows) wear_print(as_mat(image), size, random);
 
   const int ink = between(random, 0, 90);
   const int paper = between(random, 160, 255);
@@ -160,9 +126,10 @@ Image draw_plain_word(std::u32string_view word, const Font& font, std::optional<
   return image;
 }
 
-Image draw_scene_word(std::u32string_view word, const Font& font, int size, Random& random) {
+Image draw_scene_word(std::u32string_view word, const Font& font, bool varied, int size, Random& random) {
   cv::Mat ink = posed_ink(word, font, size, random);
   if (happens(random, 0.25)) ink = thickened(ink, size / 32);
+  if (varied) ink = as_on_a_sign(ink, word.size(), size, random);
 
   const int contrast = between(random, 50, 240);
   int letters = between(random, 0, 255 - contrast);
@@ -187,9 +154,11 @@ Image draw_scene_word(std::u32string_view word, const Font& font, int size, Rand
     paint(image, edge, shades(wall));
   } else {
     shades(wall).copyTo(background);
+    if (varied) add_clutter(background, wall, contrast / 2, random);
   }
   paint(image, ink, shades(letters));
-  return image;
+  if (!varied) return image;
+  return as_photographed(std::move(image), random);
 }
 
 }  // namespace millstream::detail

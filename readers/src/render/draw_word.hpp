@@ -18,6 +18,6 @@ struct LineRows {
 /// Without `rows`, the word is cropped to its ink, and may be faint or heavy, as in a scan.
 Image draw_plain_word(std::u32string_view word, const Font& font, std::optional<LineRows> rows, int size,
                       Random& random);
-Image draw_scene_word(std::u32string_view word, const Font& font, int size, Random& random);
+Image draw_scene_word(std::u32string_view word, const Font& font, bool varied, int size, Random& random);
 
 }  // namespace millstream::detail

@@ -56,9 +56,10 @@ class WordRenderer {
         options_.words ? pick_word(options_.words->lines, random) : make_up_word(random);
     std::u32string shown = options_.any_case ? in_any_case(text, random) : text;
     if (options_.any_case && !face->font.draws(shown)) shown = text;
-    const auto rows = options_.scanned ? std::nullopt : std::optional(face->rows);
-    return {options_.scene ? detail::draw_scene_word(shown, face->font, options_.font_size, random)
-                           : detail::draw_plain_word(shown, face->font, rows, options_.font_size, random),
+    const auto rows = options_.varied ? std::nullopt : std::optional(face->rows);
+    return {options_.scene
+                ? detail::draw_scene_word(shown, face->font, options_.varied, options_.font_size, random)
+                : detail::draw_plain_word(shown, face->font, rows, options_.font_size, random),
             detail::to_utf8(text)};
   }
 
@@ -175,8 +176,8 @@ detail::WordPainter::WordPainter(const RenderOptions& options) {
             .version = version_of(options.alphabet, options.min_length, options.max_length, options.font_size,
                                   options.scene),
             .fingerprint = [renderer] { return renderer->fingerprint(); }};
-  if (options.scanned || options.any_case)
-    source.version = version_of(source.version, options.scanned, options.any_case);
+  if (options.varied || options.any_case)
+    source.version = version_of(source.version, options.varied, options.any_case);
   draw = [renderer](Random& random) { return (*renderer)(random); };
 }
 

@@ -53,7 +53,7 @@ TEST(RenderedWords, PassOverAFontThatLacksASymbol) {
 
 ms::Image drawn(const std::string& word, const std::filesystem::path& font, bool cropped = false) {
   return collect(ms::rendered_words(
-                     {.fonts = {font}, .count = 1, .words = ms::WordList{{word}}, .scanned = cropped}))
+                     {.fonts = {font}, .count = 1, .words = ms::WordList{{word}}, .varied = cropped}))
       .front()
       .input;
 }
@@ -104,13 +104,29 @@ TEST(RenderedWords, KeepTheirLabelsInAnyCaseAndMayPassOverWords) {
        collect(ms::rendered_words({.fonts = {sans_font},
                                    .count = 40,
                                    .words = ms::WordList{{"llllllllll", "京", " "}},
-                                   .scanned = true,
+                                   .varied = true,
                                    .any_case = true,
                                    .only_drawable = true}))) {
     EXPECT_EQ(label, "llllllllll");
     is_wide.insert(image.width > 170);  // A capital L takes 18 pixels, and a small one 9.
   }
   EXPECT_EQ(is_wide.size(), 2);
+}
+
+TEST(RenderedWords, VariedScenesComeInManyAspectsOnAnyThreads) {
+  const auto words = ms::rendered_words({.fonts = {sans_font},
+                                         .count = 300,
+                                         .words = ms::WordList{{"STATION", "."}},
+                                         .scene = true,
+                                         .varied = true});
+  const auto samples = collect(words, {.threads = 1});
+  std::set<double> aspects;
+  for (const auto& [image, label] : samples) {
+    if (label.size() > 1) aspects.insert(1.0 * image.width / image.height);
+  }
+  EXPECT_LT(*aspects.begin(), 2);
+  EXPECT_GT(*aspects.rbegin(), 6);
+  EXPECT_TRUE(samples == collect(words, {.threads = 4}));
 }
 
 TEST(RenderedWords, RefuseWhatTheyCannotDraw) {

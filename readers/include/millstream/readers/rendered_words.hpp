@@ -29,8 +29,9 @@ struct RenderOptions {
   /// Like words cut from photographs: tilted, bent, outlined or shadowed, in any shade, among other text.
   /// Otherwise they are dark on light, and straight.
   bool scene = false;
-  /// Words that are not in a scene look like lines cut from a scan: cropped to their ink, and often worn.
-  bool scanned = false;
+  /// As varied as real text. Plain words are cropped to their ink and often worn, as in a scan. Those of a
+  /// scene may be heavy, condensed, arched, framed, faint or distant.
+  bool varied = false;
   /// A word may be drawn in capitals, in small letters or capitalised, while its label stays as it is.
   bool any_case = false;
   /// Leaves out the listed words that cannot be drawn, which are otherwise an Error.

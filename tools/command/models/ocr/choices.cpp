@@ -16,7 +16,7 @@ namespace {
 
 /// The length of a run, in pixels that go through the network.
 constexpr double usual_run = 2e9;
-constexpr double run_for_signs = 6e9;
+constexpr double run_for_signs = 5e9;
 /// More passes than this learn the images by heart, so rendered text fills the rest of the run.
 constexpr double most_passes_with_rendering = 30;
 constexpr double most_rendered_per_image = 14;
