@@ -9,7 +9,7 @@ namespace millstream {
 
 std::int64_t line_width(std::int64_t width, std::int64_t height, int scaled) {
   const std::int64_t widest = std::int64_t{widest_line} * scaled;
-  const std::int64_t exact = std::max<std::int64_t>(
+  const auto exact = std::max<std::int64_t>(
       {(2 * width * scaled + height) / (2 * std::max<std::int64_t>(height, 1)), scaled / 2, 4});
   if (exact >= widest) return exact;
   const auto step =

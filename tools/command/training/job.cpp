@@ -51,7 +51,7 @@ TrainerOptions trainer_options(const Job& job, const Training& flags, const Rank
   if (flags.average != 0) options.average = {flags.average};
   if (options.average && flags.average_window != 0) options.average->most_updates = flags.average_window;
   return options;
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 void start_from(const std::string& path, const Job& job) {
   const Checkpoint checkpoint = job.start ? *job.start : Checkpoint::load(path);

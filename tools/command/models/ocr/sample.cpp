@@ -105,6 +105,7 @@ double ListSample::mean_width() const {
 
 double ListSample::least_columns_per_symbol() const {
   std::vector<double> columns;
+  columns.reserve(lines.size());
   for (const auto& [image, label] : lines)
     columns.push_back(image.width /
                       static_cast<double>(std::max<std::size_t>(detail::symbols_of(label).size(), 1)));
