@@ -21,7 +21,6 @@ from pathlib import Path
 import cv2
 import onnxruntime
 from rapidocr import RapidOCR
-from rapidocr.ch_ppocr_rec import TextRecInput
 
 COMMAND = Path(__file__).resolve().parents[2] / "build/release/bin/millstream"
 CORES = len(os.sched_getaffinity(0))
@@ -71,7 +70,7 @@ def with_tesseract(paths: list[Path]) -> list[str]:
 
 def with_rapidocr(engine: RapidOCR, paths: list[Path]) -> list[str]:
     images = [cv2.imread(str(path)) for path in paths]
-    return list(engine.text_rec(TextRecInput(img=images)).txts)
+    return list(engine.recognize_txt(images).txts)
 
 
 def edits(label: str, text: str) -> int:
@@ -118,6 +117,7 @@ def main() -> None:
         readers: dict[str, Read] = {
             str(c): partial(with_millstream, c, labels) for c in own
         }
+        with_rapidocr(engine, paths[:1])  # It loads its model on first use.
         readers["PP-OCR"] = partial(with_rapidocr, engine)
         readers["Tesseract"] = with_tesseract
         for name, read in readers.items():
