@@ -54,7 +54,7 @@ Words fonts_for(const ListSample& sample) {
 
 class Chooser {
  public:
-  Chooser(Flags& flags, TrainOcr& own) : flags_(&flags), own_(&own), sample_(own.lists, flags.common()) {}
+  Chooser(Flags& flags, TrainOcr& own) : flags_(&flags), own_(&own), sample_(own.sample(flags.common())) {}
 
   void choose() {
     if (sample_.labels.empty()) return set("image-height", ListSample::height);  // Training will say why.
@@ -135,7 +135,7 @@ class Chooser {
 
   Flags* flags_;
   TrainOcr* own_;
-  ListSample sample_;
+  const ListSample& sample_;
   Words told_;
   std::string notes_;
 };

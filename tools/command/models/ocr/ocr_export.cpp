@@ -1,11 +1,9 @@
 // A recogniser as an ONNX model, with the input, output and metadata of PP-OCR's.
 
-#include <algorithm>
-
-#include "millstream/command/shared_flags.hpp"
 #include "millstream/readers/bidi.hpp"
 #include "millstream/readers/detail/text.hpp"
 #include "ocr.hpp"
+#include "ocr_flags.hpp"
 #include "onnx/translation.hpp"
 
 namespace millstream::command {
@@ -38,16 +36,13 @@ struct OnnxClasses {
 
 Json preprocessing_of(const Ocr& ocr) {
   const ResizeOptions& image = ocr.settings().image;
-  const auto interpolation = std::ranges::find(interpolations(), image.interpolation,
-                                               [](const auto& named) { return named.second; });
-
   return {{"channels", "BGR"},
           {"mean", 0.5},
           {"std", 0.5},
           {"height", image.height},
           {"keeps_aspect", ocr.keeps_aspect()},
           {"widths", ocr.keeps_aspect() ? Json(line_widths(image.height)) : Json(std::vector{image.width})},
-          {"interpolation", interpolation->first},
+          {"interpolation", flag_value_of(image.interpolation)},
           {"antialias", image.antialias},
           {"needs_reordering", ocr.settings().bidi && has_right_to_left(ocr.dictionary().text())}};
 }

@@ -1,11 +1,18 @@
 #include "ocr_flags.hpp"
 
+#include <algorithm>
+
 namespace millstream::command {
 
 RenderOptions Rendering::options(const Common& common) const {
   RenderOptions options = look;
   if (!words.empty()) options.words = WordList::load(words, common.list.encoding);
   return options;
+}
+
+const std::string& flag_value_of(Interpolation interpolation) {
+  return std::ranges::find(interpolations(), interpolation, [](const auto& named) { return named.second; })
+      ->first;
 }
 
 void add_rendering(Flags& flags, Rendering& rendering, const char* words) {

@@ -17,6 +17,9 @@ struct Rendering {
   RenderOptions look = {.fonts = default_fonts()};
 };
 
+/// As --interpolation spells it.
+const std::string& flag_value_of(Interpolation interpolation);
+
 /// `words` is the help for --words.
 void add_rendering(Flags& flags, Rendering& rendering, const char* words);
 void add_fonts(Flags& flags, std::vector<std::filesystem::path>& fonts);

@@ -40,10 +40,8 @@ std::vector<Setting> inherited_by_ocr(Flags& flags, const Training& training) {
   const std::optional<Ocr> start = model_to_fine_tune(training);
   if (!start) return {};
   const ResizeOptions& image = start->settings().image;
-  const auto interpolation = std::ranges::find(interpolations(), image.interpolation,
-                                               [](const auto& named) { return named.second; });
   std::vector<Setting> settings = settings_of(start->settings().architecture, training.init);
-  settings.push_back({"interpolation", {interpolation->first}, training.init});
+  settings.push_back({"interpolation", {flag_value_of(image.interpolation)}, training.init});
   settings.push_back({"antialias", {fmt::to_string(image.antialias)}, training.init});
   if (flags["--image-shape"].given() || flags["--image-height"].given()) return settings;
   settings.push_back(
@@ -77,7 +75,7 @@ bool labels_are_as_typed(const TrainOcr& flags, const LabelDictionary& dictionar
   if (start && has_right_to_left(start->dictionary().text())) return start->settings().bidi;
   const auto decide = [&] {
     if (has_begun(flags.training)) return Ocr::load(RunFolder::latest(flags.training.out)).settings().bidi;
-    return !ListSample(flags.lists, common).is_in_display_order();
+    return !flags.sample(common).is_in_display_order();
   };
   return common.ranks.broadcast(common.leads() && decide() ? "typed" : "") == "typed";
 }
@@ -139,7 +137,7 @@ Report run(const TrainOcr& flags, const Common& common) {
             "features in place of 384";
   job.announce = [&](const Trainer&) {
     if (building && !flags.dict.empty()) ocr.dictionary().save(flags.dict);
-    if (!flags.choices.empty()) log_lines(flags.choices);
+    log_lines(flags.choices);
     tell_of_the_model(ocr, building);
     if (!building) warn_of_idle_entries(flags.dict, ocr.dictionary());
     data.warn_of_unknown_symbols(ocr.dictionary());
@@ -173,8 +171,7 @@ Action declare_train_ocr(Flags& flags) {
   add_image(flags, own.model.image);
   flags["--image-shape"].shown_default("").help(
       "Stretch images to this size. Without it, the network, augmentation and length of training that flags "
-      "leave "
-      "open are chosen from the data, and not as shown here");
+      "leave open are chosen from the data, and not as shown here");
   add_image_height(flags, own.model.image, "Scale images to this height, and keep their aspect");
   // A flag that shows no default is stored with a run only if it is set.
   flags

@@ -75,7 +75,7 @@ Reader<Batch> OcrTrainingData::batches(const Ocr& ocr, const Common& common) con
   options.rendered_weight = flags_->rendered_weight;
   if (options.rendered) options.rendered->varied = ocr.keeps_aspect();
   if (options.rendered && flags_->imitate)
-    add_imitations(ListSample(flags_->lists, common).labels, ocr, *options.rendered);
+    add_imitations(flags_->sample(common).labels, ocr, *options.rendered);
   return ocr_batches(listed_words(), ocr.dictionary(), options);
 }
 
