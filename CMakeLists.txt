@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(millstream VERSION 0.1.0 LANGUAGES CXX)
+project(millstream VERSION 0.2.0 LANGUAGES CXX)
 
 option(MILLSTREAM_TESTS "Build the tests, examples and benchmarks" OFF)
 option(MILLSTREAM_CUDA "Build the GPU modules, if CUDA and cuDNN are found" ON)

@@ -11,13 +11,14 @@ target_link_libraries(example_predict_digit PRIVATE millstream::tasks)
 add_executable(example_own_model own_model.cpp)
 target_link_libraries(example_own_model PRIVATE millstream::command)
 
-foreach(name own_stage own_sample)
+foreach(name own_stage own_sample own_storage)
   add_executable(example_${name} ${name}.cpp)
-  target_link_libraries(example_${name} PRIVATE millstream::pipeline)
+  target_link_libraries(example_${name} PRIVATE millstream::readers)
   add_test(NAME examples/${name} COMMAND example_${name})
 endforeach()
 set_tests_properties(examples/own_stage PROPERTIES PASS_REGULAR_EXPRESSION "^a to of the mill \na by wheel stream \n$")
 set_tests_properties(examples/own_sample PROPERTIES PASS_REGULAR_EXPRESSION "words .2, 3.*words .1, 6.*resumed with 2 batches")
+set_tests_properties(examples/own_storage PROPERTIES PASS_REGULAR_EXPRESSION "^one\ntwo\n$")
 
 # These read words/labels.txt, which is rendered for them.
 add_test(NAME examples/clean COMMAND ${CMAKE_COMMAND} -E rm -rf words)
@@ -26,11 +27,11 @@ set_tests_properties(examples/clean examples/synth PROPERTIES FIXTURES_SETUP wor
 set_tests_properties(examples/synth PROPERTIES DEPENDS examples/clean)
 
 add_test(NAME examples/readme COMMAND example_readme)
-add_test(NAME examples/chaining COMMAND example_chaining)
+add_test(NAME examples/guide COMMAND example_cpp)
 add_test(NAME examples/train_and_read COMMAND example_train_and_read)
-set_tests_properties(examples/readme examples/chaining examples/train_and_read PROPERTIES FIXTURES_REQUIRED words)
+set_tests_properties(examples/readme examples/guide examples/train_and_read PROPERTIES FIXTURES_REQUIRED words)
 set_tests_properties(examples/readme PROPERTIES PASS_REGULAR_EXPRESSION "^.64, 46, 173, 1.\n.36, 46, 173, 1.\n$")
-set_tests_properties(examples/chaining PROPERTIES PASS_REGULAR_EXPRESSION "thread:\n.40, 24, 96, 1. [0-9]+\n.20, 24, 96, 1. ")
+set_tests_properties(examples/guide PROPERTIES PASS_REGULAR_EXPRESSION "thread:\n.40, 24, 96, 1. [0-9]+\n.20, 24, 96, 1. ")
 set_tests_properties(examples/train_and_read PROPERTIES PASS_REGULAR_EXPRESSION "pass 1: cost [0-9.]+\n.* reads as '")
 
 if(MILLSTREAM_HAS_CUDA)

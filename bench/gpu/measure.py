@@ -1,4 +1,4 @@
-"""Takes the figures of docs/gpu.md on a GPU node, from a bundle, and prints them as tables.
+"""Takes the figures that docs/development.md describes on a GPU node, from a bundle, and prints them as tables.
 
 It needs PyTorch and torchvision for CUDA.
 """

@@ -7,7 +7,7 @@ if(MILLSTREAM_URL)
   FetchContent_Declare(millstream GIT_REPOSITORY ${MILLSTREAM_URL} GIT_TAG main)
   FetchContent_MakeAvailable(millstream)
 else()
-  find_package(millstream 0.1 REQUIRED COMPONENTS datasets)
+  find_package(millstream 0.2 REQUIRED COMPONENTS datasets)
 endif()
 
 set(PROGRAM main.cpp CACHE STRING "The source file")

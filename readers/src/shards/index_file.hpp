@@ -9,7 +9,7 @@
 
 #include "shards/sample_file.hpp"
 
-// The index of one shard, whose format docs/formats.md gives.
+// The index of one shard, whose format docs/reference/formats.md gives.
 namespace millstream::detail {
 
 inline constexpr std::string_view index_extension = ".msidx";
