@@ -11,28 +11,41 @@
 
 namespace millstream {
 
+/// Options for `image_batches`.
 struct ImageBatchOptions {
   DecodeOptions decode;
-  /// Without it, the images of a batch must all have one size.
+  /// How each image is resized. If it is unset, the images of a batch must already have one size.
   std::optional<ResizeOptions> image;
   std::size_t batch_size = 64;
-  /// The size of the shuffle buffer; 1 keeps the order. Shards are shuffled too.
+  /// The number of samples in the shuffle buffer; 1 keeps their order. A larger buffer also shuffles the
+  /// order of shards.
   std::size_t shuffle = 1;
+  /// Where the batches are delivered; by default, the CPU.
   Device device;
-  /// If set, the images are cached: in that folder or, if it is empty, in memory.
+  /// A folder in which to cache the images, or an empty string to cache them in memory. They are cached after
+  /// resizing or, with `augment`, at their full size. By default there is no cache.
   std::optional<std::string> cache;
-  /// Instead of resizing, takes a random resized crop of `image`'s size, and flips half of them.
+  /// Replaces resizing with a random resized crop and a random horizontal flip. The crop's size is the width
+  /// and height in `image`, which must be set.
   bool augment = false;
-  /// The folder of the shards' indexes, if they do not lie beside them.
+  /// The folder that holds the shards' indexes. By default, each index is sought beside its shard.
   std::string index;
 };
 
-/// The ready-made reader for pictures. `inputs` are tar files, named *.tar, *.tar.gz and the like, or
-/// TFRecord or Parquet files, or any mixture of folders and image files. A pattern for `glob_files` can name
-/// any. Its columns:
+/// Reads, shuffles, decodes, resizes and batches images, as `millstream read images` does.
 ///
-///     image  uint8 [rows, height, width, channels]
-///     label  int64 [rows], if records have a class
+///     image_batches({"train-{000..127}.tar"}, {.image = ResizeOptions{224, 224}, .shuffle = 1000})
+///
+/// `inputs` are paths, or patterns for `glob_files`, and must all be of one of these kinds:
+/// - Folders and image files, in any mixture.
+/// - Tar shards, named `.tar`, `.tar.gz` and so on. Each image in them is a sample, whatever its name.
+/// - TFRecord files.
+/// - Parquet files.
+///
+/// The batches have these columns:
+/// - `image`: uint8 [rows, height, width, channels].
+/// - `label`: int64 [rows], only from TFRecord or Parquet files that have a field `label`, `labels`,
+///   `image/class/label`, `fine_label` or `class`.
 Reader<Batch> image_batches(const std::vector<std::string>& inputs, const ImageBatchOptions& options = {});
 
 }  // namespace millstream

@@ -17,58 +17,78 @@
 
 namespace millstream {
 
-/// How `ocr_batches` decodes files.
+/// The options with which `ocr_batches` decodes files. Use them to get the pixels that a recogniser saw in
+/// training.
 inline constexpr DecodeOptions ocr_decoding{.color = Color::gray, .exact = true};
 
-/// A line is read at once if it is at most this many times as wide as it is high.
+/// The largest ratio of width to height that a line of text has in a batch. `ocr_batches` squeezes a longer
+/// line to this ratio, and keeps its full width in the column `whole`.
 inline constexpr int widest_line = 64;
 
-/// The width of an image once it is scaled to the height `scaled`. So that lines can share a batch with no
-/// padding, it is rounded to one of eight steps in each doubling, and to a multiple of 4. It is about half
-/// the height at least. A width over `widest_line` heights is not rounded so.
+/// Returns the width that an image of `width` by `height` pixels gets when it is scaled to the height
+/// `scaled`. The result is at least about half of `scaled`.
+///
+/// So that lines can share a batch without padding, the width is rounded to one of eight steps in each
+/// doubling, and to a multiple of 4. A width above `widest_line * scaled` is not rounded to a step.
 std::int64_t line_width(std::int64_t width, std::int64_t height, int scaled);
 
-/// Every `line_width` at that height, up to `widest_line` heights, in rising order.
+/// Returns, in rising order, every width up to `widest_line * height` that `line_width` can give when it
+/// scales to `height`.
 std::vector<std::size_t> line_widths(int height);
 
-/// The ids of a typed label, in the order in which its symbols show from the left.
+/// Encodes a label that is in typed (logical) order as ids in display order, from left to right, which is
+/// what CTC needs. For a label without right-to-left text, the result equals `dictionary.encode(label)`.
 std::vector<std::int32_t> encode_for_display(const LabelDictionary& dictionary, std::string_view label);
-/// The typed text of such ids.
+/// Decodes ids that are in display order, as a recogniser predicts them, to text in typed (logical) order.
 std::string decode_from_display(const LabelDictionary& dictionary, std::span<const std::int32_t> ids);
 
-/// The grey image that a recogniser sees: stretched to `size` or, if that has no width, scaled to its height
-/// and the `line_width`.
+/// Returns the grey image that a recogniser sees. The image is resized as `size` says or, if `size.width` is
+/// 0, scaled to `size.height` and its `line_width`. Throws an Error if such a line would exceed 2^28 pixels.
 Image resized_for_ocr(Image image, const ResizeOptions& size);
 
+/// Options for `ocr_batches`.
 struct OcrBatchOptions {
-  /// With a height and no width, each image keeps its aspect, and a batch holds lines of one `line_width`.
+  /// The size to which images are resized. With a width of 0 and a height from 4 to 256, each image keeps its
+  /// aspect ratio, and a batch holds only lines of one `line_width`.
   ResizeOptions image = {.width = 173, .height = 46};
   std::size_t batch_size = 16;
-  /// The size of the shuffle buffer; 1 keeps the order, except that lines are batched by their width.
+  /// The number of samples in the shuffle buffer. 1 keeps their order, except that lines which keep their
+  /// aspect ratio are still grouped by width.
   std::size_t shuffle = 1;
+  /// Where the batches are delivered; by default, the CPU.
   Device device;
-  /// If set, the resized images are cached: in that folder or, if it is empty, in memory.
+  /// A folder in which to cache the resized images, or an empty string to cache them in memory. By default
+  /// there is no cache.
   std::optional<std::string> cache;
-  /// Applied after resizing and caching. Lines that keep their aspect also get up to a quarter wider or
-  /// narrower.
+  /// Random distortions, which come after resizing and caching, and so differ in each pass. A line that keeps
+  /// its aspect ratio is also stretched to between 0.8 and 1.25 times its width.
   std::optional<DistortOptions> augment;
-  /// Words to mix in among files: `rendered_weight` for each file, for as long as both last.
+  /// Rendered words to mix in among the image files, afresh in each pass.
   std::optional<RenderOptions> rendered;
+  /// How many rendered words are drawn for each image file, on average, for as long as both kinds last.
   double rendered_weight = 1;
-  /// Labels are as they are typed, and `encode_for_display` gives their ids, as CTC needs. Otherwise the ids
-  /// are in the labels' own order.
+  /// Says that labels are in typed (logical) order, so that they are encoded with `encode_for_display`, as
+  /// CTC needs for right-to-left scripts. Otherwise the ids keep the order of the label.
   bool bidi = false;
 };
 
-/// The ready-made reader for word images. Training, evaluation and prediction all go through it, so
-/// they see the same pixels. Its columns:
+/// Turns image files and their texts into batches for a text recogniser: it shuffles, decodes, resizes,
+/// encodes the labels and batches. The command's training, evaluation and prediction all use this reader, so
+/// they see the same pixels.
 ///
-///     image  uint8 [rows, height, width, 1], grey and resized
-///     label  int32, ragged: the label's ids
-///     text   uint8, ragged: the label as it was given, which ids cannot restore if one is <unk>
-///     whole  uint8, ragged, only with lines: the pixels of one that "image" has squeezed to `widest_line`
+///     ocr_batches(label_list("gt.txt"), dictionary, {.image = {.height = 32}, .shuffle = 10'000})
+///
+/// The batches have these columns:
+/// - `image`: uint8 [rows, height, width, 1], the grey, resized images.
+/// - `label`: ragged int32, the label's ids.
+/// - `text`: ragged uint8, the label as it was given, since an id of `<unk>` cannot be decoded back.
+/// - `whole`: ragged uint8, only when lines keep their aspect ratio. If a line was squeezed to
+///   `widest_line`, this has its pixels at full width. For other lines it is empty.
 Reader<Batch> ocr_batches(const Reader<Example<File, std::string>>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options = {});
+/// Turns decoded images and their texts, such as those of `rendered_words`, into batches for a text
+/// recogniser. The batches have the columns `image`, `label`, `text` and `whole`, as in the overload for
+/// files. Throws `std::invalid_argument` if `options.rendered` is set; `mix` the two readers instead.
 Reader<Batch> ocr_batches(const Reader<Example<Image, std::string>>& words, const LabelDictionary& dictionary,
                           const OcrBatchOptions& options = {});
 
