@@ -11,11 +11,13 @@
 
 namespace millstream {
 
+/// The options of `batch` and `group`.
 struct BatchOptions {
   /// Leaves out the samples at the end that do not fill a batch.
   bool drop_last = false;
-  /// A skipped sample's place goes to the next one. Which samples share a batch then depends on failures,
-  /// and resuming has to redo the maps before.
+  /// Gives the place of a skipped sample to the next sample, so that batches stay full. Which samples share a
+  /// batch then depends on failures, so repairing a sample moves all later batches and positions. Resuming
+  /// must also run the earlier maps again, and every rank must run them on all samples.
   bool refill = false;
 };
 
@@ -40,9 +42,17 @@ Reader<Batch> collated(const Reader<Rows<T>>& groups) {
 
 }  // namespace detail
 
-/// Collates each `size` consecutive samples into a Batch; the last may be short. A batch that holds a failed
-/// sample fails with the first such error or, if those are skipped, goes without them. See Columns for what
-/// makes a type batchable.
+/// Collates every `size` consecutive samples into a Batch. The last batch may be short. The samples may be of
+/// any Batchable type, and `size` may be from 1 to 2^31 - 1.
+///
+/// If a sample has failed, its batch fails with the first such error. With OnError::skip, the batch is
+/// delivered without that sample.
+///
+/// `mnist`, `idx_images`, `ctr_lines` and `npy_rows` are fastest if `batch` follows them directly, or after
+/// one `shuffle`, because their rows then travel in blocks. The first two also allow a `normalize` to float32
+/// in between. The batches and positions are identical either way.
+///
+///     images | resize(size) | batch(64, {.drop_last = true})
 inline auto batch(std::size_t size, BatchOptions options = {}) {
   detail::require(size > 0 && size <= INT32_MAX, "batch: the size must be from 1 to 2^31 - 1");
   return [size, options]<class T>(const Reader<T>& reader) {
@@ -53,7 +63,10 @@ inline auto batch(std::size_t size, BatchOptions options = {}) {
   };
 }
 
-/// Like `batch`, but gives plain vectors, of any type.
+/// Gathers every `size` consecutive samples into a `std::vector`, for samples that are not Batchable or that
+/// you collate yourself. The last vector may be short. Failed samples and ranks are treated as in `batch`.
+///
+///     documents | group(8) | map(my_collate)
 inline auto group(std::size_t size, BatchOptions options = {}) {
   detail::require(size > 0 && size <= INT32_MAX, "group: the size must be from 1 to 2^31 - 1");
   return [size, options]<class T>(const Reader<T>& reader) {

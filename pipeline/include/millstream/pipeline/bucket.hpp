@@ -13,15 +13,17 @@
 
 namespace millstream {
 
+/// The options of `bucket`.
 struct BucketOptions {
-  /// The greatest length in each bucket, in rising order. One more bucket takes the longer samples.
+  /// The greatest length in each bucket, in strictly rising order. One more bucket takes all longer samples.
   std::vector<std::size_t> bounds;
   /// Leaves out the short batches that the buckets hold at the end.
   bool drop_last = false;
 };
 
-/// Like `batch`, but a batch holds samples of like `length(sample)`, which saves padding. It comes as soon as
-/// its bucket is full. A failed sample has no length, so it takes no place in any.
+/// Collates samples of similar length into Batches of `size`, which saves padding. The samples may be of any
+/// Batchable type, and `length(sample)` chooses each sample's bucket. A batch is delivered as soon as its
+/// bucket is full. A failed sample has no length, so it takes no place in any bucket.
 ///
 ///     sentences | bucket(32, &Sentence::length, {.bounds = {8, 16, 32}}) | pad("words")
 template <class Length>

@@ -9,17 +9,20 @@
 
 namespace millstream {
 
-/// The slots that a sequence holds back, counted against the run's memory limit.
+/// A container for the slots that a `sequence` stage holds back. Unlike a `std::vector`, it counts its slots
+/// against the run's memory limit. Make it inside the stage's coroutine.
 template <class T>
 class Buffer {
  public:
-  /// If the slots do not fit, `capacity`, the most that will be held, lets the Error name the limit needed.
+  /// Makes an empty buffer for the stage that reads `input`. `capacity` is the greatest number of slots that
+  /// the stage will hold. It is not enforced, and only lets an error say how high the memory limit must be.
   explicit Buffer(const Input<T>& input, std::size_t capacity = std::numeric_limits<std::size_t>::max())
       : reservation_(context_of(input).reserve(capacity)) {}
 
+  /// Adds a slot at the end. Throws an Error if the memory limit has no room for it.
   void push(Slot<T> slot) { hold(*this, slots_.size(), {slot.tag, slot.value}); }
 
-  /// Takes one out, and moves the last into its place.
+  /// Removes and returns the slot at `index`, and moves the last slot into its place.
   Slot<T> take(std::size_t index) {
     Slot<T> slot(release(*this, index));
     if (index + 1 < slots_.size()) slots_[index] = std::move(slots_.back());
@@ -32,14 +35,13 @@ class Buffer {
   std::size_t size() const { return slots_.size(); }
   bool empty() const { return slots_.empty(); }
 
-  // For our own stages, which move no slot more often than they must.
-  /// A slot to move from, whose place `hold` must then fill.
+  /// Internal: gives the slot at `index` to move from. `hold` must then fill its place.
   friend detail::SlotRef<T> release(Buffer& buffer, std::size_t index) {
     Slot<T>& slot = buffer.slots_[index];
     buffer.bytes_ -= cost_of({slot.tag, slot.value});
     return {slot.tag, slot.value};
   }
-  /// Moves `slot` into a place that was released, or to the end.
+  /// Internal: moves `slot` into a place that `release` has emptied, or to the end.
   friend void hold(Buffer& buffer, std::size_t index, detail::SlotRef<T> slot) {
     buffer.bytes_ += cost_of(slot);
     if (index == buffer.size()) {

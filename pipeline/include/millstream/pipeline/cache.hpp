@@ -30,9 +30,12 @@ const T& sample_at(const Chunk& chunk, std::size_t index) {
 
 }  // namespace detail
 
-/// Keeps the results of the maps just before it, for later passes and rounds: as many as the memory limit has
-/// room for. It changes no byte. Shuffles and random maps still draw afresh, so a random map may only follow
-/// it. A File that has changed is read again.
+/// Keeps the results of the maps just before it in memory, so that later passes, and later rounds of a
+/// `repeat`, do not run those maps again. The samples must be copyable. The cache fills during the first
+/// pass, holds as many samples as the memory limit has room for, and lives as long as the chain.
+///
+/// A cache never changes what is delivered: shuffles still draw afresh, and a File that has changed is read
+/// again. Applying it throws `std::invalid_argument` if it follows a random map, or if no map precedes it.
 ///
 ///     files | shuffle() | decode_image() | resize(size) | cache() | random_flip()
 inline auto cache() {
@@ -50,9 +53,11 @@ inline auto cache() {
   };
 }
 
-/// The same on disk, for later programs too. Each of those maps needs a version. What goes into and comes out
-/// of them must be made of numbers, strings, vectors, tuples, tensors, records and types that list their
-/// members:
+/// Keeps the results of the maps just before it in the local `folder`, for later passes and later programs.
+/// The rules of the in-memory `cache()` apply, and each of those maps also needs a StageOptions::version.
+///
+/// The samples that enter and leave those maps must be made of numbers, strings, vectors, tuples, tensors,
+/// records, and types of your own that have a default constructor and a free function `fields`:
 ///
 ///     auto fields(Review& review) { return std::tie(review.words, review.stars); }
 inline auto cache(std::string folder) {

@@ -9,7 +9,8 @@
 
 namespace millstream {
 
-/// All of the first reader, then all of the second, and so on. Each is opened when its turn comes.
+/// Gives all the samples of the first reader in the vector, then all those of the second, and so on. Each
+/// reader is opened only when its turn comes.
 template <class T>
 Reader<T> chain(const std::vector<Reader<T>>& readers) {
   auto body = [](std::vector<Input<T>> inputs) -> Sequence<T> {
@@ -23,6 +24,10 @@ Reader<T> chain(const std::vector<Reader<T>>& readers) {
   return detail::add_sequence({.name = "chain"}, {.keeps_samples = true}, body, readers);
 }
 
+/// Gives all the samples of `first`, and then those of each other reader in turn. The readers must have one
+/// sample type, and each is opened only when its turn comes.
+///
+///     chain(label_list("real.txt"), label_list("rendered.txt")) | shuffle()
 template <class T, class... Other>
 Reader<T> chain(const Reader<T>& first, const Reader<Other>&... others) {
   static_assert((std::same_as<T, Other> && ...), "chain: the readers must give samples of one type");

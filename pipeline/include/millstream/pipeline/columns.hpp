@@ -28,8 +28,12 @@ Batch collate(std::span<const Tag> rows, const void* samples, ListRow list, cons
 
 }  // namespace detail
 
-/// Receives the columns of one sample. A type is batchable if a free function `columns`, in the type's
-/// namespace, lists them. Every sample must list the same names; the columns have the first one's order.
+/// Receives the columns of one sample while a Batch is collated. To make a type Batchable, write a free
+/// function `columns` in the type's namespace that lists the sample's columns here.
+///
+/// Every sample of a batch must list the same names, with the same layouts and element types. The batch has
+/// its columns in the order of its first sample. Your function is called more than once for each sample, and
+/// must list the same values each time.
 ///
 ///     void columns(const Review& review, Columns& out) {
 ///       out.ragged("words", review.word_ids);
@@ -37,42 +41,49 @@ Batch collate(std::span<const Tag> rows, const void* samples, ListRow list, cons
 ///     }
 class Columns {
  public:
-  /// One number; the column is [rows].
+  /// Adds one number. The column has the shape `[rows]`.
   template <Element E>
   void dense(std::string_view name, E value) {
     add_dense(name, dtype_of<E>(), std::as_bytes(std::span(&value, 1)), {});
   }
 
-  /// An array with the same shape in every sample; the column is [rows, shape...].
+  /// Adds a contiguous container of numbers as an array of `shape`, which must be equal in every sample. The
+  /// column has the shape `[rows, shape...]`.
   template <class Values, Element E = detail::ElementOf<Values>>
   void dense(std::string_view name, const Values& values, std::initializer_list<std::int64_t> shape) {
     add_dense(name, dtype_of<E>(), bytes(values), {shape.begin(), shape.size()});
   }
 
+  /// Adds a contiguous container of numbers, whose length must be equal in every sample. The column has the
+  /// shape `[rows, length]`.
   template <class Values, Element E = detail::ElementOf<Values>>
   void dense(std::string_view name, const Values& values) {
     dense(name, values, {std::ssize(values)});
   }
 
+  /// Adds a tensor, which must be on the CPU and have one shape in every sample. The column has the shape
+  /// `[rows, shape...]`.
   void dense(std::string_view name, const Tensor& tensor);
 
-  /// The same, but `fill(std::span<E>)` writes the values straight into the batch.
+  /// Adds an array of `shape` without an intermediate copy: `fill(std::span<E>)` writes the values straight
+  /// into the batch. The shape must be equal in every sample.
   template <Element E, class Fill>
   void dense(std::string_view name, std::initializer_list<std::int64_t> shape, const Fill& fill) {
     const std::span<std::byte> place = reserve_dense(name, dtype_of<E>(), {shape.begin(), shape.size()});
     if (!place.empty()) fill(std::span(reinterpret_cast<E*>(place.data()), place.size() / sizeof(E)));
   }
 
-  /// A list of any length.
+  /// Adds a contiguous container of numbers, whose length may differ from sample to sample. The offsets are
+  /// int32, so the column can hold 2^31 - 1 values in all.
   template <class Values, Element E = detail::ElementOf<Values>>
   void ragged(std::string_view name, const Values& values) {
     add_ragged(name, dtype_of<E>(), bytes(values));
   }
 
-  /// A list of all the values of a tensor, whatever its shape.
+  /// Adds all the values of a tensor as one flat list, whose length may differ from sample to sample.
   void ragged(std::string_view name, const Tensor& tensor);
 
-  /// A list of lists.
+  /// Adds a list of lists of any lengths, such as a vector of vectors or of strings.
   template <class Lists, Element E = detail::ElementOf<typename Lists::value_type>>
   void nested(std::string_view name, const Lists& lists) {
     std::vector<Bytes> parts;
@@ -81,10 +92,12 @@ class Columns {
     add_nested(name, dtype_of<E>(), parts);
   }
 
-  /// A vector of `width` that is zero but for `values` at `indices`.
+  /// Adds a vector of length `width` that is zero except for `values` at `indices`. The column is a CSR
+  /// matrix. An index outside 0 to `width - 1` is an Error.
   void sparse(std::string_view name, std::span<const std::int32_t> indices, std::span<const float> values,
               std::int32_t width);
-  /// The same with the value 1 at each index.
+  /// Adds a vector of length `width` that is 1 at each of `indices` and zero elsewhere. The column is a CSR
+  /// matrix. An index outside 0 to `width - 1` is an Error.
   void sparse(std::string_view name, std::span<const std::int32_t> indices, std::int32_t width);
 
  private:
@@ -117,37 +130,43 @@ class Columns {
   bool reordered_ = false;  ///< The drafts have been brought into the order of this sample.
 };
 
-/// Numbers, vectors of them, text and tensors make a column named "value", or as their field in a Record is.
+/// Batches a number as a dense column, which is called `value` unless the number is a field of a Record.
 template <Element E>
 void columns(E value, Columns& out, std::string_view name = "value") {
   out.dense(name, value);
 }
 
+/// Batches a vector of numbers as a ragged column, which is called `value` unless it is a field of a Record.
 template <Element E>
   requires(!std::same_as<E, bool>)
 void columns(const std::vector<E>& values, Columns& out, std::string_view name = "value") {
   out.ragged(name, values);
 }
 
+/// Batches text as a ragged uint8 column, which is called `value` unless the text is a field of a Record.
 inline void columns(const std::string& text, Columns& out, std::string_view name = "value") {
   out.ragged(name, text);
 }
 
+/// Batches a tensor as a dense column, which is called `value` unless the tensor is a field of a Record.
 inline void columns(const Tensor& tensor, Columns& out, std::string_view name = "value") {
   out.dense(name, tensor);
 }
 
-/// In a Record, a vector of vectors or of strings makes a nested column.
+/// Batches a Record's field that holds a vector of vectors or of strings, as a nested column.
 template <class List>
   requires Element<detail::ElementOf<List>>
 void columns(const std::vector<List>& lists, Columns& out, std::string_view name) {
   out.nested(name, lists);
 }
 
+/// A sample type that `batch` and `bucket` can collate, because it has a free function
+/// `columns(const T&, Columns&)`. Numbers, vectors of numbers, text, tensors, records and tuples of batchable
+/// types have that function already.
 template <class T>
 concept Batchable = requires(const T& sample, Columns& out) { columns(sample, out); };
 
-/// A tuple, as `zip` gives, has the columns of all its parts.
+/// Batches a tuple, such as `zip` gives, as the columns of all its parts. Their names must all differ.
 template <Batchable... T>
 void columns(const std::tuple<T...>& parts, Columns& out) {
   std::apply([&out](const T&... part) { (columns(part, out), ...); }, parts);

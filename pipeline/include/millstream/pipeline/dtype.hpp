@@ -23,24 +23,26 @@ enum class DType : std::uint8_t {
   bfloat16,
 };
 
+/// The size of one element, in bytes.
 std::size_t size_of(DType dtype);
-/// The name that NumPy and PyTorch use, such as "bool" or "float16".
+/// The type's name in NumPy and PyTorch, such as `bool` or `float16`.
 std::string to_string(DType dtype);
 
-/// An IEEE 754 binary16, for storage: convert it to float to compute with it.
+/// An IEEE 754 half-precision number, for storage only. Convert it to `float`, which is exact, to compute.
 struct Float16 {
   Float16() = default;
-  /// Rounds to the nearest, and a tie to the even one. From 65520 on, that is infinity.
+  /// Rounds to the nearest value, with ties to even. A magnitude of 65520 or more becomes infinite.
   explicit Float16(float value);
   explicit operator float() const;
 
   std::uint16_t bits = 0;
 };
 
-/// The upper half of a float, for storage: it has the range of a float, and 8 significant bits.
+/// A bfloat16 number, for storage only. It has the range of a `float` and 8 significant bits. Convert it to
+/// `float`, which is exact, to compute.
 struct BFloat16 {
   BFloat16() = default;
-  /// Rounds to the nearest, and a tie to the even one.
+  /// Rounds to the nearest value, with ties to even.
   explicit BFloat16(float value);
   explicit operator float() const;
 
@@ -68,10 +70,12 @@ using Elements = ElementList<std::uint8_t, std::int32_t, std::int64_t, float, do
 
 }  // namespace detail
 
-/// A type that tensors can hold. A char counts as a uint8, so that text can be a column.
+/// A C++ type that tensors can hold, of which there is one for each DType. A `char` also counts as a uint8,
+/// so that text can be a column.
 template <class E>
 concept Element = detail::Elements::has<E> || std::same_as<E, char>;
 
+/// The DType that stands for the C++ type `E`.
 template <Element E>
 constexpr DType dtype_of() {
   return std::same_as<E, char> ? DType::uint8 : DType{detail::Elements::index_of<E>()};

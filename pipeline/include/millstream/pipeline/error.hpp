@@ -9,28 +9,39 @@
 
 namespace millstream {
 
-/// Where a sample came from. `file` is valid for as long as the batch that gave it, or until the run
-/// that gave it moves on.
+/// The file and line that a sample came from.
 struct Origin {
+  /// The file's path, or the name of a source that reads no file. A view from Batch::origins is valid for as
+  /// long as the batch lives, and a view from Run::origin until the run moves to the next sample.
   std::string_view file;
-  std::uint64_t line = 0;  ///< From 1; 0 if the sample is the whole file.
+  std::uint64_t line = 0;  ///< The line or the sample's number, from 1; 0 if the sample is a whole file.
 };
 
-/// "train/gt.txt:412"
+/// The origin as errors show it, such as `train/gt.txt:412`.
 std::string to_string(Origin origin);
 
-/// A fault in the data or the run. (A wrong argument is a std::invalid_argument instead.)
-/// `what()` reads "file:line: stage: cause", without the parts that are not known.
+/// The exception for a fault in the data or in a run. A wrong argument throws `std::invalid_argument`
+/// instead.
+///
+/// `what()` reads `file:line: stage: cause`, without the parts that are unknown. If a function of yours threw
+/// inside a stage, the original exception is nested in the Error, and `std::rethrow_if_nested` throws it.
 class Error : public std::runtime_error {
  public:
+  /// Makes an error with no origin. If a stage throws it, the run adds the sample's origin and the stage's
+  /// name.
   explicit Error(std::string cause, std::string hint = {});
+  /// Makes an error that names the sample's origin and the stage itself.
   Error(Origin origin, std::string stage, std::string cause, std::string hint = {});
 
+  /// The file that the failed sample came from, or empty if that is unknown.
   const std::string& file() const noexcept;
+  /// The failed sample's line in its file, from 1; or 0 if the line is unknown or the sample is a whole file.
   std::uint64_t line() const noexcept;
+  /// The name of the stage that failed, or empty if that is unknown.
   const std::string& stage() const noexcept;
+  /// What went wrong, without the origin and the stage.
   const std::string& cause() const noexcept;
-  /// What the user might do about it; may be empty.
+  /// What the user might do about the error. The hint may be empty, and is not part of `what()`.
   const std::string& hint() const noexcept;
 
  private:
@@ -38,8 +49,8 @@ class Error : public std::runtime_error {
   std::shared_ptr<const Parts> parts_;  // Shared, because copying an exception must not throw.
 };
 
-/// A fault that a sample met but did not cause, such as a lack of descriptors or a storage that does not
-/// answer. It is never skipped.
+/// An Error that a sample met but did not cause, such as a lack of file descriptors or a storage that does
+/// not answer. A RunFault always ends the run, even with OnError::skip.
 class RunFault : public Error {
  public:
   using Error::Error;

@@ -16,18 +16,20 @@
 
 namespace millstream {
 
-/// Bytes that are not text, such as an encoded image. Copies share them, so they may be part of a larger
-/// block that was read.
+/// Immutable bytes that are not text, such as an encoded image. Copies share the bytes, which may be borrowed
+/// from a larger buffer. A borrower keeps the whole buffer alive, but counts against the memory limit only
+/// for its own part.
 class SharedBytes {
  public:
   SharedBytes() = default;
-  /// Takes over `contents`.
+  /// Takes ownership of `contents`.
   explicit SharedBytes(std::string contents);
   /// Borrows `contents`, which must stay valid and unchanged for as long as `owner` lives.
   SharedBytes(std::string_view contents, std::shared_ptr<const void> owner)
       : contents_(contents), owner_(std::move(owner)) {}
 
   std::string_view view() const { return contents_; }
+  /// The number of bytes in `view()`.
   std::size_t bytes() const { return contents_.size(); }
 
  private:
@@ -35,18 +37,21 @@ class SharedBytes {
   std::shared_ptr<const void> owner_;
 };
 
-/// A tensor whose size differs from sample to sample. A batch holds its values as a ragged column, where a
-/// plain Tensor makes a dense one.
+/// Wraps a tensor whose size differs from sample to sample. A batch holds its values as a ragged column,
+/// whereas a plain Tensor makes a dense column.
 struct Ragged {
   Tensor values;
 };
 
+/// Lists the members of a Ragged, so that the memory limit can count it and a disk cache can store it.
 inline auto fields(Ragged& list) { return std::tie(list.values); }
 
+/// Batches bytes as a ragged uint8 column, which is called `value` unless they are a field of a Record.
 inline void columns(const SharedBytes& bytes, Columns& out, std::string_view name = "value") {
   out.ragged(name, bytes.view());
 }
 
+/// Batches a Ragged as a ragged column, which is called `value` unless it is a field of a Record.
 inline void columns(const Ragged& list, Columns& out, std::string_view name = "value") {
   out.ragged(name, list.values);
 }
@@ -115,14 +120,19 @@ using Held = std::conditional_t<std::same_as<T, const char*> || std::same_as<T, 
 
 }  // namespace detail
 
-/// What one field of a Record holds: nothing, or a value of any copyable type. It goes into a batch if there
-/// is a function `columns(const T&, Columns&, std::string_view name)`, and into a disk cache if a sample of
-/// its type could. Any other value, such as another language's object, is only carried along.
+/// What one field of a Record holds: a null, or a value of any copyable type.
+///
+/// - A batch can hold the value if there is a function `columns(const T&, Columns&, std::string_view name)`.
+/// - A disk cache can store the value if it could store a sample of that type.
+/// - Any other value, such as a Python object, is only carried along. It counts against the memory limit for
+///   what its member `bytes()` returns. It can be cached in memory, but a disk cache that meets it ends the
+///   run.
 class FieldValue {
  public:
-  /// A null.
+  /// Makes a null.
   FieldValue() = default;
 
+  /// Copies or moves `value` in. A `const char*` or a `std::string_view` is stored as a `std::string`.
   template <class From, class T = detail::Held<std::decay_t<From>>>
     requires(!std::same_as<T, FieldValue>)
   FieldValue(From&& value) : type_(&detail::field_type<T>) {
@@ -132,15 +142,17 @@ class FieldValue {
   }
 
   bool is_null() const { return !value_.has_value(); }
-  /// That of void for a null.
+  /// The type of the value, which is `typeid(void)` for a null.
   const std::type_info& type() const { return value_.type(); }
+  /// The size that the value counts for against the memory limit.
   std::size_t bytes() const { return is_null() ? 0 : type_->bytes(value_); }
 
-  /// The value if it is exactly a T, and otherwise null.
+  /// A pointer to the value if its type is exactly `T`, and otherwise a null pointer.
   template <class T>
   T* get_if() {
     return std::any_cast<T>(&value_);
   }
+  /// A read-only pointer to the value if its type is exactly `T`, and otherwise a null pointer.
   template <class T>
   const T* get_if() const {
     return std::any_cast<T>(&value_);

@@ -10,10 +10,9 @@
 
 namespace millstream {
 
-/// Keeps the samples for which `keep(sample)` holds. Failed slots always stay. The test runs on one
-/// thread, so costly work belongs in a map before it.
-///
-///     words | filter([](const auto& word) { return word.label.size() <= 20; })
+/// Keeps the samples for which `keep(sample)` is true, in a stage with the given name, version and blocking.
+/// Failed samples pass through untested, and an exception from `keep` becomes that sample's error. The test
+/// runs on one thread, so do costly work in a `map` before the filter.
 template <class F>
 auto filter(StageOptions options, F keep) {
   if (options.name.empty()) options.name = "filter";
@@ -41,6 +40,11 @@ auto filter(StageOptions options, F keep) {
   };
 }
 
+/// Keeps the samples for which `keep(sample)` is true. Failed samples pass through untested, and an exception
+/// from `keep` becomes that sample's error. The test runs on one thread, so do costly work in a `map` before
+/// the filter.
+///
+///     words | filter([](const auto& word) { return word.label.size() <= 20; })
 template <class F>
 auto filter(F keep) {
   return filter(StageOptions(), std::move(keep));

@@ -38,9 +38,8 @@ auto flatten(const Reader<List>& lists) {
 
 }  // namespace detail
 
-/// Like `map`, but the function returns a container, and each of its elements becomes a sample.
-///
-///     text_lines("corpus.txt") | flat_map(split_into_words)
+/// Replaces each sample by the elements of the container that `function` returns for it, in a stage with the
+/// given name, version and blocking. The function runs in parallel, under the rules of `map`.
 template <class F>
 auto flat_map(StageOptions options, F function) {
   if (options.name.empty()) options.name = "flat_map";
@@ -49,6 +48,10 @@ auto flat_map(StageOptions options, F function) {
   };
 }
 
+/// Replaces each sample by the elements of the container that `function` returns for it, which may be empty.
+/// The function runs in parallel under the rules of `map`, and may take a `Random&` as its second argument.
+///
+///     text_lines("corpus.txt") | flat_map(split_into_words)
 template <class F>
 auto flat_map(F function) {
   return flat_map(StageOptions(), std::move(function));

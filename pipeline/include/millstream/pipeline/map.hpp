@@ -54,11 +54,10 @@ concept Mapper = std::invocable<const F&, Sample> || std::invocable<const F&, Sa
 
 }  // namespace detail
 
-/// Replaces each sample by `function(sample)`, or by `function(sample, random)` if it takes a Random&.
-/// The function runs on many threads at once and must depend on its arguments alone. What it throws
-/// becomes that sample's error.
+/// Replaces each sample by `function(sample)` or `function(sample, random)`, in a stage with the given
+/// options. Give a version if a disk cache follows, and set `blocking` if the function mostly waits. The
+/// function runs on many threads at once, and its result must depend on its arguments alone.
 ///
-///     reader | map("jitter", [](double x, Random& random) { return x + random.normal(); })
 ///     urls | map({.name = "fetch", .blocking = Blocking::always}, fetch)
 template <class F>
 auto map(StageOptions options, F function) {
@@ -83,11 +82,24 @@ auto map(StageOptions options, F function) {
   };
 }
 
+/// Replaces each sample by `function(sample)` or `function(sample, random)`, in a stage that errors and
+/// profiles call `name`. The function runs on many threads at once, and its result must depend on its
+/// arguments alone.
+///
+///     numbers | map("jitter", [](double x, Random& random) { return x + random.normal(); })
 template <detail::Name Name, class F>
 auto map(const Name& name, F function) {
   return map(StageOptions{.name = std::string(name)}, std::move(function));
 }
 
+/// Replaces each sample by `function(sample)`, and keeps the order. The function may change its sample or
+/// move from it. An exception from the function becomes that sample's error.
+///
+/// The function runs on many threads at once, so it may not be `mutable`, and its result must depend on its
+/// arguments alone. For random numbers, give it a second parameter of the type `Random&`, whose draws follow
+/// from the seed, the pass and the sample.
+///
+///     range(10) | map([](std::int64_t n) { return n * n; })
 template <class F>
 auto map(F function) {
   return map(StageOptions(), std::move(function));

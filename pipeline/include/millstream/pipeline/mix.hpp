@@ -11,9 +11,12 @@
 
 namespace millstream {
 
+/// When a `mix` ends.
 enum class Until : std::uint8_t {
-  all_end,    ///< Every sample comes once; the readers that are left share the weight.
-  first_ends  ///< The proportions hold to the end.
+  /// The mix ends when all its readers have. Every sample comes once, so the proportions shift near the end.
+  all_end,
+  /// The mix ends when any of its readers does. The proportions hold throughout, and samples are left over.
+  first_ends
 };
 
 namespace detail {
@@ -25,9 +28,8 @@ std::size_t draw_by_weight(std::span<const double> weights, Random& random);
 
 }  // namespace detail
 
-/// Draws each sample from one of the readers, with a chance in proportion to its weight.
-///
-///     mix({real | repeat(), rendered}, {1, 3}, Until::first_ends)
+/// Draws each sample from one of a vector of readers, with a probability in proportion to the reader's
+/// weight. Throws `std::invalid_argument` unless every reader has one finite weight above 0.
 template <class T>
 Reader<T> mix(const std::vector<Reader<T>>& readers, std::vector<double> weights,
               Until until = Until::all_end) {
@@ -48,6 +50,10 @@ Reader<T> mix(const std::vector<Reader<T>>& readers, std::vector<double> weights
                               {.keeps_samples = true}, body, readers);
 }
 
+/// Draws each sample from one of the readers, with a probability in proportion to the reader's weight. Throws
+/// `std::invalid_argument` unless every reader has one finite weight above 0.
+///
+///     mix({real | repeat(), rendered}, {1, 3}, Until::first_ends)
 template <class T>
 Reader<T> mix(std::initializer_list<Reader<T>> readers, std::vector<double> weights,
               Until until = Until::all_end) {

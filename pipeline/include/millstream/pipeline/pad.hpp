@@ -10,9 +10,12 @@
 
 namespace millstream {
 
+/// The options of `pad`.
 struct PadOptions {
+  /// The value that fills each row after its end. It is an Error if the column's type cannot hold the value.
   double value = 0;
-  /// 0 means that of the batch's longest row. A longer row is an Error.
+  /// The length of every padded row, where 0 means the length of the batch's longest row. A row that is
+  /// longer is not cut, but is an Error.
   std::int32_t length = 0;
 };
 
@@ -20,7 +23,8 @@ namespace detail {
 Reader<Batch> padded(const Reader<Batch>& batches, const std::string& column, const PadOptions& options);
 }
 
-/// Makes a ragged column dense, [rows, length], and adds the int32 column "<column>_lengths".
+/// Turns a ragged column of each Batch into a dense column of the shape `[rows, length]`, and adds the int32
+/// column `<column>_lengths` with each row's length before padding.
 ///
 ///     words | encode_label(dictionary) | batch(64) | pad("label", {.value = -1})
 inline auto pad(std::string column, PadOptions options = {}) {

@@ -10,8 +10,9 @@
 
 namespace millstream {
 
-/// Keeps `depth` more items ready, if the memory limit allows, to ride out slow spells. The batches before
-/// it are collated into its buffers, which it reuses from pass to pass. It changes no byte.
+/// Keeps `depth` more samples or batches ready, if the memory limit allows, to ride out slow spells. Every
+/// stage reads ahead even without it. Batches are collated into the prefetch's own buffers, which it reuses
+/// from pass to pass. Adding or removing it changes neither the batches nor a position.
 inline auto prefetch(std::size_t depth = 4) {
   detail::require(depth > 0, "prefetch: the depth must be at least 1");
   return [depth]<class T>(const Reader<T>& reader) {
@@ -21,12 +22,16 @@ inline auto prefetch(std::size_t depth = 4) {
   };
 }
 
+/// The options of a `prefetch` to a device.
 struct PrefetchOptions {
+  /// How many batches to keep ready, at least 1. Each of the run's threads may have one more under way.
   std::size_t depth = 4;
-  /// The stream on which the consumer uses the batches. It must outlive them, and may not be
-  /// cudaStreamPerThread, which is another stream on each thread.
+  /// The CUDA stream on which the consumer uses the batches, by default the legacy default stream. The stream
+  /// must outlive the batches. It may not be `cudaStreamPerThread`, which is a different stream on each
+  /// thread.
   Stream stream = nullptr;
-  /// Leaves the batches in pinned memory on the CPU, for a consumer that queues its own copies on `stream`.
+  /// Leaves the batches in pinned memory on the CPU, for a consumer that queues its own copies on `stream`. A
+  /// batch's memory is not reused before those copies are done.
   bool pin_only = false;
 };
 
@@ -39,9 +44,11 @@ Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu
 
 }  // namespace detail
 
-/// The same, but delivers batches on `device`. For a GPU they are collated into pinned memory, and copied
-/// ahead on a stream of their own. Queue work on `options.stream` while you hold a batch: that work waits
-/// for the copy, and the batch's memory is not reused before that work is done.
+/// Keeps Batches ready on `device`, which may be the CPU. For a GPU, batches are collated into pinned memory
+/// and copied ahead on a separate stream. Applying the stage throws an Error if that GPU is not there.
+///
+/// Queue your work on `options.stream` while you hold a batch, and you never need to synchronise: the work
+/// waits for the copy, and the batch's memory is not reused before the work is done.
 ///
 ///     samples | batch(64) | prefetch(Device::cuda(0), {.stream = stream})
 inline auto prefetch(Device device, PrefetchOptions options = {}) {

@@ -7,8 +7,9 @@
 
 namespace millstream {
 
-/// A cheap, immutable description of a stream of T. Nothing is read until it is opened, and it can be
-/// opened any number of times, also at once.
+/// An immutable description of a stream of samples of type `T`, which is cheap to copy. A source makes a
+/// reader, and each `|` adds a stage and gives a new reader. Samples are read only once it is opened, and it
+/// may be opened any number of times, also at once.
 ///
 ///     auto squares = range(10) | map([](std::int64_t n) { return n * n; });
 ///     for (auto square : squares.open()) std::cout << square << '\n';
@@ -17,21 +18,24 @@ class Reader {
  public:
   using Sample = T;
 
+  /// Internal: readers come from sources and stages.
   explicit Reader(detail::Chain chain) : node_(std::move(chain)) {}
 
-  /// Starts one pass.
+  /// Starts one pass, or epoch, over the samples. What the pass delivers depends only on the data, the chain,
+  /// and the options' seed and pass.
   [[nodiscard]] Run<T> open(const OpenOptions& options = {}) const {
     return Run<T>(detail::execute(node_, options));
   }
 
-  /// The last stage, for the functions that add the next.
+  /// Internal: the chain's last stage, for the functions that add the next stage.
   friend const detail::Chain& node_of(const Reader& reader) { return reader.node_; }
 
  private:
   detail::Chain node_;
 };
 
-/// Applies a stage, which is any callable from one reader to another.
+/// Applies a stage to a reader, and returns the new reader. A stage is any callable from one reader to
+/// another, so a function of yours that adds several stages is a stage too.
 template <class T, class Stage>
 [[nodiscard]] auto operator|(const Reader<T>& reader, const Stage& stage) {
   return stage(reader);

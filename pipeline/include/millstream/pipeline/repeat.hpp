@@ -8,8 +8,8 @@
 
 namespace millstream {
 
-/// Reads its input `times` over, or for ever. Each round is shuffled and augmented afresh. For ever, a
-/// round with no sample is an Error rather than a hang.
+/// Reads its input `times` over within one pass, or for ever if no count is given. Each round is shuffled and
+/// augmented afresh. Repeating an empty input for ever throws an Error, and does not hang.
 ///
 ///     words | shuffle(1000) | repeat() | decode_image() | batch(64) | take(10'000)
 inline auto repeat(std::optional<std::int64_t> times = std::nullopt) {

@@ -10,8 +10,12 @@
 
 namespace millstream {
 
-/// One pass over a reader: an input range that owns the work behind it. Destroying it stops that work.
-/// Advancing onto a failed sample throws its Error and ends the run, unless such samples are skipped.
+/// One pass, or epoch, over a Reader: an input range that owns the work behind it. Advancing onto a failed
+/// sample throws its Error and ends the run, unless such samples are skipped. Only `cancel` and `profile` may
+/// be called while another thread iterates.
+///
+/// Destroying a run stops its work. The destructor waits for the calls of your functions that are in
+/// progress, so a function that never returns blocks it.
 ///
 ///     auto run = reader.open({.seed = 7});
 ///     for (auto& sample : run) use(sample, run.origin());
@@ -19,6 +23,8 @@ namespace millstream {
 template <class T>
 class Run {
  public:
+  /// The input iterator of a Run. A sample is fetched when the iterator is compared or dereferenced, and not
+  /// when it is incremented.
   class Iterator {
    public:
     using value_type = T;
@@ -27,7 +33,7 @@ class Run {
     Iterator() = default;
     explicit Iterator(Run& run) : run_(&run) {}
 
-    /// The sample is the consumer's, to change or to move from.
+    /// The current sample, which you may change or move from. It is valid until the next sample is fetched.
     T& operator*() const { return *operator->(); }
     T* operator->() const { return &run_->expect_sample(); }
     Iterator& operator++() {
@@ -41,25 +47,31 @@ class Run {
     Run* run_ = nullptr;
   };
 
+  /// Internal: runs come from Reader::open.
   explicit Run(std::unique_ptr<detail::Execution> execution)
       : execution_(std::move(execution)),
         cancelled_(&execution_->cancelled()),
         ledger_(&execution_->ledger()) {}
 
+  /// An iterator at the run's current place. A run does not rewind, so open the reader again for another
+  /// pass.
   Iterator begin() { return Iterator(*this); }
   std::default_sentinel_t end() const { return {}; }
 
-  /// Where the current sample came from.
+  /// The file and line that the current sample came from. Throws `std::out_of_range` if the run has ended.
   Origin origin() {
     expect_sample();
     return tag_->origin;
   }
-  /// The place just after the last item that was looked at, for OpenOptions::from. The first call takes
-  /// the fingerprint of the sources' data, which for a list means reading it through.
+  /// The place just after the last item that the loop has looked at, for OpenOptions::from. It stays valid
+  /// after a bad sample has ended the run.
+  ///
+  /// The first call hashes what the sources list, which means reading a label list, text file or `.npy` file
+  /// to its end. That call throws an Error if such a file has changed since the run was opened.
   Position position() const { return ledger_->position(); }
-  /// Stops the work, and ends the consumer's loop as if the data had run out. Safe on any thread.
+  /// Stops the work, and ends the consumer's loop as if the data had run out. Any thread may call it.
   void cancel() const { execution_->cancel(); }
-  /// The counters so far. Safe on any thread.
+  /// The run's counters so far. Any thread may call it, during the run or after its end.
   Profile profile() const { return execution_->profile(); }
 
  private:

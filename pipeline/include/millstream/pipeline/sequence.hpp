@@ -14,16 +14,18 @@
 
 namespace millstream {
 
-/// The return type of a coroutine that emits slots with `co_yield`. It only really suspends when a
-/// chunk is full or an input is empty, so most steps cost a comparison. What it throws ends the run,
-/// after the slots that it has emitted. Before a call that may wait long, `co_await std::suspend_always()`
-/// sends those on their way.
+/// The return type of the coroutine behind a `source` or a `sequence`, which emits slots with `co_yield`. An
+/// exception that leaves the coroutine ends the run, after the slots that were emitted before it.
+///
+/// Slots travel to the next stage in chunks, so most `co_yield`s do not suspend. Before a call that may wait
+/// for long, write `co_await std::suspend_always()` to send on the slots that were emitted so far.
 template <class T>
 class Sequence : public detail::Machine {
  public:
   using Sample = T;
   using Machine::Machine;
 
+  /// Internal: the coroutine's promise, which only the compiler uses.
   class promise_type final : public detail::MachineState {
    public:
     Sequence get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this), *this}; }
@@ -81,8 +83,8 @@ class More : public Ready {
 
 }  // namespace detail
 
-/// One input of a sequence. `co_await input` gives its next slot, or nothing at its end. The input starts
-/// when it is first awaited.
+/// One input of a `sequence` stage. `co_await input` gives the input's next Slot as a `std::optional`, which
+/// is empty at the end. The stages behind an input start when it is first awaited.
 template <class T>
 class Input : public detail::Ready {
  public:
@@ -163,8 +165,20 @@ auto add_sequence(NodeHead&& head, const SequenceNode& sequence, Body body,
 
 }  // namespace detail
 
-/// A serial stage, for work that holds, drops or reorders samples. `body` is a coroutine that takes an
-/// Input for each reader and then, if it wants one, a Random. Its captures outlive every run.
+/// Makes a reader from a serial stage of your own, with the given name, version and blocking. `body` is a
+/// coroutine that takes an Input for each reader, optionally followed by a Random, and returns a Sequence. It
+/// starts anew for each pass, and should pass failed slots on.
+template <class Body, class... T>
+auto sequence(const StageOptions& options, Body body, const Reader<T>&... readers) {
+  return detail::add_sequence(detail::head_of(options), {}, std::move(body), readers...);
+}
+
+/// Makes a reader from a serial stage of your own, for work that holds, drops or reorders samples. `body` is
+/// a coroutine that takes an Input for each reader, optionally followed by a Random, and returns a Sequence.
+/// It starts anew for each pass, and its captures outlive every run.
+///
+/// Pass failed slots on, and keep the slots that you hold back in a Buffer. The stage needs no code for
+/// resuming, because the engine replays its inputs.
 ///
 ///     sequence("every_other", [](Input<int> input) -> Sequence<int> {
 ///       while (auto slot = co_await input) {
@@ -172,11 +186,6 @@ auto add_sequence(NodeHead&& head, const SequenceNode& sequence, Body body,
 ///         co_await input;
 ///       }
 ///     }, numbers);
-template <class Body, class... T>
-auto sequence(const StageOptions& options, Body body, const Reader<T>&... readers) {
-  return detail::add_sequence(detail::head_of(options), {}, std::move(body), readers...);
-}
-
 template <detail::Name Name, class Body, class... T>
 auto sequence(const Name& name, Body body, const Reader<T>&... readers) {
   return sequence(StageOptions{.name = std::string(name)}, std::move(body), readers...);

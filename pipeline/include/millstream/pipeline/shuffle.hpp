@@ -60,9 +60,15 @@ Reader<T> shuffle_slots(const Reader<T>& reader, std::size_t size) {
 
 }  // namespace detail
 
-/// Emits a random one of the next `size` samples, again and again. Shuffle before decoding: paths are
-/// smaller than pixels. With no size, every order is equally likely; that holds the whole input, unless it
-/// is `range`, `items` or `indexed`, of which only the indices are permuted.
+/// Shuffles samples of any type, in an order that follows from the seed and the pass. Shuffle before
+/// decoding, because paths take less memory than pixels.
+///
+/// With a `size`, each sample is drawn from a sliding buffer of that many samples. After a source of shards,
+/// the order of the shards is shuffled too.
+///
+/// With no size, every order is equally likely, and the whole input is held in memory. Lines, files and
+/// labelled files are then packed, at about 30 bytes more than their text. Of `range`, `items`, `indexed` or
+/// a large `npy_rows` only the indices are held, and of `token_windows` nothing.
 ///
 ///     label_list("gt.txt") | shuffle(1000) | decode_image()
 inline auto shuffle(std::size_t size = std::numeric_limits<std::size_t>::max()) {

@@ -24,19 +24,23 @@ auto slice(const char* name, std::uint64_t count, Select select) {
 
 }  // namespace detail
 
-/// The first `count` samples. The maps just before it run on no others.
+/// Gives only the first `count` samples, among which failed samples count. The maps just before it do not run
+/// on any later sample.
 inline auto take(std::int64_t count) {
   detail::require(count >= 0, "take: the count must not be negative");
   return detail::slice("take", count, [count](detail::Window window) { return window.up_to(count); });
 }
 
-/// All but the first `count` samples, on which the maps just before it do not run.
+/// Leaves out the first `count` samples, among which failed samples count. The maps just before it do not run
+/// on the samples that are left out.
 inline auto skip(std::int64_t count) {
   detail::require(count >= 0, "skip: the count must not be negative");
   return detail::slice("skip", count, [count](detail::Window window) { return window.scaled(1, count); });
 }
 
-/// Every `count`th sample, from the one at `index`. Put it before costly maps, which run on all their input.
+/// Gives every `count`th sample, starting with the sample at `index`, which is from 0 to `count - 1`. Put it
+/// before costly maps, since earlier maps also run on the samples that it drops. To give ranks equal numbers
+/// of batches, use OpenOptions::share instead.
 ///
 ///     files | shuffle() | shard(rank, ranks) | decode_image()
 inline auto shard(std::int64_t index, std::int64_t count) {

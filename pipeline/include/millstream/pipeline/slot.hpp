@@ -24,13 +24,13 @@ struct Notes {
 
 }  // namespace detail
 
-/// What travels with a sample from its source to the consumer.
+/// The bookkeeping that travels with a sample from its source to the consumer.
 struct Tag {
-  std::uint64_t id = 0;     ///< Given by the source. With `round`, it keys the sample's random draws.
-  std::uint64_t round = 0;  ///< Tells apart the times that one pass visits one id.
-  Origin origin;
-  std::exception_ptr error;  ///< Set once a stage has failed on the sample.
-  std::shared_ptr<const detail::Notes> notes;
+  std::uint64_t id = 0;      ///< Set by the source. The sample's random draws are keyed by `id` and `round`.
+  std::uint64_t round = 0;   ///< Tells apart the visits of one pass to one sample, as under `repeat`.
+  Origin origin;             ///< The file and line that errors name for the sample.
+  std::exception_ptr error;  ///< The sample's error, once a stage has failed on it.
+  std::shared_ptr<const detail::Notes> notes;  ///< Internal: keep it with the rest of the tag.
 };
 
 namespace detail {
@@ -44,23 +44,27 @@ struct SlotRef {
 
 }  // namespace detail
 
-/// A place in the stream: a sample, or the error that replaced it. A failed slot keeps its place, so
-/// the consumer meets the error in order and no other sample moves.
+/// One place in a stream: a sample with its Tag, or the error that replaced the sample. Sources and sequences
+/// yield slots. A failed slot keeps its place, so the consumer meets the error in order and no other sample
+/// moves.
 template <class T>
 struct Slot {
   // Not an aggregate: GCC 12 destroys aggregate temporaries twice inside co_yield.
+  /// Makes a slot that holds `value`. To turn one sample into another, pass the tag of the first.
   Slot(Tag tag, std::optional<T> value) : tag(std::move(tag)), value(std::move(value)) {}
+  /// Makes a failed slot, from a tag whose `error` is set.
   explicit Slot(Tag tag) : tag(std::move(tag)) {}
+  /// Internal: moves a slot out of a chunk or a buffer.
   explicit Slot(detail::SlotRef<T> other) : tag(std::move(other.tag)), value(std::move(other.value)) {}
 
-  /// The sample; throws the slot's error if it has one.
+  /// The sample. Throws the slot's error if the slot has failed.
   T& get() {
     if (!value) std::rethrow_exception(tag.error);
     return *value;
   }
 
   Tag tag;
-  std::optional<T> value;  ///< Empty exactly when `tag.error` is set.
+  std::optional<T> value;  ///< The sample, which is absent exactly when `tag.error` is set.
 };
 
 }  // namespace millstream

@@ -54,10 +54,12 @@ Reader<std::int64_t> indices(std::int64_t count, SourceOptions options);
 
 }  // namespace detail
 
-/// The numbers from 0 to count - 1.
+/// Gives the numbers from 0 to `count - 1`.
 inline Reader<std::int64_t> range(std::int64_t count) { return detail::indices(count, {.name = "range"}); }
 
-/// `function(0)` to `function(count - 1)`, called in parallel as by `map`.
+/// Gives `function(0)` to `function(count - 1)`, for data with random access. The function runs in parallel,
+/// under the rules of `map`. Resuming calls it on no earlier index, and a `shuffle()` of the whole reader
+/// holds only the indices.
 ///
 ///     indexed(table.size(), [&table](std::int64_t row) { return table.fetch(row); })
 template <class F>
@@ -69,7 +71,10 @@ auto indexed(std::int64_t count, F function, SourceOptions options = {}) {
          map(StageOptions{options.name, options.version, options.blocking}, std::move(function));
 }
 
-/// Copies of samples that are already in memory.
+/// Gives copies of samples that are already in memory. The reader keeps the vector, and a `shuffle()` of the
+/// whole reader holds only the indices.
+///
+///     items(std::vector<std::string>{"one", "two"}) | shuffle()
 template <class T>
 Reader<T> items(std::vector<T> samples) {
   auto shared = std::make_shared<const std::vector<T>>(std::move(samples));

@@ -7,21 +7,23 @@
 
 namespace millstream {
 
-/// Whether a stage waits for storage, a network or a process. One that does runs on threads of its own,
-/// so that it takes no core out of service: a map on up to 64 at once.
+/// Whether a stage waits for storage, a network or a process. A blocking stage runs on extra threads, so that
+/// its waits leave no core idle, and a blocking map has up to 64 calls in progress at once.
 enum class Blocking : std::uint8_t {
-  never,
-  sometimes,  ///< A map gets those threads only while it is seen to wait, as reads of cold files do.
-  always,
+  never,      ///< The stage only computes.
+  sometimes,  ///< A map gets the extra threads only while it is seen to wait, as reads of cold files do.
+  always,     ///< The stage always runs on the extra threads.
 };
 
-/// What the engine knows of a callable.
+/// The options of a stage that runs a function of yours: `map`, `flat_map`, `filter` or `sequence`.
 struct StageOptions {
-  /// Stands for the stage in errors, profiles and positions.
+  /// The stage's name in errors and profiles. It is also part of a position, so a new name invalidates stored
+  /// positions.
   std::string name;
-  /// Change it whenever the callable's results change. That voids positions and disk caches, and the
-  /// latter require one.
+  /// Any text, which you change whenever the function's results change. That invalidates stored positions and
+  /// disk caches. A map whose results go into a disk cache must have a version.
   std::string version;
+  /// Whether the function waits for storage, a network or a process, and so should not occupy a core.
   Blocking blocking = Blocking::never;
 };
 

@@ -13,23 +13,28 @@
 
 namespace millstream {
 
+/// The extents of a tensor, with the outermost dimension first.
 using Shape = std::vector<std::int64_t>;
 
-/// The number of elements.
+/// The number of elements in a tensor of this shape.
 std::int64_t size_of(const Shape& shape);
-/// "[64, 46, 173, 1]"
+/// The shape as text, such as `[64, 46, 173, 1]`.
 std::string to_string(const Shape& shape);
 
-/// A read-only row-major array. It shares the ownership of its memory, so copies are cheap.
+/// A read-only, contiguous, row-major array on the CPU or a GPU. Copies share the ownership of the memory, so
+/// they are cheap.
 ///
 ///     for (std::uint8_t pixel : batch["image"].values<std::uint8_t>()) sum += pixel;
 class Tensor {
  public:
-  /// An empty tensor.
+  /// Makes an empty uint8 tensor, of the shape `[0]`.
   Tensor() = default;
+  /// Wraps existing memory, which must hold enough elements for `shape`, without a copy. `data` may be an
+  /// aliasing pointer into a larger buffer. The tensor then keeps the whole buffer alive, but counts against
+  /// the memory limit only for its own part.
   Tensor(std::shared_ptr<const void> data, DType dtype, Shape shape, Device device = Device::cpu());
 
-  /// Takes over `values`, which must fill `shape`.
+  /// Makes a tensor that owns `values`. Throws `std::invalid_argument` unless they fill `shape` exactly.
   template <Element E>
   static Tensor from(std::vector<E> values, Shape shape) {
     if constexpr (std::same_as<E, bool>) {  // Its vector holds bits.
@@ -44,22 +49,26 @@ class Tensor {
     }
   }
 
+  /// The address of the first element. For a tensor on a GPU, it is a device pointer.
   const void* data() const { return data_.get(); }
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
-  /// In elements.
+  /// The step along each dimension, in elements and not in bytes.
   Shape strides() const;
   Device device() const { return device_; }
+  /// The number of elements.
   std::size_t size() const { return static_cast<std::size_t>(size_of(shape_)); }
   std::size_t bytes() const { return size() * size_of(dtype_); }
 
-  /// All elements. Throws std::invalid_argument if they are not of type E, or not on the CPU.
+  /// All the elements, in row-major order. Throws `std::invalid_argument` if they are not of type `E`, or not
+  /// on the CPU.
   template <Element E>
   std::span<const E> values() const {
     expect_readable(dtype_of<E>());
     return {static_cast<const E*>(data()), size()};
   }
 
+  /// The shared pointer that keeps the tensor's memory alive.
   friend const std::shared_ptr<const void>& owner_of(const Tensor& tensor) { return tensor.data_; }
 
  private:

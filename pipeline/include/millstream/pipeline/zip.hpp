@@ -49,8 +49,11 @@ Reader<std::tuple<T...>> zipped(bool checked, const Reader<T>&... readers) {
 
 }  // namespace detail
 
-/// Tuples of one sample from each reader. If they differ in length, an Error that names the short one follows
-/// the last tuple.
+/// Gives tuples of one sample from each reader. A tuple fails if any of its samples has failed. If the
+/// readers differ in length, the last tuple is followed by an Error that names the short reader.
+///
+/// The readers' random draws are keyed alike, so equal shuffles stay in step, and equal random maps draw the
+/// same numbers on each side. To get two different views of a sample, make both in one `map`.
 ///
 ///     zip(npy_rows("x.npy"), npy_rows("y.npy")) | map([](auto& pair) { auto& [x, y] = pair; ... })
 template <class First, class... Other>
@@ -58,7 +61,8 @@ Reader<std::tuple<First, Other...>> zip(const Reader<First>& first, const Reader
   return detail::zipped(true, first, others...);
 }
 
-/// The same, but it ends quietly with the shortest reader.
+/// Gives tuples of one sample from each reader, and ends without an error when the shortest reader ends. Use
+/// `zip` if the readers should be of equal length.
 template <class First, class... Other>
 Reader<std::tuple<First, Other...>> zip_shortest(const Reader<First>& first, const Reader<Other>&... others) {
   return detail::zipped(false, first, others...);
