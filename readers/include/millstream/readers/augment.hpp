@@ -7,42 +7,56 @@
 
 namespace millstream {
 
+/// The options of `trivial_augment`.
 struct TrivialAugmentOptions {
-  int magnitude_bins = 31;  ///< The number of strengths, evenly spaced from none to the greatest.
-  Interpolation interpolation = Interpolation::nearest;  ///< Any but `area`.
-  Rgb fill{};  ///< The colour of what comes into view. A grey image takes the first number.
+  int magnitude_bins = 31;  ///< The number of strengths, at least 2, evenly spaced from none to the greatest.
+  /// The filter of the geometric operations, which is `nearest`, `linear` or `cubic`.
+  Interpolation interpolation = Interpolation::nearest;
+  Rgb fill{};  ///< The colour of the area that a moved image uncovers. A grey image takes the first number.
 };
 
+/// The options of `rand_augment`.
 struct RandAugmentOptions {
-  int operations = 2;
+  int operations = 2;       ///< The number of operations that are drawn for each image, up to 1,000.
   int magnitude = 9;        ///< The strength of every operation, from 0 to `magnitude_bins` - 1.
-  int magnitude_bins = 31;  ///< The number of strengths, evenly spaced from none to the greatest.
-  Interpolation interpolation = Interpolation::nearest;  ///< Any but `area`.
-  Rgb fill{};  ///< The colour of what comes into view. A grey image takes the first number.
+  int magnitude_bins = 31;  ///< The number of strengths, at least 2, evenly spaced from none to the greatest.
+  /// The filter of the geometric operations, which is `nearest`, `linear` or `cubic`.
+  Interpolation interpolation = Interpolation::nearest;
+  Rgb fill{};  ///< The colour of the area that a moved image uncovers. A grey image takes the first number.
 };
 
-/// timm's "rand-m9-mstd0.5-inc1" is {.magnitude = 9, .magnitude_deviation = 0.5, .increasing = true}.
+/// The options of `timm_rand_augment`. The policy that timm calls `rand-m9-mstd0.5-inc1` is
+/// `{.magnitude = 9, .magnitude_deviation = 0.5, .increasing = true}`.
 struct TimmRandAugmentOptions {
-  int operations = 2;
+  int operations = 2;     ///< The number of operations that are drawn for each image, up to 1,000.
   double magnitude = 10;  ///< The mean strength, where 10 is full strength.
-  /// That of a normal distribution. If it is infinite, strengths are uniform from 0 to `magnitude`.
+  /// The standard deviation of the strength, which is drawn from a normal distribution. If the deviation is
+  /// infinite, the strength is uniform from 0 to `magnitude`.
   double magnitude_deviation = 0;
-  double max_magnitude = 10;
-  double probability = 0.5;  ///< That a chosen operation is applied.
-  bool increasing = false;   ///< Every operation changes the image more at a greater magnitude.
-  /// Any but `area`. If unset, each operation draws `linear` or `cubic`.
+  double max_magnitude = 10;  ///< A drawn strength is clipped to this value.
+  double probability = 0.5;   ///< The probability that a drawn operation is applied.
+  /// Makes every operation change the image more at a greater magnitude, as timm's `inc1` does.
+  bool increasing = false;
+  /// The filter of the geometric operations, which is `nearest`, `linear` or `cubic`. By default, each
+  /// operation draws `linear` or `cubic`.
   std::optional<Interpolation> interpolation;
-  Rgb fill{128, 128, 128};  ///< The colour of what comes into view. A grey image takes the first number.
+  /// The colour of the area that a moved image uncovers. A grey image takes the first number.
+  Rgb fill{128, 128, 128};
 };
 
-/// Applies one of 14 operations to each image, at a random strength, as torchvision's TrivialAugmentWide
-/// does.
+/// A stage that applies one of 14 operations to each image, at a random strength, as torchvision's
+/// TrivialAugmentWide does. In a `Record`, the masks and boxes that `fields` names move with the image.
+///
+///     photos | random_resized_crop({.width = 224, .height = 224}) | trivial_augment() | normalize()
 ImageTransform trivial_augment(const TrivialAugmentOptions& options = {}, ImageFields fields = {});
 
-/// Applies a few of 14 operations to each image, at one strength, as torchvision's RandAugment does.
+/// A stage that applies a few of 14 operations to each image, all at one fixed strength, as torchvision's
+/// RandAugment does. In a `Record`, the masks and boxes that `fields` names move with the image.
 ImageTransform rand_augment(const RandAugmentOptions& options = {}, ImageFields fields = {});
 
-/// RandAugment as timm defines it, with 15 operations, each of which is skipped at random.
+/// A stage that applies RandAugment as timm's `rand_augment_transform` defines it: it draws from 15
+/// operations, and skips each drawn operation at random. In a `Record`, the masks and boxes that `fields`
+/// names move with the image.
 ImageTransform timm_rand_augment(const TimmRandAugmentOptions& options = {}, ImageFields fields = {});
 
 }  // namespace millstream

@@ -4,18 +4,20 @@
 #include <string_view>
 #include <vector>
 
-// Text that mixes directions, by the Unicode bidirectional algorithm. All text here is UTF-8.
 namespace millstream {
 
-/// Whether the text has a symbol that makes it show in another order than it is typed.
+/// Whether a UTF-8 text has a symbol, such as an Arabic or Hebrew letter, that makes it display in a
+/// different order from the one in which it is typed.
 bool has_right_to_left(std::string_view text);
 
-/// The symbols as they show from left to right. The first letter gives the line its direction, numbers keep
-/// their digits in order, brackets are mirrored, and a combining mark stays after its letter.
+/// Reorders a line of UTF-8 text as it is displayed from left to right, by the Unicode bidirectional
+/// algorithm. The first letter gives the line its direction, numbers keep their digits in order, brackets are
+/// mirrored, and a combining mark stays after its letter.
 std::string in_display_order(std::string_view typed);
 
-/// A text that `in_display_order` turns into `displayed`. Where texts of both directions would show alike,
-/// the line takes the direction of most of its letters.
+/// Reorders a line of UTF-8 text from display order to the order of typing, which undoes `in_display_order`.
+/// If a left-to-right line and a right-to-left line would look alike, the line takes the direction of most of
+/// its letters.
 std::string in_typed_order(std::string_view displayed);
 
 namespace detail {

@@ -15,23 +15,27 @@
 
 namespace millstream {
 
+/// The options of `decode_image`, `decoded` and `load_image`.
 struct DecodeOptions {
-  Color color = Color::rgb;
-  /// Decode every JPEG whole, even if the next stage is a crop or a resize that needs less of it.
+  Color color = Color::rgb;  ///< The channels of the result, whichever the file has.
+  /// Decodes every JPEG whole and at full size, even if the next stage is a crop or a resize that needs less.
+  /// Set this to find damage anywhere in a file, or to put a `cache` between the two stages.
   bool exact = false;
-  /// What shows through transparent pixels. If unset, white or black, whichever gives the picture more
-  /// contrast, so that neither dark nor light text is lost.
+  /// The colour that shows through transparent pixels. The default is white or black, whichever gives the
+  /// picture more contrast, so that neither dark nor light text is lost.
   std::optional<Rgb> background;
-  /// Gives the picture of Pillow's `Image.open(file).convert("RGB")`, as torchvision's data sets do: alpha is
-  /// dropped, so `background` is not used, and only a TIFF is turned upright.
+  /// Gives the picture of Pillow's `Image.open(file).convert("RGB")`, which torchvision's data sets load.
+  /// Alpha is dropped, so `background` is not used, and only a TIFF is turned upright.
   bool like_pillow = false;
 };
 
-/// Decodes a JPEG, PNG, BMP, TIFF or WebP, told apart by their first bytes, and turns it upright as its EXIF
-/// orientation says. A file that is cut short or damaged is an Error, never a partly grey picture.
+/// Decodes the contents of a JPEG, PNG, BMP, TIFF, WebP, GIF or Netpbm file, and turns the picture upright as
+/// its EXIF orientation says. The first bytes tell the format. Throws an `Error` if the file is cut short, is
+/// detectably damaged or has over 2^28 pixels.
 Image decoded(std::string_view bytes, const DecodeOptions& options = {});
 
-/// The same for a file of up to 1 GiB; errors name it.
+/// Reads and decodes one JPEG, PNG, BMP, TIFF, WebP, GIF or Netpbm file of up to 1 GiB, and turns the picture
+/// upright. Throws an `Error` that names the file if it cannot be read or decoded.
 Image load_image(const File& file, const DecodeOptions& options = {});
 
 namespace detail {
@@ -83,9 +87,13 @@ Reader<Example<Image, std::string>> add_listed_decode(const Reader<Example<File,
 
 }  // namespace detail
 
-/// Turns File or FileBytes into Image, alone, as the input of an Example or as a field of a Record. If a
-/// resize or a crop comes next, only the region and the scale of a JPEG that it needs are decoded, unless
-/// `exact` is set.
+/// A stage that decodes JPEG, PNG, BMP, TIFF, WebP, GIF and Netpbm files in parallel, and gives an upright
+/// `Image` in the place of each. A sample is a `File`, a `FileBytes`, an `Example` whose input is either, or
+/// a `Record` whose `field` holds either or `SharedBytes`. A file that cannot be decoded is a bad sample.
+///
+/// If a resize or a crop of the same field comes next, only the region of a JPEG that it needs is decoded,
+/// and at a reduced scale if it shrinks at least fourfold. The latter changes the pixels slightly;
+/// `DecodeOptions::exact` turns both off.
 ///
 ///     list_files("photos") | decode_image({.color = Color::gray})
 inline auto decode_image(DecodeOptions options = {}, std::string field = detail::image_field) {

@@ -35,7 +35,9 @@ extern template Reader<Encoded<Image>> add_encode(const Reader<Example<Image, st
 
 }  // namespace detail
 
-/// Turns the text label of each Example, or that field of each Record, into a vector of int32 ids.
+/// A stage that turns each text label into a `std::vector<std::int32_t>` of the dictionary's ids. A sample is
+/// an `Example` with a `std::string` label, or a `Record` with the text in `field`. A symbol that the
+/// dictionary lacks gets the id of `<unk>`. In a batch, the ids are a ragged column.
 ///
 ///     words | encode_label(LabelDictionary::build(words))
 inline auto encode_label(LabelDictionary dictionary, std::string field = "label") {

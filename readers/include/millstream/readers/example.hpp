@@ -10,7 +10,8 @@
 
 namespace millstream {
 
-/// An input with its label. Image stages work on the input and label stages on the label.
+/// A sample that is an input with its label, such as an image file with its class. File and image stages
+/// replace the input and keep the label, and `encode_label` does the reverse.
 template <class Input, class Label>
 struct Example {
   // Not an aggregate: GCC 12 destroys aggregate temporaries twice inside co_yield.
@@ -24,12 +25,14 @@ struct Example {
   bool operator==(const Example&) const = default;
 };
 
+/// Lists the members of an `Example`, so that the memory limit can count it and a disk cache can store it.
 template <class Input, class Label>
 auto fields(Example<Input, Label>& example) {
   return std::tie(example.input, example.label);
 }
 
-/// The input's columns, then "label": dense for a number, ragged for text or a vector.
+/// Adds an `Example` to a batch as the columns of its input and then the column `label`, which is dense for a
+/// number and ragged for a text or a vector.
 template <Batchable Input, class Label>
   requires Element<Label> || Element<detail::ElementOf<Label>>
 void columns(const Example<Input, Label>& example, Columns& out) {

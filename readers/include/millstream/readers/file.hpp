@@ -11,41 +11,49 @@
 
 namespace millstream {
 
-/// A file that a later stage will read, from the storage of its scheme. A path that goes on past an LMDB's
-/// file, as in "train/data.mdb/image-000000001", stands for the value of that key.
+/// The name of a file that a later stage, such as `read_file` or `decode_image`, will read. A path that goes
+/// on past an LMDB's file, as in `train/data.mdb/image-000000001`, stands for the value of that key.
 struct File {
   // Not an aggregate: GCC 12 destroys aggregate temporaries twice inside co_yield.
   File() = default;
   template <std::convertible_to<std::string> Path = std::string>
   File(Path&& path) : path(std::forward<Path>(path)) {}
 
-  std::string path;  ///< Not a std::filesystem::path, which allocates for each of its parts.
+  /// A local path, or a URL whose scheme chooses the storage. A `std::filesystem::path` would allocate for
+  /// each of its parts.
+  std::string path;
 
   bool operator==(const File&) const = default;
 };
 
-/// A file that has been read, or a member of an archive.
+/// The contents of a file that has been read, or of a member of an archive.
 struct FileBytes {
   FileBytes() = default;
   FileBytes(std::string path, std::string contents) : path(std::move(path)), contents(std::move(contents)) {}
 
-  std::string path;
+  std::string path;  ///< The name by which errors refer to the file.
   std::string contents;
 
   bool operator==(const FileBytes&) const = default;
 };
 
+/// Lists the members of a `File`, so that the memory limit can count it and a disk cache can store it.
 inline auto fields(File& file) { return std::tie(file.path); }
+
+/// Lists the members of a `FileBytes`, so that the memory limit can count it and a disk cache can store it.
 inline auto fields(FileBytes& file) { return std::tie(file.path, file.contents); }
 
 class Columns;
-/// As the field of a Record, the contents make a ragged uint8 column.
+
+/// Adds a `Record`'s field of `FileBytes` to a batch, as a ragged uint8 column of the contents.
 void columns(const FileBytes& file, Columns& out, std::string_view name);
 
-/// A hash of the version that the file's storage gives, by which caches notice that it has changed.
+/// A hash of the version that the file's storage reports for it. Caches compare this hash to notice that a
+/// file has changed.
 std::uint64_t state_of(const File& file);
 
-/// Throws an Error that names the file unless it is a regular one of up to 1 GiB.
+/// Reads a whole file. Throws an `Error` that names it if it is missing, is not a regular file or is larger
+/// than 1 GiB. The stage is `read_file`.
 FileBytes load_file(File file);
 
 namespace detail {

@@ -9,11 +9,11 @@
 
 namespace millstream {
 
-/// With left and right exchanged.
+/// Exchanges the left and the right of one image. The stage is `random_flip`.
 Image flipped(Image image);
 
-/// Mirrors each Image, alone, as the input of an Example or as a field of a Record, with the given
-/// probability.
+/// A stage that exchanges the left and the right of each image with the given probability. A sample is an
+/// `Image`, an `Example` whose input is one, or a `Record` with the image in `field`.
 inline auto random_flip(double probability = 0.5, std::string field = detail::image_field) {
   detail::require(probability >= 0 && probability <= 1,
                   "random_flip: the probability must lie between 0 and 1");
@@ -28,10 +28,12 @@ inline auto random_flip(double probability = 0.5, std::string field = detail::im
   };
 }
 
-/// Mirrors a record's image with the given probability, and its masks and boxes with it.
+/// A stage that exchanges the left and the right of each `Record`'s image with the given probability,
+/// together with the masks and boxes that `fields` names.
 ImageTransform random_flip(double probability, ImageFields fields);
 
-/// Exchanges the top and the bottom of each image with the given probability.
+/// A stage that exchanges the top and the bottom of each image with the given probability. In a `Record`, the
+/// masks and boxes that `fields` names are flipped with the image.
 ImageTransform random_vertical_flip(double probability = 0.5, ImageFields fields = {});
 
 }  // namespace millstream

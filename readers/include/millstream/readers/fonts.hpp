@@ -6,12 +6,12 @@
 
 namespace millstream {
 
-/// The .ttf, .otf and .ttc files below /usr/share/fonts and /usr/local/share/fonts, in the order of their
-/// names.
+/// Lists the `.ttf`, `.otf` and `.ttc` files below `/usr/share/fonts` and `/usr/local/share/fonts`, sorted by
+/// path.
 std::vector<std::filesystem::path> installed_fonts();
 
-/// Those of the font files that can draw at least half of the texts. Fonts of dingbats, and files that are
-/// not fonts, are left out.
+/// Selects the font files that can draw at least half of `texts`. Fonts of dingbats, and files that are not
+/// fonts, are left out.
 std::vector<std::filesystem::path> fonts_that_draw(const std::vector<std::filesystem::path>& files,
                                                    const std::vector<std::string>& texts);
 

@@ -4,8 +4,12 @@
 
 namespace millstream {
 
-/// How a pixel is made from those around its place in the source. Without antialiasing, only `area` averages
-/// when it shrinks. `nearest` takes the pixel under its centre, as Pillow does.
-enum class Interpolation : std::uint8_t { linear, cubic, area, nearest };
+/// The filter that computes a pixel of a scaled or warped image from the source pixels around it.
+enum class Interpolation : std::uint8_t {
+  linear,  ///< Bilinear. Without antialiasing, it skips pixels when it shrinks.
+  cubic,   ///< Bicubic. Without antialiasing, it skips pixels when it shrinks.
+  area,    ///< Averages the covered pixels when it shrinks. Only resizes take this filter.
+  nearest  ///< Takes the source pixel under the new pixel's centre, as Pillow does.
+};
 
 }  // namespace millstream

@@ -11,33 +11,41 @@
 
 namespace millstream {
 
+/// The options of `list_files` and `class_folders`.
 struct ListFilesOptions {
-  /// Such as ".png", matched in any case. With none, every file is listed.
+  /// The extensions to list, such as `.png`, in upper or lower case. By default, every file is listed.
   std::vector<std::string> extensions;
-  /// For `class_folders`: the classes in the order of their labels, by default the folder's own. Give a
-  /// validation set those of the training set, so that a class that it lacks shifts no label.
+  /// For `class_folders` only: the names of the classes in the order of their labels, by default
+  /// `class_names(folder)`. Give a validation set the classes of the training set, so that a class that it
+  /// lacks shifts no label.
   std::vector<std::string> classes;
 };
 
-/// The files in `folder` and below it, sorted by the bytes of their paths. Names that start with a dot, like
-/// .DS_Store and ._photo.jpg, are left out. Links are followed, but for one that leads back to a folder that
-/// it is in. The folder is listed anew for each pass.
+/// A source of the files in `folder` and below it, sorted by the bytes of their paths. The folder is listed
+/// anew for each pass. Names that start with a dot, such as `.DS_Store` and `._photo.jpg`, are left out.
+/// Symbolic links are followed, except a link that leads back to a folder that contains it.
 ///
 ///     list_files("photos", {.extensions = {".jpg", ".png"}}) | decode_image()
 Reader<File> list_files(const std::filesystem::path& folder, const ListFilesOptions& options = {});
 
-/// The files that match a pattern with *, ?, [a-z], {a,b} or {000..127}, sorted. No shell sees the pattern,
-/// and as in one, wildcards do not match a leading dot. A pattern that matches nothing is an Error, and so is
-/// any one choice in braces that come before the first wildcard.
+/// A source of the files that match a pattern, sorted by path. A pattern may have the wildcards `*`, `?` and
+/// `[a-z]`, and braces such as `{a,b}` and `{000..127}`. No shell sees it, but as in a shell, a wildcard does
+/// not match a leading dot.
 ///
-///     glob_files("scans/*/page_??.png")
+/// A pattern that matches nothing is an `Error`. So is any one choice in braces that matches nothing, which
+/// catches a missing shard. Braces that hold or follow a wildcard, as in `*.{png,jpg}`, need only one match
+/// in all.
+///
+///     glob_files("scans/book_{1..9}/page_??.png")
 Reader<File> glob_files(const std::string& pattern);
 
-/// The sorted names of the folders in `folder`.
+/// The sorted names of the subfolders of `folder`. By default, a label of `class_folders` is an index into
+/// this list.
 std::vector<std::string> class_names(const std::filesystem::path& folder);
 
-/// The files of each of those folders, as `list_files` gives them, labelled with its index among the classes.
-/// A folder that is not among them is an Error.
+/// A source of labelled files from a folder that has a subfolder for each class, as torchvision's ImageFolder
+/// reads it. Each subfolder is listed as by `list_files`, and the label is its index among the classes. A
+/// subfolder that is not among `options.classes`, if you give those, is an `Error`.
 ///
 ///     class_folders("imagenet/train") | shuffle() | decode_image()
 ///     class_folders("imagenet/val", {.classes = class_names("imagenet/train")}) | decode_image()

@@ -12,39 +12,50 @@
 
 namespace millstream {
 
+/// The options of `parquet_rows`.
 struct ParquetOptions {
-  /// The columns to read, or members of them such as "objects.area". With none, all are read.
+  /// The columns to fetch, or members of them such as `objects.area`. By default, all columns are read.
   std::vector<std::string> columns;
-  /// A null number becomes this, and a null text, bytes or list an empty one. Without it, a null stays a
-  /// null, which no batch can hold.
+  /// The value that replaces a null number, and fills a null list of fixed size. If it is set, any other null
+  /// text, bytes or list becomes empty. Otherwise a null stays a null field, which no batch can hold.
   std::optional<double> fill_nulls;
-  /// How many row groups are read in turn. 0 is one, or under a shuffle a number that suits the data.
+  /// The number of row groups that are read side by side, up to 256. The order of the rows depends on it, and
+  /// a multiple of the number of ranks is best. 0 means 1, which keeps the stored order, or under
+  /// `shuffle(n)` 16, 8 or 4, by the number and size of the row groups.
   std::size_t strands = 0;
 };
 
-/// The rows of Parquet files, each of which is a file or a pattern for `glob_files`. Their footers are read
-/// at once. An origin is the file and the row's number in it.
+/// A source of the rows of Parquet files, with a field for each column. `files` are paths, URLs or patterns
+/// for `glob_files`. Their footers are read during this call, which throws an `Error` for a column of
+/// decimals or uint64, or one that differs between the files. Errors name a row by its file and its number
+/// there.
 ///
-/// A number keeps its type, text is a std::string, and bytes are SharedBytes. A list of numbers is a Ragged,
-/// or a Tensor if its size is fixed. Each member of a struct is a field, "<column>.<member>", except that an
-/// image of Hugging Face's is one FileBytes. A column of decimals or of uint64 is an Error.
+/// - A number keeps its type, text is a `std::string`, and bytes are `SharedBytes`.
+/// - A list of numbers is a `Ragged`, or a `Tensor` if its size is fixed.
+/// - A list of texts is a vector of strings, and a list of lists of numbers is a vector of vectors of int64
+///   or double. Any other list is a `LooseList`.
+/// - Each member of a struct is the field `<column>.<member>`, but a Hugging Face image is one `FileBytes`.
+///
+/// A `shuffle(n)` after the source shuffles the row groups too, and lets each rank fetch only its own.
 ///
 ///     parquet_rows({"train-*.parquet"}, {.columns = {"image", "label"}}) | shuffle(2000) | decode_image()
 Reader<Record> parquet_rows(const std::vector<std::string>& files, const ParquetOptions& options = {});
 
-/// The names that Hugging Face has stored for the classes in `column`, in the order of their numbers. They
-/// are those of the first file that `file` matches. A column that has none is an Error.
+/// The class names that Hugging Face has stored for a `ClassLabel` column, indexed by label. If `file` is a
+/// pattern, its first match is read. Throws an `Error` if the column has no names.
 std::vector<std::string> parquet_class_names(const std::string& file, const std::string& column = "label");
 
-/// A list that no column can hold, because it has a null inside, lies too deep, or holds bytes.
+/// A list from a Parquet file that a batch cannot hold, because it contains a null, is nested too deeply, or
+/// holds bytes. Convert or remove such a field in a `map` before `batch`.
 struct LooseList {
+  /// The size that counts against the memory limit.
   std::size_t bytes() const;
 
   std::vector<FieldValue> items;
-  std::string type;  ///< Of the column that it came from, such as "list<int64>".
+  std::string type;  ///< The type of the column that the list came from, such as `list<int64>`.
 };
 
-/// Throws an Error that names the list's type.
+/// Throws an `Error` that names the list's type, since a batch cannot hold a `LooseList`.
 void columns(const LooseList& list, Columns& out, std::string_view name);
 
 namespace detail {

@@ -21,8 +21,9 @@ Reader<Record> add_read(const Reader<Record>& records, const std::string& field,
 
 }  // namespace detail
 
-/// Turns File into FileBytes, alone, as the input of an Example or as a field of a Record. A field that holds
-/// bytes already stays as it is. While the storage is seen to be slow, it has up to 64 reads under way.
+/// A stage that reads each `File`, of up to 1 GiB, into a `FileBytes`. A sample is a `File`, an `Example`
+/// whose input is one, or a `Record` with the file in `field`. A field that already holds bytes stays as it
+/// is. While the storage is seen to be slow, up to 64 reads are under way at once.
 ///
 ///     list_files("clips") | read_file() | map(parse_wav)
 inline auto read_file(std::string field = detail::image_field) {

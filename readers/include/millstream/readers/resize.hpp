@@ -11,30 +11,36 @@
 
 namespace millstream {
 
-/// How an image comes to a size of another aspect.
+/// How `resize` fits an image into a size with a different aspect ratio.
 enum class Fit : std::uint8_t {
-  stretch,
-  center,  ///< The aspect is kept, and both sides are padded.
-  start,   ///< The same, but the image lies at the top left, as suits a line of text.
+  stretch,  ///< Scales the width and the height independently.
+  center,   ///< Keeps the aspect ratio, and pads equally on both sides.
+  start,    ///< Keeps the aspect ratio, and pads to the right or below, as suits a line of text.
 };
 
+/// The options of `resize`. Set either `width` and `height`, or `shorter_side`.
 struct ResizeOptions {
-  int width = 0;
-  int height = 0;
+  int width = 0;   ///< The width of the result, in pixels.
+  int height = 0;  ///< The height of the result, in pixels.
   Interpolation interpolation = Interpolation::linear;
-  /// Instead of a width and a height: the aspect is kept, so the results differ in size.
+  /// The length of the result's shorter side, in place of `width`, `height` and `fit`. The aspect ratio is
+  /// kept, and the longer side is rounded down, so the results differ in size.
   int shorter_side = 0;
   Fit fit = Fit::stretch;
-  std::uint8_t fill = 0;  ///< Of the padding, in every channel.
-  /// Widens the filter when it shrinks, as Pillow does, so that every pixel counts.
+  std::uint8_t fill = 0;  ///< The value, in every channel, of the padding that `fit` adds.
+  /// Widens a `linear` or `cubic` filter when it shrinks the image, as Pillow does, so that every pixel
+  /// counts. Without it, you get OpenCV's pixels, which is faster for `linear`. A saved position stays valid
+  /// if you change this option.
   bool antialias = true;
-  /// With `shorter_side`: an image whose longer side would exceed this is made smaller. 0 means no limit.
+  /// A limit on the longer side, for use with `shorter_side`. An image that would exceed it is made smaller.
+  /// 0 means no limit.
   int max_side = 0;
 
-  /// Throws std::invalid_argument unless these give an image one size that it can have.
+  /// Throws `std::invalid_argument` unless the options give exactly one size, of 1 to 2^28 pixels.
   void check() const;
 };
 
+/// Scales one image. The stage is `resize`.
 Image resized(Image image, const ResizeOptions& options);
 
 namespace detail {
@@ -53,7 +59,9 @@ extern template Reader<Example<Image, std::string>> add_resize(const Reader<Exam
 
 }  // namespace detail
 
-/// Scales each Image, alone, as the input of an Example or as a field of a Record.
+/// A stage that scales each image. A sample is an `Image`, an `Example` whose input is one, or a `Record`
+/// with the image in `field`. Put this stage directly after `decode_image`, so that a large JPEG is decoded
+/// at a reduced scale.
 ///
 ///     images | resize({.width = 173, .height = 46, .fit = Fit::start, .fill = 255})
 inline auto resize(ResizeOptions options, std::string field = detail::image_field) {
@@ -65,7 +73,8 @@ inline auto resize(ResizeOptions options, std::string field = detail::image_fiel
   };
 }
 
-/// Scales a record's image, and its masks and boxes with it.
+/// A stage that scales each `Record`'s image, together with the masks and boxes that `fields` names. With
+/// this overload, `decode_image` decodes the image at its full size.
 ImageTransform resize(const ResizeOptions& options, ImageFields fields);
 
 }  // namespace millstream

@@ -12,17 +12,20 @@
 
 namespace millstream {
 
-/// How a label is cut into symbols. By default, each code point after NFC is one.
+/// How a label is split into the symbols of a `LabelDictionary`. By default, the label is normalised to NFC,
+/// and each code point is a symbol.
 struct SymbolRules {
-  /// A symbol is a grapheme cluster, such as a letter with all its marks.
+  /// Makes each grapheme cluster one symbol, such as a letter with all its marks.
   bool graphemes = false;
-  /// Unicode's full case folding comes first, so that "Maß" is m, a, s, s.
+  /// Applies Unicode's full case folding first, so that "Maß" becomes m, a, s, s.
   bool fold_case = false;
 
+  /// Splits a label into its symbols, each in UTF-8. Throws an `Error` if the label is not UTF-8.
   std::vector<std::string> split(std::string_view label) const;
   bool operator==(const SymbolRules&) const = default;
 };
 
+/// A symbol, in UTF-8, and the number of times that it occurs in the labels.
 struct SymbolCount {
   std::string symbol;
   std::uint64_t count = 0;
@@ -30,18 +33,21 @@ struct SymbolCount {
   bool operator==(const SymbolCount&) const = default;
 };
 
-/// Counts the symbols of labels, in a way that serves a dictionary with any rules.
+/// Counts the symbols of labels, to build or extend a `LabelDictionary`. One count serves any `SymbolRules`,
+/// so you can choose the rules afterwards. A counter is not thread-safe; give each thread its own, and add
+/// them up.
 class SymbolCounter {
  public:
+  /// Counts the symbols of one label. Throws an `Error` if it is not UTF-8 or holds a line break.
   void add(std::string_view label);
 
-  /// Adds every label of one pass.
+  /// Counts the symbols of every label in one pass of `examples`. An `Error` names the sample at fault.
   template <class Input>
   void add(const Reader<Example<Input, std::string>>& examples, const OpenOptions& options = {});
 
   SymbolCounter& operator+=(const SymbolCounter& other);
 
-  /// By falling count, and by code point among equals.
+  /// The symbols under `rules` with their counts, commonest first, and by code point where counts are equal.
   std::vector<SymbolCount> sorted(SymbolRules rules = {}) const;
 
  private:
@@ -61,6 +67,9 @@ void SymbolCounter::add(const Reader<Example<Input, std::string>>& examples, con
     }
   }
 }
+
+/// @cond
 extern template void SymbolCounter::add(const Reader<Example<File, std::string>>&, const OpenOptions&);
+/// @endcond
 
 }  // namespace millstream

@@ -12,30 +12,37 @@
 
 namespace millstream {
 
-/// Neighbouring members of a tar file whose paths agree up to the first dot of their names, as in WebDataset.
+/// One sample of a tar shard. As in WebDataset, it is the neighbouring members whose paths agree up to the
+/// first dot of their file names, such as `a/17.jpg` and `a/17.cls`.
 struct TarSample {
-  /// The member "<key>.<extension>", in any case, or null.
+  /// Finds the member `<key>.<extension>`, in upper or lower case. Returns null if there is none.
   FileBytes* find(std::string_view extension);
-  /// The same, but throws an Error that names the members there are.
+  /// Finds the member `<key>.<extension>`, in upper or lower case. If there is none, throws an `Error` that
+  /// lists the sample's members.
   FileBytes& operator[](std::string_view extension);
 
-  std::string key;
+  std::string key;  ///< The part of the path that the members share, such as `a/17`.
   std::vector<FileBytes> members;
 };
 
+/// Lists the members of a `TarSample`, so that the memory limit can count it and a disk cache can store it.
 inline auto fields(TarSample& sample) { return std::tie(sample.key, sample.members); }
 
+/// The options of `tar_samples`.
 struct TarOptions {
-  /// So many shards are read at once, and give a sample each in turn.
+  /// The number of shards, from 1 to 256, that are read side by side and give a sample each in turn.
   std::size_t at_once = 4;
-  /// Takes the shards in a new random order in each pass.
+  /// Reads the shards in a new random order in each pass.
   bool shuffle_shards = false;
 };
 
-/// Streams tar files: plain, gzip, bzip2, xz or zstd. Each of `shards` is a file or a pattern for
-/// `glob_files`, which is matched at once. Links, folders, hidden files, files with no extension, and the
-/// contents of __meta__ and the like are left out. A sample over 1 GiB, or of more than 1,000 members, ends
-/// the run with an Error. An origin is the shard and the sample's number in it.
+/// A source of the undecoded samples of tar files, which may be compressed with gzip, bzip2, xz or zstd. With
+/// this source, every rank reads all the shards and resuming reads up to its place again, so prefer
+/// `webdataset` for a large data set.
+///
+/// `shards` are paths, URLs or patterns for `glob_files`, which are matched during this call. Links, folders,
+/// hidden files, files with no extension, and the contents of folders like `__meta__` are left out. A sample
+/// of over 1 GiB or 1,000 members ends the run. Errors name a sample by its shard and its number there.
 ///
 ///     tar_samples({"train-*.tar"}) | map([](TarSample& sample) { return std::move(sample["jpg"]); })
 Reader<TarSample> tar_samples(const std::vector<std::string>& shards, const TarOptions& options = {});

@@ -28,7 +28,9 @@ Record record_of(Example<Input, Label> example, const std::string& input, const 
 
 }  // namespace detail
 
-/// Turns each Example into a Record with the two named fields, and any other sample into one with the first.
+/// A stage that turns each `Example` into a `Record` with the fields that `input` and `label` name. Any other
+/// sample becomes a record with the one field `input`. A record is larger than the sample that it replaces,
+/// so shuffle before this stage.
 ///
 ///     class_folders("photos") | shuffle() | to_record() | decode_image()
 inline auto to_record(std::string input = "image", std::string label = "label") {

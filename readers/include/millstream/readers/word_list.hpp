@@ -6,14 +6,17 @@
 
 namespace millstream {
 
-/// Words or phrases, to render or to hold a recogniser to.
+/// Words or phrases for `rendered_words` to draw, or for a recogniser to choose its readings from.
 struct WordList {
-  /// One a line, without the spaces at its ends, in UTF-8 or an `encoding` that iconv knows. Throws an Error
-  /// if the file has none.
+  /// Reads a file with a word or phrase on each line, in UTF-8 or an `encoding` that iconv knows. Spaces at
+  /// the ends of a line are dropped, and the rest is taken as it is, so `Route 66` is a phrase and not a word
+  /// with its count. Throws an `Error` if the file has no word, or looks like a table: it has a tab within a
+  /// line, or most lines are quoted or end in a comma or a semicolon.
   static WordList load(const std::filesystem::path& path, const std::string& encoding = {});
 
-  /// Empty ones are passed over. They only keep the numbers of the others, for errors to give.
+  /// The words. Empty entries are ignored, and only keep the line numbers in errors right.
   std::vector<std::string> lines;
+  /// The name by which errors refer to the list, such as its path.
   std::string name = "words";
 };
 
