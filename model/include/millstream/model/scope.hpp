@@ -17,37 +17,43 @@ class Backend;
 class Download;
 }  // namespace detail
 
-/// A tensor that operators write. Its memory only grows, so a steady run allocates none.
+/// A tensor in a `Scope`, which operators read and write. Its memory only grows, so a steady run allocates
+/// none.
 class Variable {
  public:
+  /// Makes an empty variable on a backend's device. Call `Scope::create` instead.
   explicit Variable(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
   Variable(const Variable&) = delete;
   Variable& operator=(const Variable&) = delete;
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
+  /// The number of elements.
   std::int64_t size() const { return size_of(shape_); }
 
-  /// The contents are undefined afterwards, unless nothing changed.
+  /// Sets the shape and the element type. The contents are undefined afterwards, unless neither has changed.
   void resize(const Shape& shape, DType dtype = DType::float32);
   /// Sets every element of a float32 variable.
   void fill(float value);
-  /// Takes the tensor's type, shape and values. One that is on a GPU must be on this variable's, and ready
-  /// for the default stream.
+  /// Copies a tensor's element type, shape and values. A tensor on a GPU must be on this variable's GPU, and
+  /// ready for the default stream.
   void assign(const Tensor& tensor);
-  /// A copy of the values, on the CPU. It waits for the work that computes them.
+  /// Returns a copy of the values on the CPU, after waiting for the work that computes them.
   Tensor read() const;
 
-  /// In the device's memory. Throws std::invalid_argument if the elements are not of type E.
+  /// The address of the values in the device's memory. Throws std::invalid_argument if the elements are not
+  /// of type E.
   template <Element E = float>
   E* data() const {
     return static_cast<E*>(data(dtype_of<E>()));
   }
 
-  /// For operators: the values on the CPU, if whoever assigned them left a copy. `resize` drops it.
+  /// For operators: a copy of the values on the CPU, if the code that assigned them left one. `resize` drops
+  /// the copy.
   friend std::optional<Tensor>& known_values(Variable& variable) { return variable.known_; }
-  /// For networks: if the variable has been read since the last such call, starts to copy it to the CPU. The
-  /// next `read` then does not wait for the work that is queued in between, which must not change the values.
+  /// For networks: starts to copy the variable to the CPU, if it has been read since the last `read_ahead`.
+  /// The next `read` then does not wait for the work that is queued in between, which must not change the
+  /// values.
   friend void read_ahead(Variable& variable);
 
  private:
@@ -65,30 +71,38 @@ class Variable {
   mutable bool is_downloading_ = false;
 };
 
+/// Where a network's variables are kept, and where its operators run.
 struct ScopeOptions {
-  Device device;
-  int threads = 0;  ///< For the CPU, as in OpenOptions. Results do not depend on it.
+  Device device;    ///< By default, the CPU.
+  int threads = 0;  ///< Threads for work on the CPU; 0 is one per core. Results do not depend on it.
 };
 
-/// Named variables, and the device that holds and works on them. Use a scope from one thread at a time.
+/// A set of named variables, with the device that holds them and computes on them. Use a scope from one
+/// thread at a time.
 class Scope {
  public:
+  /// Makes an empty scope. Throws an Error if the device is a GPU that cannot be used.
   explicit Scope(const ScopeOptions& options = {});
+  /// Makes an empty scope that shares an existing backend. Call `child` instead.
   explicit Scope(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
 
-  /// An empty scope on the same device, which looks here for the names that it lacks. This one must
-  /// outlive it, and stay where it is.
+  /// Makes an empty scope on the same device, which looks up in its parent the names that it lacks. The
+  /// parent must outlive the child, and must not be moved.
   Scope child();
 
   Device device() const;
 
-  /// This scope's own variable of that name, which is made if there is none.
+  /// Returns this scope's own variable of that name, and first makes an empty one if there is none. A
+  /// parent's variable of the same name is then hidden.
   Variable& create(const std::string& name);
+  /// Whether this scope or a parent has a variable of that name.
   bool contains(std::string_view name) const;
-  /// Throws std::invalid_argument if there is no such variable.
+  /// Finds a variable in this scope or a parent. Throws std::invalid_argument if there is none.
   Variable& operator[](std::string_view name);
+  /// Finds a variable to read, in this scope or a parent. Throws std::invalid_argument if there is none.
   const Variable& operator[](std::string_view name) const;
 
+  /// For operators: the backend that runs kernels on the scope's device.
   friend detail::Backend& backend_of(Scope& scope) { return *scope.backend_; }
 
  private:

@@ -19,50 +19,59 @@ struct CheckpointMember {
 
 }  // namespace detail
 
-/// Named members in a gzipped tar file: a network's parameters as PaddlePaddle v2 stores them, and
-/// whatever else a model needs to stand alone.
+/// A model in a file, or on its way to one. A checkpoint is a list of named members, which are saved as a
+/// gzipped tar file. The members are a network's parameters, as PaddlePaddle v2 stores them, and whatever
+/// else the model needs in order to stand alone.
 ///
 ///     Checkpoint checkpoint(network);
 ///     checkpoint.set("notes.txt", "first try");
 ///     checkpoint.save("run/latest.tar.gz");
 class Checkpoint {
  public:
-  /// Copies the parameters.
+  /// Copies a network's parameters. To be able to resume training, call `Trainer::checkpoint` instead.
   explicit Checkpoint(const Network& network);
-  /// The file may be gzipped or not, whatever its name.
+  /// Reads a checkpoint of Millstream or of PaddlePaddle v2. The file may be gzipped or not, whatever its
+  /// name. Throws an Error if it is damaged, is not a checkpoint or has a newer format.
   static Checkpoint load(const std::filesystem::path& path);
-  /// An older file at `path` stays whole until the new one is.
+  /// Writes the checkpoint atomically: an older file at `path` stays whole until the new file is complete.
   void save(const std::filesystem::path& path) const;
-  /// What `save` writes. The second needs little more memory than the members, which it frees as it goes.
+  /// Returns the bytes that `save` would write.
   std::string bytes() const&;
+  /// Returns the bytes that `save` would write, and frees the members as it goes, so that it needs little
+  /// extra memory.
   std::string bytes() &&;
-  /// The file that it was loaded from, if any.
+  /// The path that the checkpoint was loaded from, or an empty string.
   const std::string& file() const { return file_; }
 
-  /// Adds a member, or replaces the one of that name.
+  /// Adds a member, or replaces the member of that name.
   void set(std::string name, std::string contents);
-  /// Adds or replaces the members of one of the network's parameters.
+  /// Copies one of a network's parameters into the checkpoint, in place of any parameter of that name.
   void set(const Network& network, const Parameter& parameter);
+  /// Whether there is a member of that name.
   bool contains(std::string_view name) const;
-  /// Throws an Error if there is no such member.
+  /// Returns a member's contents. Throws an Error if there is no such member.
   const std::string& operator[](std::string_view name) const;
-  /// Of every member, in order.
+  /// The names of all members, in the order in which they are stored.
   std::vector<std::string> names() const;
 
-  /// As described in the file, where all but a matrix is one row.
+  /// The parameters, as the file describes them. The file gives any parameter that is not a matrix the shape
+  /// of a single row.
   std::vector<Parameter> parameters() const;
-  /// Throws an Error unless it holds sound values for this parameter, in this shape.
+  /// Returns a parameter's values. Throws an Error if they are missing, damaged or of another shape.
   Tensor values(const Parameter& parameter) const;
 
-  /// Sets every parameter of `network`. If any is missing or has another shape, it throws an Error that
-  /// lists them, and sets none.
+  /// Sets every parameter of `network` from the checkpoint. If any is missing or has another shape, this
+  /// throws an Error that lists them, and sets none.
   void restore(Network& network) const;
 
+  /// The names of the parameters that `restore_matching` found on one side only.
   struct Unmatched {
-    std::vector<std::string> missing;  ///< The network's parameters that kept their values.
-    std::vector<std::string> unused;   ///< The checkpoint's.
+    std::vector<std::string> missing;  ///< The network's parameters that the checkpoint lacks.
+    std::vector<std::string> unused;   ///< The checkpoint's parameters that the network lacks.
   };
-  /// Like `restore`, but only one name needs to match.
+  /// Sets the parameters of `network` that the checkpoint has by name, as for fine-tuning, and leaves the
+  /// others as they are. Throws an Error and sets none if no name matches, or if a name matches and its shape
+  /// does not.
   Unmatched restore_matching(Network& network) const;
 
  private:
@@ -78,8 +87,11 @@ class Checkpoint {
   mutable std::vector<detail::CheckpointMember> members_;  // Reading a member of a view copies its values.
 };
 
-/// A hash of the values of every parameter. A network and its checkpoint have the same one.
+/// A hash of the values of all a network's parameters. It equals the digest of the network's checkpoint.
 std::uint64_t weights_digest(const Network& network);
+
+/// A hash of the values of all a checkpoint's parameters. It equals the digest of the network that they came
+/// from.
 std::uint64_t weights_digest(const Checkpoint& checkpoint);
 
 }  // namespace millstream

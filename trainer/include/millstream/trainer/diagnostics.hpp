@@ -7,20 +7,22 @@
 // What a network holds, as text and in PaddlePaddle's formats.
 namespace millstream {
 
-/// A line for each parameter, with the mean and deviation that it was set to start from.
+/// Returns a line for each parameter, with the mean and deviation from which its initial values were drawn.
 std::string initialization_report(const Network& network);
 
-/// A line for each parameter, with the mean size and the extremes of its values and of its gradient in the
-/// last training step. A static parameter's gradient reads 0.
+/// Returns a line for each parameter, with the mean absolute value, minimum and maximum of its values and of
+/// its gradient in the last training step. The gradient of a parameter that is not trainable reads 0.
 std::string parameter_statistics(const Network& network);
 
-/// A line for each step along the first axis, of comma-separated values with four decimals.
+/// Formats a float32 tensor as comma-separated values with four decimals, with a line for each index of its
+/// first axis. A vector is one line.
 std::string matrix_text(const Tensor& values);
 
-/// The inputs, parameters and operators that `output` needs.
+/// Describes as JSON the inputs, parameters and operators that the variable `output` depends on.
 std::string topology_json(const Network& network, const std::string& output);
 
-/// The same as PaddlePaddle's binary ModelConfig. Throws an Error unless it is a chain of dense layers.
+/// Describes the layers that the variable `output` depends on as PaddlePaddle's binary `ModelConfig`. Throws
+/// an Error unless they are a chain of dense layers.
 std::string paddle_topology(const Network& network, const std::string& output);
 
 }  // namespace millstream

@@ -13,11 +13,16 @@ using ops::Momentum;
 using ops::Restraints;
 using ops::Sgd;
 
-/// Gradients are summed over the batch, not averaged, so the rates of Sgd and Momentum are per sample.
+/// An update rule with its settings; by default, `Adam`. Gradients are summed over the batch and not
+/// averaged, so the rates of `Sgd` and `Momentum` are per sample.
 using Optimizer = std::variant<Adam, Momentum, AdaGrad, Sgd>;
 
-/// One update operator for each parameter that has a gradient. Their state starts at zero. Without L2, Sgd
-/// and AdaGrad visit only the rows that a sparse input touched; otherwise every row must move.
+/// Builds a net with an update operator for each parameter that has a gradient, and adds the optimizer's
+/// state to the network's scope, as zeros. `Trainer` calls this function for you.
+///
+/// For the matrix behind a sparse input, `Sgd` and `AdaGrad` without L2 visit only the rows that the batch
+/// touched. The result is the same as for a dense input. With L2 or another optimizer, every row moves in
+/// every update, which slows a model with a large table.
 Net optimizer_net(Network& network, const Optimizer& optimizer, const Restraints& restraints = {});
 
 }  // namespace millstream

@@ -15,41 +15,55 @@ namespace detail {
 class Transport;
 }
 
-/// The processes that train one model together. Every one of them must make the same calls, in the same order
-/// and on the thread that joined. Copies are handles to the same group.
+/// The processes that train one model together, each of which is called a rank. Every rank must make the same
+/// calls in the same order, on the thread that called `join`. Copies are handles to the same group.
 ///
 ///     const Ranks ranks = Ranks::join();
 ///     Trainer trainer(network, {.ranks = ranks});
 class Ranks {
  public:
-  /// This process alone.
+  /// Makes a group of this process alone.
   Ranks() = default;
+  /// Makes a group that communicates through `transport`. Call `join` instead.
   explicit Ranks(std::shared_ptr<detail::Transport> transport);
-  /// All that mpirun or srun started with this one. If there are no others, MPI is not loaded. Call it once:
-  /// unless the program had initialised MPI itself, the last handle finalises it.
+  /// Joins the processes that `mpirun` or `srun` started together with this one. If there are no others, MPI
+  /// is not loaded. Throws an Error if MPI is missing, or joins another number of processes than were
+  /// launched.
+  ///
+  /// Call this once. Unless the program has initialised MPI itself, the last handle finalises it.
   static Ranks join();
 
+  /// The timeout that applies until `set_timeout` is called.
   static constexpr std::chrono::minutes default_timeout{10};
-  /// The job is ended, with a message and status 1, once no rank has computed, read or written for this long.
-  /// Waiting for another rank or for a GPU that hangs is no such work. 0 is no limit. All ranks call this
-  /// together, and take rank 0's value. A program that initialised MPI itself has no limit.
+  /// Sets how long the job may be stuck; 0 is no limit. Once no rank has computed, read or written for this
+  /// long, the job ends with a message and status 1. Waiting for another rank, or for a GPU that hangs, does
+  /// not count as work.
+  ///
+  /// All ranks call this together, and take rank 0's value. A program that has initialised MPI itself has no
+  /// limit.
   void set_timeout(std::chrono::duration<double> timeout) const;
 
+  /// This process's number in the group, from 0.
   int rank() const { return share_.rank; }
+  /// The number of ranks.
   int count() const { return share_.ranks; }
+  /// This rank's part of each batch, for `OpenOptions::share`.
   Share share() const { return share_; }
-  /// Among the ranks on this machine, for choosing a GPU.
+  /// This process's number among the ranks on its machine, from 0. Use it to choose a GPU.
   int local_rank() const { return local_rank_; }
-  /// This rank's part of the cores that it may run on.
+  /// How many threads this rank should use. Ranks that may run on the same cores divide them.
   int cores() const;
 
-  /// Every rank's bytes, in order. Together they may come to 2 GiB.
+  /// Sends `bytes` to all ranks, and returns every rank's bytes in the order of the ranks. Together they may
+  /// be up to 2 GiB.
   std::vector<std::string> gather(std::string bytes) const;
-  /// Rank 0's bytes.
+  /// Returns rank 0's `bytes` on every rank.
   std::string broadcast(std::string bytes) const;
+  /// Returns on every rank whether `condition` is true on any rank.
   bool any(bool condition) const;
 
-  /// Ends every rank's process. One that fails must call this, or the others wait for it.
+  /// Ends every rank's process with this exit status. A rank that fails must call this, or the others wait
+  /// for it.
   [[noreturn]] void abort(int status) const;
 
   friend detail::Transport& transport_of(const Ranks& ranks) { return *ranks.transport_; }
@@ -61,8 +75,9 @@ class Ranks {
   int own_cores_ = INT_MAX;
 };
 
-/// What a Trainer throws on every rank when one of them fails to read or score a batch. It has the parts of
-/// that rank's error.
+/// The error that a `Trainer` throws on every rank when one rank fails to read or score a batch. It has the
+/// place, cause and hint of that rank's error. Rank 0 can still save a checkpoint before it calls
+/// `Ranks::abort`.
 class RankFailure : public Error {
  public:
   RankFailure(int rank, const Error& error) : Error(error), rank_(rank) {}

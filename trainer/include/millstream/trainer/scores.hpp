@@ -16,17 +16,21 @@ namespace detail {
 struct StoredScores;
 }
 
-/// Named figures. They are kept as sums, so that those of many batches weigh every sample alike.
+/// Named measures of a model, such as its accuracy. They are kept as sums, so that adding the metrics of many
+/// batches weighs every sample alike.
 class Metrics {
  public:
-  /// For a ratio.
+  /// Adds to the numerator and the denominator of the ratio `name`, as in
+  /// `add("accuracy", right, batch.size())`.
   void add(const std::string& name, double numerator, double denominator = 1);
-  /// For the area under the ROC curve. Logits are rounded to 1/1024, so that memory stays bounded, and
-  /// ties count half.
+  /// Adds one sample to the area under the ROC curve `name`. Logits are clamped to within 32 of 0 and rounded
+  /// to 1/1024, so that memory stays bounded. Ties count half.
   void add_auc(const std::string& name, float logit, bool positive);
+  /// Adds the sums of other samples.
   Metrics& operator+=(const Metrics& other);
 
-  /// Those that are defined: a ratio needs a denominator, and an area needs both classes.
+  /// Returns the metrics that are defined, keyed by name. A ratio needs a denominator other than 0, and an
+  /// area needs samples of both classes.
   std::map<std::string, double> values() const;
 
  private:
@@ -37,25 +41,27 @@ class Metrics {
   std::map<std::string, std::map<int, Sums>> rankings_;  // The negatives and positives at each logit.
 };
 
-/// Measures the batch that the network has just run on, which it is given on the CPU.
+/// A function that measures the batch on which a network has just run forward. It gets the batch on the CPU,
+/// and reads the network's results with `network.scope()[name].read()`.
 using Evaluator = std::function<Metrics(const Network&, const Batch&)>;
 
-/// How a network did on some samples.
+/// The loss and the metrics of a network on some samples, such as a batch, a pass or a test set.
 struct Scores {
-  std::uint64_t samples = 0;
-  /// Those of the samples that have no loss, such as CTC labels too long for their frames.
+  std::uint64_t samples = 0;  ///< How many samples were scored, including those in `left_out`.
+  /// How many of the samples have no loss, such as CTC labels that are too long for their frames.
   std::uint64_t left_out = 0;
-  std::string first_left_out;  ///< Its origin.
-  double loss = 0;             ///< Summed over the others.
-  Metrics metrics;
-  std::uint64_t skipped = 0;  ///< The bad samples that a test passed over, which are not among `samples`.
+  std::string first_left_out;  ///< The file and line of the first sample that has no loss.
+  double loss = 0;             ///< The sum of the samples' losses.
+  Metrics metrics;             ///< What the evaluator measured, on all the samples.
+  std::uint64_t skipped = 0;   ///< How many bad samples a test skipped. They are not among `samples`.
 
-  /// The mean loss; there is none if every sample was left out.
+  /// The mean loss of the samples that have one, without L2. It is empty if every sample was left out.
   std::optional<double> cost() const;
+  /// Adds the scores of other samples.
   Scores& operator+=(const Scores& other);
 };
 
-/// The scores of the batch that the network has just run forward on.
+/// Returns the scores of the batch on which `network` has just run forward.
 Scores score(const Network& network, const Batch& batch, const Evaluator& evaluator = {});
 
 }  // namespace millstream

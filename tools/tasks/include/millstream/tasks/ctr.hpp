@@ -11,34 +11,45 @@
 
 namespace millstream {
 
+/// What a click-through model's checkpoint keeps besides its weights.
 struct CtrSettings {
-  CtrDimensions dimensions;
+  CtrDimensions dimensions;  ///< The widths of the two sparse inputs.
   CtrArchitecture architecture;
-  std::optional<TableEncoder> encoder;  ///< With one, the model also takes raw tables.
+  /// The encoder that prepared the training data. With an encoder, the model also takes raw tables. Its
+  /// dimensions must equal `dimensions`.
+  std::optional<TableEncoder> encoder;
 };
 
-/// A model of the chance of a click. Use it from one thread at a time.
+/// The click-through model, which predicts the probability of a click, or of any other yes or no, from sparse
+/// features. `build_ctr_network` describes its network. Use it from one thread at a time.
 ///
 ///     Ctr ctr = Ctr::load("run/latest.tar.gz");
-///     for (const Batch& batch : ctr.batches(ctr.unlabelled("test.csv"), 1000).open())
-///     use(ctr.predict(batch));
+///     const auto batches = ctr.batches(ctr.unlabelled("test.csv"), 1000);
+///     for (const Batch& batch : batches.open()) use(ctr.predict(batch));
 class Ctr : public Task<Ctr> {
  public:
-  /// With random weights.
+  /// Makes an untrained model.
   explicit Ctr(CtrSettings settings, const NetworkOptions& options = {});
-  /// Adds what `load` needs besides the weights.
+  /// Adds the settings and the encoder to a checkpoint, so that `load` can rebuild the model from it.
   void describe(Checkpoint& checkpoint) const;
 
-  /// The samples of a file for `ctr_lines`, or of a raw table, to which alone `reading` applies.
+  /// Reads samples with their clicks from a file of prepared lines, as `ctr_lines` does, or from a raw table.
+  /// `reading` applies only to a table. Throws an Error for a table if the model has no encoder, and for
+  /// lines that another encoder prepared.
   Reader<CtrSample> labelled(const std::string& path, const TableReading& reading = {}) const;
+  /// Reads samples to predict for, from a file of prepared lines or from a raw table, and ignores any clicks.
+  /// A table needs the model's encoder, and `reading` applies only to a table.
   Reader<CtrSample> unlabelled(const std::string& path, const TableReading& reading = {}) const;
-  /// On the model's device.
+  /// Batches samples for this model, on its device. `shuffle` is the size of the shuffle buffer; 1 keeps the
+  /// order.
   Reader<Batch> batches(const Reader<CtrSample>& samples, std::size_t batch_size,
                         std::size_t shuffle = 1) const;
 
+  /// Returns the probability of a click for each row of a batch from `batches`.
   std::vector<float> predict(const Batch& batch);
 
-  /// Gives "auc" and "log_loss". Both take a click of over a half for 1, and any other for 0.
+  /// An evaluator that gives the metrics "auc" and "log_loss". Both count a click of over 0.5 as 1, and any
+  /// other as 0.
   Evaluator evaluator() const;
   const CtrSettings& settings() const { return settings_; }
 

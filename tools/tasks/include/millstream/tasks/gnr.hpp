@@ -11,39 +11,46 @@
 
 namespace millstream {
 
-/// The Globally Normalized Reader, which finds the answer to a question in a text. Use it from one thread at
-/// a time.
+/// The question answerer, a Globally Normalized Reader, which finds the answer to a question in a text.
+/// `build_gnr_network` describes its network. Use it from one thread at a time.
 ///
 ///     std::cout << Gnr::load("run/latest.tar.gz").predict(article, "When did the mill burn?").front().text;
 class Gnr : public Task<Gnr> {
  public:
+  /// A span of the context that may answer the question.
   struct Answer {
-    std::string text;       ///< Cut from the context,
-    std::size_t start = 0;  ///< after this many code points.
-    GnrPath path;
+    std::string text;       ///< The answer, exactly as it stands in the context.
+    std::size_t start = 0;  ///< The answer's offset in the context, in code points.
+    GnrPath path;           ///< The answer's words, score and probability.
   };
 
-  /// With random weights.
+  /// Makes an untrained model on these word vectors, which training does not change.
   explicit Gnr(WordVectors vectors, const GnrArchitecture& architecture = {},
                const NetworkOptions& options = {});
-  /// Adds what `load` needs besides the weights.
+  /// Adds the architecture and the vocabulary to a checkpoint, so that `load` can rebuild the model from it.
   void describe(Checkpoint& checkpoint) const;
-  /// The same model on other vectors of as many dimensions, such as those of WordVectors::with_glove.
+  /// Returns a copy of the model that uses other word vectors, such as those of `WordVectors::with_glove`.
+  /// They must have as many dimensions as the model's own.
   Gnr with_vectors(WordVectors vectors) const;
 
-  /// The samples of a SQuAD file, or of a folder that was prepared with this model's vocabulary.
+  /// Reads the questions of a SQuAD file, or a folder of prepared samples. Throws an Error if the folder was
+  /// prepared with another vocabulary. `shuffle` is the size of the shuffle buffer; 1 keeps the order.
   Reader<GnrSample> labelled(const std::string& path, std::size_t shuffle = 1) const;
+  /// Turns questions into samples, by splitting their texts into words and looking those up in the model's
+  /// vocabulary.
   Reader<GnrSample> samples(const Reader<SquadQuestion>& questions) const;
-  /// In order, and on the model's device.
+  /// Batches samples in their order, on the model's device.
   Reader<Batch> batches(const Reader<GnrSample>& samples, std::size_t batch_size) const;
-  /// The same from `gnr_buckets`.
+  /// Batches contexts of similar length together, as `gnr_buckets` does, on the model's device.
   Reader<Batch> training_batches(const Reader<GnrSample>& samples, std::size_t batch_size) const;
 
-  /// From the best down. There is at least one, and no more than the beam is wide.
+  /// Answers a question about `context`, which is UTF-8 of up to 64 KiB. Returns the answers best first.
+  /// There is at least one, and there are no more than the beam is wide.
   std::vector<Answer> predict(std::string context, std::string question);
+  /// Returns the answers for each row of a batch, best first. No answer depends on the rest of its batch.
   std::vector<std::vector<Answer>> predict(const Batch& batch);
 
-  /// Gives SQuAD's "exact_match" and "f1", in percent.
+  /// An evaluator that gives SQuAD's metrics "exact_match" and "f1", in percent.
   Evaluator evaluator() const;
   const WordVectors& vectors() const { return vectors_; }
   const GnrArchitecture& architecture() const { return architecture_; }

@@ -14,43 +14,54 @@
 
 namespace millstream {
 
-/// A JSON value for a model's settings or a command's result. It never changes, so copies are cheap. The
-/// JSON library takes long to compile, and this class keeps it out of the files that use it.
+/// A JSON value, for a model's settings or a command's result. A value never changes, so copies are cheap.
+/// The class keeps the JSON library, which is slow to compile, out of the files that use it.
 ///
 ///     const Json settings{{"hidden", std::vector{128, 64}}, {"image", {{"width", 28}}}};
 ///     const int width = settings["image"]["width"].as<int>();
 class Json {
  public:
   struct Member;
-  /// The text is not JSON, a member is missing, or a value has another type than the one asked for.
+  /// The error for text that is not JSON, a missing member, or a value of another type than was asked for.
   struct Mismatch : std::runtime_error {
     using runtime_error::runtime_error;
   };
 
+  /// Makes a string.
   template <std::convertible_to<std::string_view> Text>
   Json(const Text& text) : Json(of(std::string(text))) {}
+  /// Makes a number or, from a bool, a boolean.
   template <class Number>
     requires std::is_arithmetic_v<Number>
   Json(Number number) : Json(of(static_cast<Widest<Number>>(number))) {}
+  /// Makes an array.
   template <class T>
   Json(const std::vector<T>& items)
       : Json(list(items.size(), [&items](std::size_t index) { return Json(items[index]); })) {}
-  /// An object. Its members keep their order, and their names must differ.
+  /// Makes an object. Its members keep their order, and their names must differ.
   Json(const std::vector<Member>& members);
+  /// Makes an object from pairs in braces. Its members keep their order, and their names must differ.
   Json(std::initializer_list<Member> members);
+  /// Parses JSON text. Throws `Mismatch` if the text is not valid.
   static Json parse(std::string_view text);
 
-  /// On one line, unless there is an `indent`. Bytes that are not UTF-8 become U+FFFD.
+  /// Writes the value on one line, or on several if `indent` is 0 or more. `ascii` escapes all characters
+  /// outside ASCII. Bytes that are not UTF-8 become U+FFFD.
   std::string text(int indent = -1, bool ascii = false) const;
 
+  /// Whether the value is an object with a member of that name.
   bool contains(const std::string& name) const;
+  /// Returns a member of an object. Throws `Mismatch` if there is no such member.
   Json operator[](const std::string& name) const;
+  /// Returns an object's members, in order. Throws `Mismatch` if the value is not an object.
   std::vector<Member> members() const;
+  /// Returns an array's items. Throws `Mismatch` if the value is not an array.
   std::vector<Json> items() const;
-  /// Whether it is a number that is written with a point or an exponent.
+  /// Whether the value is a number that is written with a point or an exponent.
   bool is_real() const;
 
-  /// T is a number, bool, std::string, or a std::vector of one of those.
+  /// Converts the value to T, which is a number, bool, std::string, or a std::vector of one of those types.
+  /// Throws `Mismatch` if the value has another type.
   template <class T>
   T as() const {
     if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
@@ -81,6 +92,7 @@ class Json {
   std::shared_ptr<const Tree> tree_;
 };
 
+/// One name and value of a JSON object.
 struct Json::Member {
   std::string name;
   Json value;

@@ -9,45 +9,55 @@
 
 namespace millstream {
 
+/// What an image classifier's checkpoint keeps besides its weights.
 struct MlpSettings {
-  /// As a checkpoint holds them.
+  /// Returns the settings in the form in which a checkpoint stores them.
   Json json() const;
+  /// Reads settings that `json` wrote. Throws `Json::Mismatch` if they are damaged.
   static MlpSettings from_json(const Json& stored);
 
-  bool graph = false;  ///< `build_mlp_graph`, in place of `build_mlp_network`.
-  std::vector<int> hidden = {128, 64};
-  /// That of the training images, to which `predict` brings any picture.
+  bool graph = false;  ///< Builds the network with `build_mlp_graph` instead of `build_mlp_network`.
+  std::vector<int> hidden = {128, 64};  ///< The units of each hidden layer.
+  /// The size, colour and framing of the training images, to which `Mlp::predict` converts any picture. Each
+  /// side has from 1 to 1024 pixels.
   ImageForm form = {.framing = Framing::light_on_dark};
-  /// The names of the classes, in the order of their labels.
+  /// The names of the classes, in the order of their labels. There must be at least two, and all must differ.
   std::vector<std::string> classes = numbered_classes(10);
 };
 
-/// A classifier of small images. Use it from one thread at a time.
+/// A multilayer perceptron that classifies small images, such as MNIST's digits. Use it from one thread at a
+/// time.
 ///
 ///     std::cout << Mlp::load("run/latest.tar.gz").predict(load_image({"seven.png"})).label;
 class Mlp : public Task<Mlp> {
  public:
+  /// The class that the model gives to one image.
   struct Prediction {
-    int label = 0;  ///< The place of the likeliest class among the settings' `classes`; the lowest on ties.
-    std::vector<float> probabilities;
+    int label = 0;  ///< The index of the likeliest class in `MlpSettings::classes`; the lowest on ties.
+    std::vector<float> probabilities;  ///< The probability of each class.
   };
 
-  /// With random weights.
+  /// Makes an untrained model.
   explicit Mlp(MlpSettings settings = {}, const NetworkOptions& options = {});
-  /// Adds what `load` needs besides the weights.
+  /// Adds the settings to a checkpoint, so that `load` can rebuild the model from it.
   void describe(Checkpoint& checkpoint) const;
   const MlpSettings& settings() const { return settings_; }
 
-  /// The batches that this model takes, on its device. The data's classes are matched with its own by name.
+  /// Batches a data set for this model, on its device. The data's classes are matched with the model's by
+  /// name. `shuffle` is the size of the shuffle buffer; 1 keeps the order.
   Reader<Batch> batches(const SmallImages& images, std::size_t batch_size, std::size_t shuffle = 1) const;
-  /// The batches that this model takes, on its device, of images that are already framed as its own were.
+  /// Batches labelled images for this model, on its device. The images are neither inverted nor centred, so
+  /// they must already be framed as the training images were. `shuffle` is the size of the shuffle buffer; 1
+  /// keeps the order.
   Reader<Batch> batches(const Reader<Digit>& digits, std::size_t batch_size, std::size_t shuffle = 1) const;
 
-  /// Classifies any picture, which is first `fitted` to the model's form.
+  /// Classifies a picture of any size and colour, which `fitted` first converts to the model's
+  /// `MlpSettings::form`.
   Prediction predict(Image image);
+  /// Classifies each row of a batch from `batches`.
   std::vector<Prediction> predict(const Batch& batch);
 
-  /// Gives "accuracy".
+  /// An evaluator that gives the metric "accuracy".
   Evaluator evaluator() const;
 
  private:

@@ -6,8 +6,8 @@
 
 namespace millstream {
 
-/// The name of the checkpoint's model, as `train` takes it; or empty, for weights of no known model. Some of
-/// PaddlePaddle's own files are known by their parameters.
+/// Returns the name of a checkpoint's model as `millstream train` takes it, such as "ocr", or an empty string
+/// for weights of no known model. Some of PaddlePaddle's own checkpoints are recognised by their parameters.
 std::string model_kind(const Checkpoint& checkpoint);
 
 }  // namespace millstream

@@ -14,68 +14,81 @@
 
 namespace millstream {
 
-/// What a checkpoint keeps, besides weights and dictionary.
+/// What a recogniser's checkpoint keeps besides its weights and its dictionary.
 struct OcrSettings {
-  /// With a height and no width, images keep their aspect. With both, they are stretched.
+  /// How images are resized. With a height alone, from 4 to 256 pixels, they keep their aspect ratio. With a
+  /// width as well, they are stretched.
   ResizeOptions image = {.height = 32};
   OcrArchitecture architecture = OcrArchitecture::for_lines();
-  /// Labels and readings are in the order in which they are typed. Otherwise they are as they show, from the
-  /// left.
+  /// Whether right-to-left labels and readings are in the order in which they are typed. Otherwise they are
+  /// in the order in which they are displayed, from the left.
   bool bidi = true;
 };
 
-/// A recogniser of words or lines: its network, dictionary and preprocessing. Use it from one thread at a
-/// time.
+/// A recogniser of words or lines of text, with its network, dictionary and preprocessing.
+/// `build_ocr_network` describes the network. Use it from one thread at a time.
 ///
 ///     std::cout << Ocr::load("run/latest.tar.gz").predict(load_image({"sign.jpg"})).text;
 class Ocr : public Task<Ocr> {
  public:
+  /// What the model reads in one image.
   struct Prediction {
-    std::string text;
-    /// The probability that the model gives to exactly this text.
+    std::string text;  ///< In UTF-8. A predicted `<unk>` is U+FFFD.
+    /// The probability that the model gives to exactly this text, summed over all its alignments.
     double confidence = 0;
   };
 
-  /// With random weights.
+  /// Makes an untrained model for the symbols of `dictionary`.
   explicit Ocr(LabelDictionary dictionary, OcrSettings settings = {}, const NetworkOptions& options = {});
-  /// Adds what `load` needs besides the weights.
+  /// Adds the settings and the dictionary to a checkpoint, so that `load` can rebuild the model from it.
   void describe(Checkpoint& checkpoint) const;
 
-  /// A copy to fine-tune on other symbols. It keeps all that it has learnt of those that are in both
-  /// dictionaries, whatever their ids.
+  /// Returns a copy of the model for another dictionary, to fine-tune on new symbols. The copy keeps all that
+  /// the model has learnt of the symbols that are in both dictionaries, whatever their ids.
   Ocr with_dictionary(LabelDictionary dictionary) const;
 
-  /// The `ocr_batches` that this model takes, on its device, from labelled files or images. Lines that keep
-  /// their aspect are batched by width, so use a batch's `origins` or "text" to tell which rows it has.
+  /// Batches labelled files or images for this model, on its device, with `ocr_batches`. `shuffle` is the
+  /// size of the shuffle buffer; 1 is no shuffle. Lines that keep their aspect ratio are batched by width, so
+  /// use a batch's `origins` or its column "text" to tell which rows it has.
   template <class Input>
   Reader<Batch> batches(const Reader<Example<Input, std::string>>& words, std::size_t batch_size,
                         std::size_t shuffle = 1) const {
     return ocr_batches(words, dictionary_, batch_options(batch_size, shuffle));
   }
-  /// The options of `batches`, to add augmentation or a cache to.
+  /// The options that `batches` uses. Add augmentation or a cache to them, and pass them to `ocr_batches`.
   OcrBatchOptions batch_options(std::size_t batch_size, std::size_t shuffle = 1) const;
 
-  /// As in `ctc_decode`. At first it is 1, which is greedy.
+  /// Sets how many texts the beam search of `ctc_decode` keeps, from 1 to 1000. The default is 1, which is
+  /// greedy decoding. A lexicon takes precedence over the beam.
   void set_beam(int beam) { decoder_.beam = beam; }
-  /// From now on, reads only these words: as they are, in capitals, in small letters or capitalised. Returns
-  /// the indices of those that the dictionary cannot spell, and throws an Error if that is all of them.
+  /// Restricts later readings to `words`, each as it is, in capitals, in small letters or capitalised.
+  /// Returns the indices of the words that the dictionary cannot spell, and throws an Error if it can spell
+  /// none.
   std::vector<std::size_t> set_lexicon(const WordList& words);
 
-  /// An image reads the same alone and among others. A line that is over `widest_line` is read in pieces, so
-  /// that its length does not add to the network's memory.
+  /// Reads one image of any size and colour. A line that is over `widest_line` times as wide as it is high is
+  /// read in pieces, so that its length does not add to the network's memory.
   Prediction predict(Image image);
+  /// Reads many images, and returns their predictions in the same order. Images of equal width run together,
+  /// and each reads the same as it would alone.
   std::vector<Prediction> predict(std::vector<Image> images);
+  /// Reads each row of a batch from `batches`.
   std::vector<Prediction> predict(const Batch& batch);
 
+  /// A function that measures one prediction against its label. It also gets the sample's file and line.
   using Judge = std::function<Metrics(const Prediction&, std::string_view label, Origin)>;
-  /// Gives the sum of what `judge` says of each sample, or else of its `word_scores`. If the dictionary folds
-  /// case, the labels are folded.
+  /// An evaluator that sums the metrics that `judge` gives for each sample. If the dictionary folds case, the
+  /// labels are folded first. The evaluator keeps the beam and the lexicon that were set when it was made.
   Evaluator evaluator(Judge judge) const;
+  /// An evaluator that gives the metrics of `word_scores`. If the dictionary folds case, the labels are
+  /// folded first. The evaluator keeps the beam and the lexicon that were set when it was made.
   Evaluator evaluator() const;
 
-  /// A label can be learnt only if its symbols, and its pairs of equal neighbours, are no more than this.
-  /// For a model that keeps the aspect, it is the number of the widest line.
+  /// The number of frames for an image or, if the model keeps the aspect ratio, for the widest line. A label
+  /// can be learnt only if its symbols plus its pairs of equal neighbours are no more than its image's
+  /// frames.
   std::int64_t frames() const;
+  /// Whether images are scaled to the model's height, instead of being stretched to one size.
   bool keeps_aspect() const { return settings_.image.width == 0; }
   const LabelDictionary& dictionary() const { return dictionary_; }
   const OcrSettings& settings() const { return settings_; }

@@ -11,22 +11,23 @@
 
 namespace millstream {
 
-/// Stores a model's settings in its checkpoint, with its name under "model". Write every default out, so that
-/// a later change of default cannot alter a stored model.
+/// Stores a model's settings in its checkpoint. `settings` is an object, with the model's name under "model".
+/// Write out every default, so that a later change of a default cannot alter a stored model.
 void store_settings(Checkpoint& checkpoint, const Json& settings);
 
-/// What `store_settings` stored. Throws an Error unless the name there is `model`, or a variant of it that
-/// goes on after a dash.
+/// Returns the settings that `store_settings` put in a checkpoint. Throws an Error unless the stored name is
+/// `model`, or `model` followed by a dash and a variant, such as "mlp-graph" for "mlp".
 Json stored_settings(const Checkpoint& checkpoint, std::string_view model);
 
 namespace detail {
 [[noreturn]] void throw_damaged_settings(const Checkpoint& checkpoint, const Json::Mismatch& error);
 }
 
-/// The base of a class that joins a model's reader, network, scores and checkpoint. That class's constructor
-/// builds `network_` and sets `output_`, and it has these members:
+/// The base of a class that joins a model's reader, network, scores and checkpoint, such as `Ocr`. It gives
+/// the class `load` and `save`. The class's constructor builds `network_` and sets `output_`, and the class
+/// has these members:
 ///
-///     // Adds what `rebuild` needs, with `store_settings`.
+///     // Adds what rebuild needs, with store_settings.
 ///     void describe(Checkpoint& checkpoint) const;
 ///     // Makes the model that the checkpoint describes, but with random weights.
 ///     static Model rebuild(const Checkpoint& checkpoint, const NetworkOptions& options);
@@ -34,10 +35,14 @@ namespace detail {
 template <class Model>
 class Task {
  public:
+  /// Loads a model from a checkpoint file, onto the device in `options`. Throws an Error if the file is
+  /// damaged or holds another kind of model.
   static Model load(const std::filesystem::path& checkpoint, const ScopeOptions& options = {}) {
     return load(Checkpoint::load(checkpoint), options);
   }
 
+  /// Rebuilds a model from a checkpoint in memory, on the device in `options`. Throws an Error if the
+  /// checkpoint is damaged or holds another kind of model.
   static Model load(const Checkpoint& checkpoint, const ScopeOptions& options = {}) try {
     Model model = Model::rebuild(checkpoint, {.scope = options});
     checkpoint.restore(model.network());
@@ -48,14 +53,17 @@ class Task {
     throw Error({checkpoint.file()}, {}, error.what());  // Settings that are refused are the file's fault.
   }
 
+  /// Saves the weights and all else that `load` needs. The file has no trainer's state, so it can start a new
+  /// run but cannot resume one.
   void save(const std::filesystem::path& path) const {
     Checkpoint checkpoint(network_);
     static_cast<const Model&>(*this).describe(checkpoint);
     checkpoint.save(path);
   }
 
+  /// The model's network, to give to a `Trainer`.
   Network& network() { return network_; }
-  /// The variable that predictions are read from.
+  /// The name of the network's variable from which predictions are read.
   const std::string& output() const { return output_; }
 
  private:
