@@ -4,10 +4,10 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 millstream_library(command
   SOURCES ${sources}
   USES millstream::tasks
-  PRIVATE CLI11::CLI11 TBB::tbb external::toml external::onnx external::protobuf)
+  PRIVATE CLI11::CLI11 TBB::tbb tomlplusplus::tomlplusplus external::onnx external::protobuf)
 add_dependencies(millstream_command millstream_modules)
 target_include_directories(millstream_command PRIVATE .)
-target_compile_definitions(millstream_command PRIVATE TOML_HEADER_ONLY=0 ONNX_ML=1 ONNX_NAMESPACE=onnx
+target_compile_definitions(millstream_command PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx
                            MILLSTREAM_VERSION="${PROJECT_VERSION}"
                            MILLSTREAM_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 # Nothing here is hot, and the flag parser takes long to compile and to optimise.

@@ -1,10 +1,10 @@
 #include "render/draw_word.hpp"
 
 #include <algorithm>
-#include <opencv2/imgproc.hpp>
 #include <utility>
 
 #include "image/mat.hpp"
+#include "image/opencv_geometry.hpp"
 #include "render/wear.hpp"
 
 namespace millstream::detail {

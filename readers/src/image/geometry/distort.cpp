@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <opencv2/imgproc.hpp>
 
 #include "image/mat.hpp"
+#include "image/opencv_geometry.hpp"
 
 namespace millstream {
 namespace {
