@@ -1,7 +1,7 @@
 # Each NAME.cpp is a libFuzzer target, whose entry is fuzz_NAME. tools/fuzz builds and runs them.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 include_directories(${PROJECT_SOURCE_DIR}/readers/src ${PROJECT_SOURCE_DIR}/datasets/src)
-link_libraries(millstream::datasets ZLIB::ZLIB)
+link_libraries(millstream::datasets millstream::trainer ZLIB::ZLIB)
 
 if(NOT MILLSTREAM_FUZZ)
   # Never built: it puts the targets before tools/lint.
