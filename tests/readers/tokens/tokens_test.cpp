@@ -164,9 +164,8 @@ TEST(Tokens, GiveTheSameBatchesAnywhereAndReadOnlyWhatTheRankStillNeeds) {
     ms::Random random({trial});
     const auto batches = [&](const std::string& root) {
       const ms::TokenOptions options{.length = 5, .stored = ms::DType::uint32};
-      return (trial % 2 == 0 ? ms::token_windows({root + "/*"}, options) | ms::shuffle()
-                             : ms::mix_tokens({{{root + "/0"}, 2}, {{root + "/[12]"}, 1}}, 360, options)) |
-             ms::batch(12);
+      if (trial % 2 == 0) return ms::token_windows({root + "/*"}, options) | ms::shuffle() | ms::batch(12);
+      return ms::mix_tokens({{{root + "/0"}, 2}, {{root + "/[12]"}, 1}}, 360, options) | ms::batch(12);
     };
     const IdList all = tokens_in(batches(folder.path()), {.seed = trial});
     auto run = batches(folder.path()).open({.seed = trial});

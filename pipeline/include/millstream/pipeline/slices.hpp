@@ -44,8 +44,9 @@ inline auto shard(std::int64_t index, std::int64_t count) {
   return [index, count]<class T>(const Reader<T>& reader) {
     auto body = [index, count](Input<T> input) -> Sequence<T> {
       reopen(input, context_of(input).window.scaled(count, index));
-      for (std::int64_t place = 0; auto slot = co_await input; ++place) {
-        if (place % count == 0) co_yield std::move(*slot);
+      std::int64_t place = 0;  // GCC 15 cannot compile a co_await in the condition of a `for`.
+      while (auto slot = co_await input) {
+        if (place++ % count == 0) co_yield std::move(*slot);
       }
     };
     return detail::add_sequence({.name = "shard", .version = detail::version_of(index, count)},
