@@ -29,6 +29,7 @@ constexpr int column_margin = 4;
 
 /// Encoders write about ten. Each costs a pass over the whole picture, however few bytes it has.
 constexpr int most_scans = 500;
+constexpr const char* lossless_files = "lossless and hierarchical JPEG files";
 
 constexpr int band_height = 16;
 
@@ -71,8 +72,13 @@ class Decompressor {
       jpeg_read_header(&info_, TRUE);
     });
     const Extent extent = checked_extent(info_.image_width, info_.image_height);
-    // A few bytes that claim a huge picture must not cost its memory. A Huffman code has at least a bit.
     const jpeg_component_info& first = *info_.cur_comp_info[0];
+    // libjpeg-turbo 3 takes lossless files, whose blocks are single samples, but cannot crop or reduce them.
+    if (std::max(first.width_in_blocks, first.height_in_blocks) > 1 &&
+        first.width_in_blocks == first.downsampled_width &&
+        first.height_in_blocks == first.downsampled_height)
+      throw unsupported(lossless_files);
+    // A few bytes that claim a huge picture must not cost its memory. A Huffman code has at least a bit.
     if (info_.arith_code == FALSE &&
         std::size_t{first.width_in_blocks} * first.height_in_blocks > 8 * file.size())
       throw Error(ends_in_pixels);
@@ -227,7 +233,7 @@ class Decompressor {
     if (code == JERR_BAD_PRECISION) throw unsupported(fmt::format("{}-bit JPEG files", info_.data_precision));
     if (code == JERR_EMPTY_IMAGE && info_.image_height == 0 && info_.image_width > 0)
       throw unsupported("JPEG files that give their height in a DNL marker");
-    if (code == JERR_SOF_UNSUPPORTED) throw unsupported("lossless and hierarchical JPEG files");
+    if (code == JERR_SOF_UNSUPPORTED) throw unsupported(lossless_files);
   }
 
   /// Notes where the EXIF block lies. `jpeg_save_markers` would copy it, thumbnail and all.

@@ -1,5 +1,6 @@
 #include <webp/decode.h>
 
+#include <cerrno>
 #include <new>
 
 #include "image/codecs/faults.hpp"
@@ -10,7 +11,8 @@ namespace millstream::detail {
 namespace {
 
 void check_webp(VP8StatusCode status, const char* part) {
-  if (status == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
+  // libwebp 1.6 also gives this status for some kinds of damage.
+  if (status == VP8_STATUS_OUT_OF_MEMORY && errno == ENOMEM) throw std::bad_alloc();
   if (status != VP8_STATUS_OK)
     throw Error(fmt::format("the WebP cannot be decoded: its {} is damaged", part));
 }
@@ -22,6 +24,7 @@ Raster decode_webp(std::string_view bytes) {
   WebPDecoderConfig config;
   if (WebPInitDecoderConfig(&config) == 0)
     throw Error("libwebp is not the version that Millstream was built with");
+  errno = 0;
   check_webp(WebPGetFeatures(data, bytes.size(), &config.input), "header");
   if (config.input.has_animation != 0) throw unsupported("animated WebP files");
 
