@@ -43,7 +43,9 @@ Batch::Batch(std::vector<Column> columns, std::vector<Origin> origins, std::shar
 }
 
 Batch Batch::with_columns(std::vector<Column> columns) const {
-  return {std::move(columns), contents_->origins, contents_->keep};
+  Batch batch(std::move(columns), contents_->origins, contents_->keep);
+  batch.contents_->stream = contents_->stream;
+  return batch;
 }
 
 Batch detail::on_device(const Batch& host, std::vector<Column> columns, Stream stream,
@@ -57,10 +59,17 @@ Batch detail::on_device(const Batch& host, std::vector<Column> columns, Stream s
 
 std::size_t Batch::size() const { return contents_->origins.size(); }
 std::span<const Origin> Batch::origins() const { return contents_->origins; }
-Batch Batch::host() const { return contents_->host.value_or(*this); }
 Stream Batch::stream() const { return contents_->stream; }
 Device Batch::device() const {
   return contents_->columns.empty() ? Device::cpu() : contents_->columns[0].device();
+}
+
+Batch Batch::host() const {
+  if (contents_->host) return *contents_->host;
+  detail::require(device() == Device::cpu(),
+                  "this batch was put together on the GPU, and has no copy on the CPU: change its columns "
+                  "before prefetch");
+  return *this;
 }
 
 std::span<const Column> Batch::columns() const {

@@ -96,6 +96,10 @@ TEST(Upload, GivesBatchesThatKnowTheirPlaceAndOutliveTheChain) {
   EXPECT_THAT(batch["dense"].shape(), testing::ElementsAre(4, 50));
   EXPECT_THROW(batch["dense"].values<float>(), std::invalid_argument);
   EXPECT_EQ(batch.host()["dense"].device(), ms::Device::cpu());
+
+  const ms::Batch part = batch.with_columns({batch["dense"]});
+  EXPECT_EQ(part.stream(), gpu->consumer());
+  EXPECT_THROW(part.host(), std::invalid_argument);
 }
 
 TEST(Upload, NamesTheBatchSizeWhenMemoryRunsOut) {
