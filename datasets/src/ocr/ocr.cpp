@@ -123,7 +123,9 @@ Reader<Batch> in_batches(Reader<Word> words, const LabelDictionary& dictionary,
                        bidi ? encode_for_display(dictionary, word.label) : dictionary.encode(word.label),
                        std::move(word.label)};
   };
-  const auto encoded = words | map({"encode_label", detail::version_of(dictionary.text())}, encode);
+  const std::string version =
+      options.bidi ? detail::version_of(dictionary.text(), "bidi") : detail::version_of(dictionary.text());
+  const auto encoded = words | map({"encode_label", version}, encode);
   return (lines ? by_width(encoded, options) : encoded | batch(options.batch_size)) |
          prefetch(options.device);
 }

@@ -109,6 +109,8 @@ TEST(OcrBatches, IdsFollowTheImageWhicheverWayTheLabelsRun) {
         .fonts = {sans_font}, .count = 3, .words = ms::WordList{{"\u05D0\u05D1"}}};
     const ms::Batch batch =
         *ms::ocr_batches(list, dictionary, {.rendered = rendered, .bidi = bidi}).open().begin();
+    const ms::Position position = ms::ocr_batches(list, dictionary, {.bidi = bidi}).open().position();
+    EXPECT_THROW(collect(ms::ocr_batches(list, dictionary, {.bidi = !bidi}), {.from = position}), ms::Error);
     ASSERT_EQ(batch.size(), 4);
     for (std::size_t row = 0; row < batch.size(); ++row)
       EXPECT_EQ(dictionary.decode(batch["label"].row<std::int32_t>(row)), "\u05D1\u05D0");
