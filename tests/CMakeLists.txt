@@ -69,12 +69,4 @@ endif()
 
 add_test(NAME layout COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layout_test.py)
 add_test(NAME package/install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test ${PROJECT_BINARY_DIR})
-
-# A chain that does not fit must fail to compile, with a message that names the stage.
-foreach(stage map filter batch prefetch decode_image resize random_resized_crop normalize ImageTransform encode_label pack_tokens)
-  add_test(NAME misfits/${stage}
-           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DMISFIT_${stage}
-                   -I${PROJECT_SOURCE_DIR}/pipeline/include -I${PROJECT_SOURCE_DIR}/readers/include
-                   ${CMAKE_CURRENT_SOURCE_DIR}/misfits/misfits.cpp)
-  set_tests_properties(misfits/${stage} PROPERTIES PASS_REGULAR_EXPRESSION "error: static.assert[^\n]* \"?${stage}: ")
-endforeach()
+add_subdirectory(misfits)

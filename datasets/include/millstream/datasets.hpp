@@ -11,5 +11,6 @@
 #include "millstream/datasets/label_list.hpp"
 #include "millstream/datasets/mnist.hpp"
 #include "millstream/datasets/ocr.hpp"
+#include "millstream/datasets/small_images.hpp"
 #include "millstream/datasets/table.hpp"
 #include "millstream/readers.hpp"

@@ -56,7 +56,11 @@ Reader<Batch> collated(const Reader<Rows<T>>& groups) {
 inline auto batch(std::size_t size, BatchOptions options = {}) {
   detail::require(size > 0 && size <= INT32_MAX, "batch: the size must be from 1 to 2^31 - 1");
   return [size, options]<class T>(const Reader<T>& reader) {
-    static_assert(Batchable<T>, "batch: the sample's type needs a function columns(const T&, Columns&)");
+    static_assert(!std::same_as<T, Batch>, "batch: the reader gives batches already");
+    static_assert(
+        Batchable<T>,
+        "batch: files must be decoded first, as by decode_image, and a type of your own needs a function "
+        "columns(const T&, Columns&)");
     Reader<Batch> plain = detail::collated(detail::gather_runs(reader, size, options));
     if (options.refill) return plain;
     return Reader<Batch>(detail::batched_as_rows(node_of(plain), node_of(reader), size, options.drop_last));

@@ -66,7 +66,8 @@ auto map(StageOptions options, F function) {
           box = detail::boxed(std::move(function))]<class T>(const Reader<T>& reader) {
     using Sample = std::conditional_t<detail::Mapper<F, T&&>, T&&, T&>;
     static_assert(detail::Mapper<F, Sample>,
-                  "map: the function must take the reader's sample, and may not be mutable");
+                  "map: the function must take the reader's whole sample, which is the T above, and may not "
+                  "be mutable");
     constexpr bool draws = !std::invocable<const F&, Sample>;
 
     return detail::add_map(reader, {options.name, options.version, options.blocking, draws},

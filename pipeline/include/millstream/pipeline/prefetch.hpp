@@ -54,7 +54,7 @@ Reader<Batch> prefetch_to(const Reader<Batch>& batches, std::shared_ptr<Gpu> gpu
 inline auto prefetch(Device device, PrefetchOptions options = {}) {
   detail::require(options.depth > 0, "prefetch: the depth must be at least 1");
   return [device, options]<class T>(const Reader<T>& reader) {
-    static_assert(std::same_as<T, Batch>, "prefetch: only batches can go to a device");
+    static_assert(std::same_as<T, Batch>, "prefetch: only batches can go to a device, so put it after batch");
     return detail::prefetch_to(reader, device, options);
   };
 }

@@ -67,8 +67,9 @@ std::string settings_of(const RandomCropOptions& options);
 inline auto center_crop(CenterCropOptions options, std::string field = detail::image_field) {
   options.check();
   return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>,
-                  "center_crop: the samples must be Image, Example<Image, Label> or Record");
+    static_assert(
+        detail::holds<T, Image>,
+        "center_crop: it needs decoded images, so put it after decode_image and before normalize or batch");
     return detail::add_planned(reader, field,
                                {.name = "center_crop", .version = detail::settings_of(options)},
                                [options](detail::Extent stored) { return detail::plan(options, stored); });
@@ -87,7 +88,8 @@ inline auto random_resized_crop(RandomCropOptions options, std::string field = d
   options.check();
   return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "random_resized_crop: the samples must be Image, Example<Image, Label> or Record");
+                  "random_resized_crop: it needs decoded images, so put it after decode_image and before "
+                  "normalize or batch");
     return detail::add_planned<Random>(
         reader, field, {.name = "random_resized_crop", .version = detail::settings_of(options)},
         [options](detail::Extent stored, Random& random) { return detail::plan(options, stored, random); },

@@ -99,7 +99,8 @@ Reader<Example<Image, std::string>> add_listed_decode(const Reader<Example<File,
 inline auto decode_image(DecodeOptions options = {}, std::string field = detail::image_field) {
   return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, File> || detail::holds<T, FileBytes>,
-                  "decode_image: the samples must be File or FileBytes, Examples of them, or Record");
+                  "decode_image: it needs a File or FileBytes, alone or in an Example or Record; a path in a "
+                  "string becomes one by File{path}");
     if constexpr (std::same_as<T, Example<File, std::string>>) {
       return detail::add_listed_decode(reader, field, options);
     } else if constexpr (detail::holds<T, File>) {

@@ -57,7 +57,8 @@ inline auto random_distort(DistortOptions options = {}, std::string field = deta
   options.check();
   return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "random_distort: the samples must be Image, Example<Image, Label> or Record");
+                  "random_distort: it needs decoded images, so put it after decode_image and before "
+                  "normalize or batch");
     return detail::map_part<Image>(
         reader, field, {.name = "random_distort", .version = detail::settings_of(options)},
         [options](Image&& image, Random& random) { return distorted(std::move(image), options, random); });

@@ -48,7 +48,8 @@ inline auto encode_label(LabelDictionary dictionary, std::string field = "label"
           [dictionary](const std::string& text) { return dictionary.encode(text); });
     } else {
       static_assert(detail::has_text_label<T>,
-                    "encode_label: the samples must be Example<Input, std::string> or Record");
+                    "encode_label: it needs samples whose label is a std::string, as label_list gives, and "
+                    "comes before batch");
       detail::expect_no_field("encode_label", field, "label");
       return detail::add_encode(reader, dictionary);
     }

@@ -18,8 +18,9 @@ inline auto random_flip(double probability = 0.5, std::string field = detail::im
   detail::require(probability >= 0 && probability <= 1,
                   "random_flip: the probability must lie between 0 and 1");
   return [probability, field = std::move(field)]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>,
-                  "random_flip: the samples must be Image, Example<Image, Label> or Record");
+    static_assert(
+        detail::holds<T, Image>,
+        "random_flip: it needs decoded images, so put it after decode_image and before normalize or batch");
     return detail::map_part<Image>(
         reader, field, {.name = "random_flip", .version = detail::version_of(probability)},
         [probability](Image&& image, Random& random) {

@@ -78,7 +78,8 @@ class ImageTransform {
   template <class T>
   Reader<T> operator()(const Reader<T>& reader) const {
     static_assert(detail::holds<T, Image>,
-                  "ImageTransform: the samples must be Image, Example<Image, Label> or Record");
+                  "ImageTransform: an augmentation needs decoded images, so put it after decode_image and "
+                  "before normalize or batch");
     return detail::add_map(reader, head_without_fields(),
                            [transform = *this](T& sample, const Tag& tag, const detail::Context& context) {
                              Random random = context.random(tag);

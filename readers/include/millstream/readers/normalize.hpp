@@ -102,7 +102,7 @@ inline auto normalize(NormalizeOptions options = {}, std::string field = detail:
   options.check();
   return [options = std::move(options), field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "normalize: the samples must be Image, Example<Image, Label> or Record");
+                  "normalize: it needs decoded images, so put it after decode_image and before batch");
     const auto results =
         detail::map_part<Image>(reader, field, {.name = "normalize", .version = detail::settings_of(options)},
                                 [options](Image&& image) { return normalized(std::move(image), options); });
@@ -117,7 +117,7 @@ inline auto normalize(NormalizeOptions options = {}, std::string field = detail:
 inline auto channels_first(std::string field = detail::image_field) {
   return [field = std::move(field)]<class T>(const Reader<T>& reader) {
     static_assert(detail::holds<T, Image>,
-                  "channels_first: the samples must be Image, Example<Image, Label> or Record");
+                  "channels_first: it needs decoded images, so put it after decode_image and before batch");
     return detail::map_part<Image>(reader, field, {.name = "channels_first", .version = detail::version_of()},
                                    [](Image&& image) { return PlanarImage{std::move(image)}; });
   };

@@ -67,8 +67,9 @@ extern template Reader<Example<Image, std::string>> add_resize(const Reader<Exam
 inline auto resize(ResizeOptions options, std::string field = detail::image_field) {
   options.check();
   return [options, field = std::move(field)]<class T>(const Reader<T>& reader) {
-    static_assert(detail::holds<T, Image>,
-                  "resize: the samples must be Image, Example<Image, Label> or Record");
+    static_assert(
+        detail::holds<T, Image>,
+        "resize: it needs decoded images, so put it after decode_image and before normalize or batch");
     return detail::add_resize(reader, field, options);
   };
 }
