@@ -93,8 +93,8 @@ class Training : public Command {
   /// their cores.
   static std::string on_ranks(int ranks) {
     return "timeout 120 " MPIEXEC
-           " --quiet --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca "
-           "mpi_yield_when_idle 1 -np " +
+           " --mca orte_execute_quiet 1 --allow-run-as-root --oversubscribe --bind-to none"
+           " --mca btl self,vader --mca mpi_yield_when_idle 1 -np " +
            std::to_string(ranks);
   }
 
