@@ -10,7 +10,9 @@ The batches depend on the data, the chain, the seed and the epoch alone, and a l
 exactly. `millstream.torch.DataLoader` is the same engine with the arguments of PyTorch's.
 """
 
-from . import _core
+import typing
+
+from . import _core, _foreign_names
 from ._combining import chain, mix, zip, zip_shortest
 from ._core import Array
 from ._data_sets import (
@@ -108,3 +110,8 @@ __all__ = [
     "zip",
     "zip_shortest",
 ]
+
+if not typing.TYPE_CHECKING:  # A type checker would take every name for the package's.
+
+    def __getattr__(name):
+        raise _foreign_names.missing("millstream", name, _foreign_names.PACKAGE.get(name), __all__)

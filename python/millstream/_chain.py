@@ -1,10 +1,12 @@
 """What readers of samples and of batches have in common."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _core, _lengths
+from ._calls import explained_methods
 
 Length = Callable[..., float] | Literal["counted", "sharded"] | None
 """A function of _lengths.py, "counted" for a source that is cheap to list, "sharded" for one whose
@@ -29,13 +31,42 @@ class Callback(partial[Any]):
         random: bool = False,
         blocking: bool = False,
     ) -> Self:
+        _check_function(function, stage, random)
         callback = cls(function)
         own_name = getattr(function, "__name__", "")
         callback.name = name or (own_name if own_name.isidentifier() else stage)
-        callback.version = version
+        callback.version = str(version)
         callback.random = random
         callback.blocking = blocking
         return callback
+
+
+def _check_function(function: Callable[..., Any], stage: str, random: bool) -> None:
+    # Those of torchvision's v2 would hand on a dict of NumPy's arrays unchanged.
+    if type(function).__module__.startswith(("torchvision.transforms", "timm.data")):
+        raise TypeError(
+            f"{stage}: {type(function).__name__} takes a Pillow image or a tensor, but a sample is "
+            "a dict of NumPy's arrays\nhint: use the reader's own stages, such as random_crop, or "
+            "give the Dataset with its transform to millstream.torch.DataLoader"
+        )
+    given = {"source": [], "indexed": ["index"]}.get(stage, ["sample"]) + ["key"] * bool(random)
+    form = f"function({', '.join(given)})"
+    if not callable(function):
+        raise TypeError(
+            f"{stage}: a {type(function).__name__} cannot be called\n"
+            f"hint: give a function, which the stage calls as {form}"
+        )
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except ValueError:  # Some built-in functions do not tell.
+        return
+    try:
+        signature.bind(*given)
+    except TypeError:
+        raise TypeError(
+            f"{stage} calls {form}, but this function takes {signature}\n"
+            "hint: a sample is one dict of fields, and only random=True adds a key"
+        ) from None
 
 
 class Inputs(tuple["Chain", ...]):
@@ -44,6 +75,7 @@ class Inputs(tuple["Chain", ...]):
     __slots__ = ()
 
 
+@explained_methods
 class Chain:
     """The binding's `make(*arguments)`, where an argument may be another chain.
 
@@ -69,6 +101,19 @@ class Chain:
     def __reduce__(self) -> tuple[Any, ...]:
         recipe = (self._make.__name__, self._arguments, self._length_rule, self._size_at)
         return _unpickled, (type(self), *recipe)
+
+    if not TYPE_CHECKING:  # A type checker would take these for things that a reader can do.
+
+        def __iter__(self, *_):
+            raise TypeError(
+                "a reader only describes a stream, and has no items or length of its own\n"
+                "hint: loop over ms.Loader(reader, batch_size), which also has the length"
+            )
+
+        __len__ = __getitem__ = __iter__
+
+        def __bool__(self):
+            return True
 
     def take(self, count: int) -> Self:
         """Keeps the first `count` items. The maps just before it run on no others."""
@@ -134,6 +179,12 @@ class Chain:
         if self._inputs:
             return any(chain._is_ready_made for chain in self._inputs)
         return self._makes_batches
+
+    def _is_shard(self, index: int, count: int) -> bool:
+        """Whether it has the stage `shard(index, count)`."""
+        if self._make is _core.shard and self._arguments[1:] == (index, count):
+            return True
+        return any(chain._is_shard(index, count) for chain in self._inputs)
 
     def _count(self) -> int | None:
         if self._length_rule == "sharded":

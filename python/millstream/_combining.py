@@ -4,15 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from . import _core, _lengths
+from ._calls import explained
 from ._chain import Inputs
 from ._reader import Reader
 
 
+@explained
 def chain(*readers: Reader) -> Reader:
     """All of the first reader, then all of the second, and so on."""
     return Reader(_core.chain, (_inputs("chain", readers),), _lengths.total)
 
 
+@explained
 def zip(*readers: Reader) -> Reader:
     """Samples with the fields of one sample from each reader. Their names must differ.
 
@@ -21,11 +24,13 @@ def zip(*readers: Reader) -> Reader:
     return Reader(_core.zip, (_inputs("zip", readers), True), _lengths.shortest)
 
 
+@explained
 def zip_shortest(*readers: Reader) -> Reader:
     """Like `zip`, but ends quietly with the shortest reader."""
     return Reader(_core.zip, (_inputs("zip_shortest", readers), False), _lengths.shortest)
 
 
+@explained
 def mix(
     readers: Sequence[Reader],
     weights: Sequence[float],
@@ -44,5 +49,6 @@ def _inputs(stage: str, readers: Iterable[object]) -> Inputs:
     given = list(readers)
     checked = [reader for reader in given if isinstance(reader, Reader)]
     if not given or checked != given:
-        raise TypeError(f"{stage} takes one or more readers of samples")
+        form = "mix([a, b], weights)" if stage == "mix" else f"{stage}(a, b)"
+        raise TypeError(f"{stage} takes one or more readers of samples\nhint: write ms.{form}")
     return Inputs(checked)

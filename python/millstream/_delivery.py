@@ -3,9 +3,11 @@
 import re
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 from . import _core
+from ._errors import RunFault
 from ._normalization import AnyChain, Normalization, deferred
 from ._values import Sample
 
@@ -26,6 +28,8 @@ class Delivery:
             raise ValueError(f"device: {self.device!r} is none of 'cpu', 'cuda', 'cuda:N'")
         if self.device != "cpu" and self.arrays == "numpy":
             raise ValueError("NumPy has no arrays on a GPU: give arrays='torch' or 'dlpack'")
+        if self.arrays == "torch" and not sys.modules.get("torch") and not find_spec("torch"):
+            raise ImportError("arrays='torch' needs PyTorch: pip install torch, or leave it out")
 
     def target(self) -> tuple[int | None, int]:
         """The GPU's number, if one is involved, and the stream that the consumer now uses on it."""
@@ -36,8 +40,12 @@ class Delivery:
             return int(number or 0), 0
         import torch
 
-        gpu = int(number) if number else torch.cuda.current_device()
-        return gpu, torch.cuda.current_stream(gpu).cuda_stream
+        try:
+            gpu = int(number) if number else torch.cuda.current_device()
+            return gpu, torch.cuda.current_stream(gpu).cuda_stream
+        except (AssertionError, RuntimeError) as error:  # The first is from a torch without CUDA.
+            hint = "without a GPU that torch can use, leave out device and pin_memory"
+            raise RunFault(f"CUDA cannot be used: {error}", hint) from error
 
     def divide(self, chain: AnyChain) -> tuple[AnyChain, list[Normalization]]:
         """The chain that the engine is to run, and what torch is to do after it on the GPU."""

@@ -1,5 +1,6 @@
 """Between a label's text and its ids."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Literal, Self, SupportsInt
 
@@ -17,6 +18,10 @@ class LabelDictionary:
     """
 
     def __init__(self, native: _core.Dictionary) -> None:
+        if not isinstance(native, _core.Dictionary):
+            raise TypeError(
+                "make a LabelDictionary with LabelDictionary.load or LabelDictionary.build"
+            )
         self._native = native
 
     @classmethod
@@ -94,6 +99,11 @@ class LabelDictionary:
 
 
 def _counted(labels: Reader | Iterable[str]) -> _core.SymbolCounter:
+    if isinstance(labels, str | os.PathLike):
+        raise TypeError(
+            "the labels are a reader or a list of texts, not one string or path\n"
+            "hint: for a file of labels, give ms.label_list(path)"
+        )
     if isinstance(labels, Reader):
         labels = (sample["label"] for sample in Loader(labels.select("label"), rank=0, ranks=1))
     counter = _core.SymbolCounter()

@@ -1,5 +1,42 @@
 """The package's exceptions, and what the binding does with a user's."""
 
+import re
+
+# The engine's messages name C++'s types. These hints say what to write in Python instead.
+_HINTS = {
+    r": (decode_image|read_file): field .* holds std::string": (
+        "a str is text; give a path as a pathlib.Path or an ms.File"
+    ),
+    r": decode_image: field .* holds Image,": "it is decoded already, so leave this decode_image out",
+    r"holds File, which no column": "add decode_image() before the batch, or read_file() for bytes",
+    r"holds (File|FileBytes|SharedBytes), not an image": "put decode_image() before this stage",
+    r"holds (Normalized|Planar)Image, not an image": (
+        "put this stage before normalize and channels_first, of which a chain needs only one"
+    ),
+    r"holds Image, not NormalizedImage": "put normalize() before this stage",
+    r"PythonObject, not an image|holds a \w*Image(File)?, which": (
+        "make a Pillow image an array, with numpy.asarray(image)"
+    ),
+    r"but an image is uint8": "keep uint8 pixels, with the channels last, until normalize()",
+    r"column 'image' is \[.* in the batch's first": (
+        "give all images one size, by a crop or by a resize to (height, width); "
+        "a resize to one number sets only the shorter side"
+    ),
+    r"a sample must be a dict, not NoneType": "the function must return the sample",
+    r"a sample must be a dict, not (?!NoneType)": (
+        "name the fields, as in {'image': image, 'label': label}; "
+        "items, source and flat_map need several such dicts"
+    ),
+    r"no folder in it to be a class": (
+        "name the folder above the classes' folders, or use list_files for files without labels"
+    ),
+    r"^(s3|hf|https?):/(?!/)": "give a URL as a str, since pathlib drops one of its two slashes",
+    r"^pipe:": "give the file's own path or URL, since no command is run",
+    r"^~.*(No such file|no file has)": "expand the ~ with os.path.expanduser",
+    r"\*.*: (list_files|class_folders): No such file": "this takes a folder; glob_files takes a pattern",
+    r"^process_\w+: \S+ .*No such file": "give the program and its arguments as a list",
+}
+
 
 class Error(RuntimeError):
     """A fault in the data or the run. A wrong argument is a `ValueError` instead.
@@ -18,7 +55,7 @@ class Error(RuntimeError):
         cause: str = "",
     ) -> None:
         super().__init__(message)
-        self.hint = hint
+        self.hint = next((ours for form, ours in _HINTS.items() if re.search(form, message)), hint)
         self.file = file
         self.line = line
         self.stage = stage

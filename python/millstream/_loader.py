@@ -1,21 +1,40 @@
 """Reading a chain, epoch after epoch."""
 
+import dis
 import logging
 import math
+import sys
 import time
 import weakref
 from collections.abc import Callable, Generator, Mapping
 from functools import partial
-from typing import Any, Literal, Self
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _core, _ranks
+from ._calls import explained
 from ._delivery import Delivery
 from ._errors import Error
+from ._foreign_names import LOADER, missing
 from ._profile import Advice, Profile, SlowSample, StageProfile
 from ._reader import Batches, Reader
 from ._values import AnyPath, Sample
 
 _warn = partial(logging.getLogger("millstream").warning, "%s")
+
+# Each of these is most likely a mistake, but may be meant.
+_EMPTY = (
+    "the epoch has no samples: look at the source's folder and extensions, at what each filter "
+    "returns, at drop_last, and whether a source's function starts afresh in each epoch"
+)
+_NOT_DECODED = (
+    "the column 'image' is ragged, as the bytes of undecoded files are: add decode_image() before "
+    "the batch, or rename the field if that is what you want"
+)
+_SHARDED_TWICE = (
+    "the chain keeps this rank's shard, and the Loader divides that among the ranks again: "
+    "leave shard out, or give the Loader rank=0, ranks=1"
+)
 
 
 class Loader:
@@ -49,6 +68,7 @@ class Loader:
         chunk_size: Samples per message between stages. 0 sizes them from their measured cost.
     """
 
+    @explained
     def __init__(
         self,
         reader: Reader | Batches,
@@ -80,6 +100,8 @@ class Loader:
             raise ValueError("give both rank and ranks, or neither")
         if rank is not None and ranks is not None and not 0 <= rank < ranks:
             raise ValueError("rank must be from 0 to ranks - 1")
+        if timeout is not None and timeout <= 0:
+            raise ValueError("timeout must be above 0: leave it out to wait without limit")
         self._share = None if rank is None or ranks is None else (rank, ranks)
         self._on_skip = on_skip
         self._timeout = math.inf if timeout is None else timeout
@@ -108,11 +130,19 @@ class Loader:
 
     def __iter__(self) -> Generator[Sample, None, None]:
         """Costs nothing: the epoch is fixed, and the work starts, at the first `next`."""
-        # With no length, a state from after an epoch's last batch shows for what it is only now.
-        may_be_over = self._position is not None and not self._epoch_is_set
-        was_empty = yield from self._one_epoch()
-        if was_empty and may_be_over:
-            yield from self._one_epoch()
+        if _loop_unpacks(sys._getframe().f_back):
+            raise TypeError(
+                "a batch is a dict, so unpacking it would give the names of its columns\n"
+                "hint: write `for batch in loader`, and then batch['image'] and batch['label']"
+            )
+        return self._loop()
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+
+        def __getattr__(self, name):
+            stage = f"{name} is a stage, so call it on the reader before you make the Loader"
+            hint = stage if name in dir(Reader) + dir(Batches) else LOADER.get(name)
+            raise missing("Loader", name, hint, dir(type(self)))
 
     def __len__(self) -> int:
         """The number of batches in a whole epoch, which is the same on every rank.
@@ -122,7 +152,10 @@ class Loader:
         """
         length = self._length()
         if length is None:
-            raise TypeError("the loader has no length: its chain is endless, or has to be read")
+            raise TypeError(
+                "the loader has no length: its chain is endless, or has to be read\n"
+                "hint: count the batches as they come, or give shards an index and a source its length"
+            )
         return length
 
     def __bool__(self) -> bool:
@@ -164,8 +197,12 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next loop start at that place. It fails there if the chain or data differ."""
-        if not {"seed", "epoch", "position"} <= state.keys():
-            raise ValueError(f"this is not a loader's state: its keys are {list(state)}")
+        keys = list(state) if isinstance(state, Mapping) else []
+        if "loader" in keys or not {"seed", "epoch", "position"} <= set(keys):
+            raise ValueError(
+                f"this is not a loader's state: its keys are {keys}\n"
+                "hint: give exactly what an ms.Loader's state_dict() returned"
+            )
         self._seed = _whole("seed", state["seed"])
         self._next_epoch = _whole("epoch", state["epoch"])
         self._position = state["position"]
@@ -218,12 +255,22 @@ class Loader:
             self._built = (ranks, target), native
         return self._built[1]
 
+    def _loop(self) -> Generator[Sample, None, None]:
+        # With no length, a state from after an epoch's last batch shows for what it is only now.
+        may_be_over = self._position is not None and not self._epoch_is_set
+        was_empty = yield from self._one_epoch()
+        if was_empty and may_be_over:
+            yield from self._one_epoch()
+
     def _one_epoch(self) -> Generator[Sample, None, bool]:
         """Returns whether the epoch has ended without an item."""
         patience = _Patience(self._timeout)
         # The run refers to it weakly, since the garbage collector could not see a cycle there.
         on_skip = partial(self._on_skip) if callable(self._on_skip) else None
         rank, ranks = self._rank_and_ranks()
+        is_first, is_whole = self._run is None, self._position is None
+        if is_first and ranks > 1 and self._chain._is_shard(rank, ranks):
+            _warn(_SHARDED_TWICE)
         options = self._options | {
             "seed": self._seed,
             "epoch": self._next_epoch,
@@ -245,10 +292,14 @@ class Loader:
         patience.renew()
         try:
             while (item := run.next(self._delivery.arrays == "numpy")) is not None:
+                if is_first and empty and "image_offsets" in item:
+                    _warn(_NOT_DECODED)
                 empty = False
                 yield self._delivery.converted(item, self._left)
                 del item  # Its memory may serve for the batch that is awaited.
                 patience.renew()
+            if empty and is_whole and run.finished():
+                _warn(_EMPTY)
             return empty and run.finished()
         except KeyboardInterrupt:
             run.close(True)
@@ -272,11 +323,24 @@ class _Patience:
             raise TimeoutError(f"the loader has waited {self._seconds:g} s for a batch")
 
 
+def _loop_unpacks(caller: FrameType | None) -> bool:
+    """Whether the caller is starting `for a, b in loader`.
+
+    A subclass of dict could notice every unpacking, but torch's and JAX's tree functions would
+    take it for a leaf.
+    """
+    if caller is None:
+        return False
+    names = (dis.opname[code] for code in caller.f_code.co_code[caller.f_lasti :: 2][:12])
+    steps = [name for name in names if name not in ("CACHE", "EXTENDED_ARG")]
+    return steps[:3] == ["GET_ITER", "FOR_ITER", "UNPACK_SEQUENCE"]
+
+
 def _batched(reader: Reader | Batches, size: int | None, drop_last: bool) -> Reader | Batches:
     if not isinstance(reader, Reader | Batches):
         raise TypeError(
-            f"a Loader reads a chain, not a {type(reader).__name__}: start one with ms.indexed, "
-            "or give a Dataset to millstream.torch.DataLoader"
+            f"a Loader reads a chain, not a {type(reader).__name__}\nhint: start one with a source, such as "
+            "ms.class_folders or ms.indexed, or give a Dataset to millstream.torch.DataLoader"
         )
     if size is None:
         if drop_last:

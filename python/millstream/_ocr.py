@@ -30,6 +30,8 @@ class Ocr:
     """
 
     def __init__(self, native: _core.Recogniser) -> None:
+        if not isinstance(native, _core.Recogniser):
+            raise TypeError("make an Ocr with Ocr.load(checkpoint)")
         self._native = native
 
     @classmethod

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from . import _core
+from ._calls import explained
 from ._reader import Reader
-from ._sources import _listed
+from ._sources import _listed, _patterns
 from ._values import AnyPath
 
 
+@explained
 def parquet_rows(
     files: AnyPath | Sequence[AnyPath],
     *,
@@ -27,10 +29,11 @@ def parquet_rows(
         strands: How many row groups are read in turn. 0 is one, or under a shuffle a number that
             suits the data.
     """
-    arguments = (_listed(files), _listed(columns), fill_nulls, strands)
+    arguments = (_patterns(files), _listed(columns), fill_nulls, strands)
     return Reader(_core.parquet_rows, arguments, "sharded")
 
 
+@explained
 def parquet_class_names(file: AnyPath, column: str = "label") -> list[str]:
     """The names that Hugging Face has stored for the classes in `column`, by their numbers.
 

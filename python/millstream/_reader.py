@@ -1,11 +1,14 @@
 """The stages that take samples of any kind."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from . import _core, _lengths
+from ._calls import explained_methods
 from ._chain import Callback
+from ._foreign_names import STAGES, missing
 from ._transforms import BatchImageStages, ImageStages
 from ._values import AnyPath, Sample
 
@@ -13,8 +16,17 @@ if TYPE_CHECKING:
     from ._dictionary import LabelDictionary
 
 
+@explained_methods
 class Batches(BatchImageStages):
     """A description of a stream of batches, which a `Loader` reads. `Reader.batch` makes one."""
+
+    if not TYPE_CHECKING:  # A type checker would take every name for a stage.
+
+        def __getattr__(self, name):
+            hint = f"{name} works on samples, so put it before batch"
+            raise missing(
+                "Batches", name, hint if name in dir(Reader) else STAGES.get(name), dir(self)
+            )
 
     def pad(self, column: str, *, value: float = 0, length: int = 0) -> Self:
         """Makes a ragged column dense, [rows, length], and adds "<column>_lengths".
@@ -39,12 +51,21 @@ class Batches(BatchImageStages):
         return self._then(_core.map, Callback.of(function, "map", name, version, random, blocking))
 
 
+@explained_methods
 class Reader(ImageStages):
     """A description of a stream of samples, which a `Loader` reads. Each sample is a dict.
 
     A source such as `class_folders` makes one. It never changes: each stage gives a new reader.
     It can be pickled if the functions in it can.
     """
+
+    if not TYPE_CHECKING:  # A type checker would take every name for a stage.
+
+        def __getattr__(self, name):
+            hint = f"{name} works on batches, so put batch(n) before it"
+            raise missing(
+                "Reader", name, hint if name in dir(Batches) else STAGES.get(name), dir(self)
+            )
 
     def map(
         self,
@@ -99,6 +120,11 @@ class Reader(ImageStages):
 
     def select(self, *fields: str) -> Self:
         """Keeps only the named fields."""
+        if not all(isinstance(name, str) for name in fields):
+            raise TypeError(
+                "select takes the names of fields, as in select('image', 'label')\n"
+                "hint: filter(function) chooses samples"
+            )
         return self._then(_core.rearrange, "select", [(name, name) for name in fields], False)
 
     def rename(self, **names: str) -> Self:
@@ -110,6 +136,11 @@ class Reader(ImageStages):
 
         Each epoch has another order. Shuffle before decoding, since paths are smaller than pixels.
         """
+        if isinstance(size, bool):
+            raise TypeError(
+                f"shuffle: the size is a number of samples, not {size}\n"
+                "hint: shuffle() with no size shuffles the whole input"
+            )
         return self._then(_core.shuffle, size)
 
     def shard(self, index: int, count: int) -> Self:
@@ -123,7 +154,11 @@ class Reader(ImageStages):
         It changes no byte, so it cannot follow a random stage. To go on disk, each of your own
         maps before it needs a `version`.
         """
-        return self._then(_core.cache, folder)
+        try:
+            return self._then(_core.cache, folder)
+        except ValueError as error:
+            cause, in_cpp, _ = str(error).partition("map({.name")
+            raise ValueError(cause + 'map(function, version="1")' * bool(in_cpp)) from None
 
     def prefetch(self, depth: int = 4) -> Self:
         """Keeps `depth` more samples ready at this point, to ride out slow spells."""
@@ -135,6 +170,11 @@ class Reader(ImageStages):
 
     def encode_label(self, dictionary: "LabelDictionary", *, field: str = "label") -> Self:
         """Replaces text by its int32 ids, which make a ragged column."""
+        if isinstance(dictionary, str | os.PathLike | dict):
+            raise TypeError(
+                f"encode_label takes a LabelDictionary, not a {type(dictionary).__name__}\n"
+                "hint: make one with ms.LabelDictionary.load(path) or ms.LabelDictionary.build(reader)"
+            )
         return self._then(_core.encode_label, dictionary.text(), field)
 
     def pack_tokens(

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from . import _core
+from ._calls import explained
 from ._reader import Reader
-from ._sources import _listed
+from ._sources import _listed, _patterns
 from ._values import AnyPath
 
 
+@explained
 def webdataset(
     shards: AnyPath | Sequence[AnyPath],
     *,
@@ -28,9 +30,10 @@ def webdataset(
             otherwise 1, which keeps the stored order. The batches depend on it.
         index: The folder of the shards' indexes, if they do not lie beside them.
     """
-    return Reader(_core.webdataset, (_listed(shards), decode, strands, index), "sharded")
+    return Reader(_core.webdataset, (_patterns(shards), decode, strands, index), "sharded")
 
 
+@explained
 def tfrecord(
     shards: AnyPath | Sequence[AnyPath],
     *,
@@ -53,14 +56,15 @@ def tfrecord(
             otherwise 1, which keeps the stored order. The batches depend on it.
         index: The folder of the files' indexes, if they do not lie beside them.
     """
-    arguments = (_listed(shards), _listed(features), _listed(lists), parse, strands, index)
+    arguments = (_patterns(shards), _listed(features), _listed(lists), parse, strands, index)
     return Reader(_core.tfrecord, arguments, "sharded")
 
 
+@explained
 def index_shards(shards: AnyPath | Sequence[AnyPath], *, out: AnyPath = "") -> int:
     """Writes the index of each tar or TFRecord shard, and returns the number of samples.
 
     An index goes beside its shard, or into the local folder `out`, which remote shards need. It
     changes what a run fetches, and none of its batches.
     """
-    return int(_core.index_shards(_listed(shards), out))
+    return int(_core.index_shards(_patterns(shards), out))

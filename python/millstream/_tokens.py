@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
+from ._calls import explained
 from ._reader import Reader
-from ._sources import _listed
+from ._sources import _patterns
 from ._values import AnyPath
 
 
+@explained
 def token_windows(
     files: AnyPath | Sequence[AnyPath],
     length: int,
@@ -27,9 +29,12 @@ def token_windows(
         stride: The tokens from the start of one window to that of the next. 0 means `length`.
         stored: The type of the tokens in a file that has no header, such as "uint16".
     """
-    return Reader(_core.token_windows, (_listed(files), length, stride, _named(stored)), "counted")
+    return Reader(
+        _core.token_windows, (_patterns(files), length, stride, _named(stored)), "counted"
+    )
 
 
+@explained
 def mix_tokens(
     sets: Sequence[tuple[AnyPath | Sequence[AnyPath], float]],
     length: int,
@@ -43,7 +48,7 @@ def mix_tokens(
     A set gives a share in proportion to its weight, and starts again in a new order if it runs
     out. The other options are those of `token_windows`.
     """
-    listed = [(_listed(files), weight) for files, weight in sets]
+    listed = [(_patterns(files), weight) for files, weight in sets]
     arguments = (listed, count, length, stride, _named(stored))
     return Reader(_core.mix_tokens, arguments, "counted")
 

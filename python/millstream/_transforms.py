@@ -5,6 +5,7 @@ from typing import Literal, Self, Unpack
 import numpy as np
 
 from . import _core
+from ._calls import explained_methods
 from ._chain import Chain
 from ._transform_arguments import (
     Fields,
@@ -22,6 +23,7 @@ from ._transform_arguments import (
 )
 
 
+@explained_methods
 class ImageStages(Chain):
     """The image stages of a `Reader`.
 
@@ -358,6 +360,12 @@ class ImageStages(Chain):
 
         Of the other image stages, only `random_erasing` may follow. NumPy has no bfloat16.
         """
+        # A mean from 0 to 255 is refused by the engine, with its own message.
+        if max(floats(std), default=0) > 10 and max(floats(mean), default=0) <= 1:
+            raise ValueError(
+                f"normalize: a std of {std} seems to be for levels from 0 to 255\n"
+                "hint: divide it by 255, since the levels are divided by 255 first"
+            )
         return self._then(_core.normalize, floats(mean), floats(std), layout, dtype, field)
 
     def channels_first(self, *, field: str = "image") -> Self:
@@ -391,6 +399,7 @@ class ImageStages(Chain):
         )
 
 
+@explained_methods
 class BatchImageStages(Chain):
     """The image stages of `Batches`.
 

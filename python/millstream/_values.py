@@ -41,6 +41,8 @@ class Sparse:
 def rows(batch: Mapping[str, Any], column: str) -> list[Any]:
     """Cuts a ragged column into one array for each sample, with no copy."""
     values = batch[column]
+    if f"{column}_offsets" not in batch:
+        raise ValueError(f"the column {column!r} is not ragged, so batch[{column!r}] has its rows")
     return [values[start:end] for start, end in pairwise(batch[f"{column}_offsets"].tolist())]
 
 

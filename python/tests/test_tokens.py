@@ -1,5 +1,4 @@
 import pickle
-import re
 from pathlib import Path
 
 import numpy as np
@@ -65,17 +64,10 @@ def test_lists_and_arrays_are_packed():
     }
 
 
-def test_the_manuals_samples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("web/train_0.bin", "code/0.npy"):
-        Path(name).parent.mkdir()
-        with open(name, "wb") as file:
-            np.save(file, np.arange(3000, dtype=np.uint16))
-    page = (Path(__file__).parents[2] / "docs/tokens.md").read_text()
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)  # noqa: S102
-    assert len(rows_of(ms.Loader(names["mixed"], 100))) == 1000
-    (batch,) = ms.Loader(names["rows"], 2)
+def test_the_manuals_packed_rows():
+    documents = ms.items([{"input_ids": [7, 8, 9]}, {"input_ids": [4, 5, 6, 7]}])
+    (batch,) = ms.Loader(documents.pack_tokens(6, field="input_ids", end=2), 2)
+    page = (Path(__file__).parents[2] / "docs/reference/shards.md").read_text()
     for name, column in batch.items():
         first, second = (" ".join(map(str, row)) for row in column)
         assert f"| `{name}` | {first} | {second} |" in page

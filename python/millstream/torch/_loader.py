@@ -353,6 +353,11 @@ def _some(count: int, thing: str) -> str:
 def _refuse_what_cannot_be_done(
     dataset: object, workers: int, timeout: float, prefetch_factor: int | None, device: str
 ) -> None:
+    if isinstance(dataset, ms.Reader | ms.Batches | ms.Loader | str | os.PathLike):
+        raise TypeError(
+            f"a DataLoader takes a Dataset, not a {type(dataset).__name__}\nhint: loop over "
+            "ms.Loader(reader, batch_size, arrays='torch'), or give a Dataset such as ImageFolder"
+        )
     if isinstance(dataset, data.IterDataPipe):
         raise TypeError("a DataPipe's shuffling and sharding need PyTorch's own DataLoader")
     if timeout > 0 and workers == 0:
