@@ -1,13 +1,16 @@
 """Millstream reads, decodes and batches training data on all cores.
 
+A source, such as `class_folders`, makes a `Reader`. Its methods add stages, and a `Loader` runs the
+chain. The batches depend only on the data, the chain, the seed and the epoch, and a loader resumes
+exactly. To keep a PyTorch `Dataset`, use `millstream.torch.DataLoader` instead.
+
+Example::
+
     import millstream as ms
 
     reader = ms.class_folders("photos").shuffle().decode_image().random_resized_crop(224)
     for batch in ms.Loader(reader, batch_size=64, arrays="torch"):
         step(batch["image"], batch["label"])
-
-The batches depend on the data, the chain, the seed and the epoch alone, and a loader resumes
-exactly. `millstream.torch.DataLoader` is the same engine with the arguments of PyTorch's.
 """
 
 import typing

@@ -116,15 +116,19 @@ class Chain:
             return True
 
     def take(self, count: int) -> Self:
-        """Keeps the first `count` items. The maps just before it run on no others."""
+        """Keeps the first `count` samples or batches. The maps just before it run on no others."""
         return self._then(_core.take, count, length=partial(_lengths.shortest, count))
 
     def skip(self, count: int) -> Self:
-        """Leaves out the first `count` items, on which the maps just before it do not run."""
+        """Drops the first `count` samples or batches, without running the maps before on them."""
         return self._then(_core.skip, count, length=partial(_lengths.skipped, count))
 
     def repeat(self, times: int | None = None) -> Self:
-        """Reads the input `times` over, or for ever. Each round is shuffled and augmented afresh."""
+        """Reads the input `times` over within one epoch, or for ever if `times` is None.
+
+        Each round is shuffled and augmented afresh. You do not need this stage to train for several
+        epochs, since every loop over a `Loader` is a new epoch.
+        """
         return self._then(_core.repeat, times, length=partial(_lengths.repeated, times))
 
     def _then(

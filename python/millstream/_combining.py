@@ -11,22 +11,26 @@ from ._reader import Reader
 
 @explained
 def chain(*readers: Reader) -> Reader:
-    """All of the first reader, then all of the second, and so on."""
+    """Gives all the samples of the first reader, then all of the second, and so on."""
     return Reader(_core.chain, (_inputs("chain", readers),), _lengths.total)
 
 
 @explained
 def zip(*readers: Reader) -> Reader:
-    """Samples with the fields of one sample from each reader. Their names must differ.
+    """Merges one sample from each reader into a single sample, which has the fields of all.
 
-    If the readers differ in length, an error follows the last sample.
+    The fields' names must differ. If the readers differ in length, an `Error` that names the short
+    one follows the last sample; `zip_shortest` ends quietly instead.
     """
     return Reader(_core.zip, (_inputs("zip", readers), True), _lengths.shortest)
 
 
 @explained
 def zip_shortest(*readers: Reader) -> Reader:
-    """Like `zip`, but ends quietly with the shortest reader."""
+    """Merges one sample from each reader into a single sample, until the shortest reader ends.
+
+    The merged sample has the fields of all, so their names must differ.
+    """
     return Reader(_core.zip, (_inputs("zip_shortest", readers), False), _lengths.shortest)
 
 
@@ -39,7 +43,15 @@ def mix(
 ) -> Reader:
     """Draws each sample from one of the readers, with a chance in proportion to its weight.
 
-    With "all_end" every sample comes once. With "first_ends" the proportions hold to the end.
+    Args:
+        weights: One number for each reader. They need not add up to 1.
+        until: With "all_end", every sample comes once, so the proportions change as readers run
+            out. With "first_ends", the epoch ends with the first reader that runs out, so the
+            proportions hold throughout and the loader has no length.
+
+    Example::
+
+        mixed = ms.mix([real, rendered], [3, 1])
     """
     length = _lengths.total if until == "all_end" else None
     return Reader(_core.mix, (_inputs("mix", readers), list(weights), until), length)

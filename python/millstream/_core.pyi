@@ -6,10 +6,16 @@ from typing import Any
 version: str
 
 class Array:
+    """An array of a batch, which any library takes without a copy by its `from_dlpack`."""
+
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+
     @property
-    def dtype(self) -> str: ...
+    def dtype(self) -> str:
+        """The name of the elements' type, such as "float32"."""
+
     def __dlpack__(self, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
 

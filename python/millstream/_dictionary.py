@@ -11,10 +11,16 @@ from ._values import AnyPath
 
 
 class LabelDictionary:
-    """Gives each symbol an id. One entry, "<unk>", stands for all that are not listed.
+    """Gives each symbol of a label an id. The entry `<unk>` stands for all unlisted symbols.
 
-    Make one with `build` or `load`, and give it to `Reader.encode_label`. Its `len` counts
-    "<unk>", and is the id that a CTC model uses for its blank.
+    Make a dictionary with `build` or `load`, and give it to `Reader.encode_label`. Its `len` counts
+    `<unk>`, and is also the id that a CTC model uses for its blank. A dictionary never changes, and
+    can be pickled.
+
+    Example::
+
+        dictionary = ms.LabelDictionary.build(ms.label_list("train/labels.txt"))
+        ids = dictionary.encode("OPEN")
     """
 
     def __init__(self, native: _core.Dictionary) -> None:
@@ -35,13 +41,14 @@ class LabelDictionary:
         alphabet: str = "",
         space: bool = False,
     ) -> Self:
-        """Lists the symbols of the labels, commonest first. A reader gives its field "label".
+        """Makes a dictionary of the symbols in some labels, with the commonest first.
 
         Args:
-            graphemes: A symbol is a letter with all its marks, and not one code point.
-            fold_case: Capitals count as small letters.
-            min_count: Rarer symbols are left out.
-            alphabet: These symbols in this order, in place of the counted ones.
+            labels: Texts, or a reader whose samples have a text in the field "label".
+            graphemes: Makes a symbol a letter with all its marks, and not one code point.
+            fold_case: Treats capitals as small letters.
+            min_count: Leaves out the symbols that occur less often than this.
+            alphabet: The symbols to list, in this order, in place of the counted ones.
             space: Lists a space too, whether or not the labels have one.
         """
         options = (graphemes, fold_case, min_count, alphabet, space)
@@ -49,36 +56,54 @@ class LabelDictionary:
 
     @classmethod
     def load(cls, path: AnyPath, *, space: bool = False) -> Self:
-        """Reads a file in either format of `save`. `space` appends a space if there is none."""
+        """Reads a dictionary file, which has a symbol on each line, with or without its count.
+
+        Args:
+            space: Appends a space to the symbols if the file lists none.
+        """
         return cls(_core.load_dictionary(path, space))
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Reads what `text` gave."""
+        """Reads a dictionary from its file's contents, as `LabelDictionary.text` gives them."""
         return cls(_core.parse_dictionary(text))
 
     def save(self, path: AnyPath, *, format: Literal["counted", "plain"] = "counted") -> None:
-        """Writes a symbol on each line, with a tab and its count unless the format is "plain"."""
+        """Writes the dictionary to a file, with one symbol on each line.
+
+        Args:
+            format: With "counted", a tab and the symbol's count follow each symbol. With "plain",
+                the symbols stand alone, as in PaddleOCR's dictionaries.
+        """
         self._native.save(path, format)
 
     def text(self) -> str:
-        """What `save` writes."""
+        """Returns the contents of the dictionary's file, which `LabelDictionary.parse` reads."""
         return self._native.text()
 
     def extended(self, labels: Reader | Iterable[str], *, min_count: int = 1) -> Self:
-        """A dictionary that keeps every id, and appends the new symbols of the labels."""
+        """Returns a dictionary that keeps every id, and appends the new symbols of the labels.
+
+        Args:
+            labels: Texts, or a reader whose samples have a text in the field "label".
+            min_count: Leaves out the new symbols that occur less often than this.
+        """
         return type(self)(self._native.extended(_counted(labels), min_count))
 
     def missing(self, labels: Reader | Iterable[str]) -> dict[str, int]:
-        """The symbols of the labels that would become "<unk>", with their counts."""
+        """Returns the symbols of the labels that the dictionary lacks, with their counts.
+
+        Args:
+            labels: Texts, or a reader whose samples have a text in the field "label".
+        """
         return self._native.missing(_counted(labels))
 
     def encode(self, label: str) -> list[int]:
-        """The id of each symbol."""
+        """Returns the id of each symbol in `label`. An unlisted symbol gets `unknown_id`."""
         return self._native.encode(label)
 
     def decode(self, ids: Iterable[SupportsInt]) -> str:
-        """The text of the ids, with U+FFFD for "<unk>"."""
+        """Returns the text for a list, array or tensor of ids, with U+FFFD for `<unk>`."""
         return self._native.decode([int(number) for number in ids])
 
     @property
@@ -88,7 +113,7 @@ class LabelDictionary:
 
     @property
     def unknown_id(self) -> int:
-        """The id of "<unk>"."""
+        """The id of `<unk>`, which stands for every symbol that the dictionary lacks."""
         return self._native.unknown_id()
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ _HINTS = {
     r": (decode_image|read_file): field .* holds std::string": (
         "a str is text; give a path as a pathlib.Path or an ms.File"
     ),
-    r": decode_image: field .* holds Image,": "it is decoded already, so leave this decode_image out",
+    r": decode_image: field .* holds Image,": "it is decoded already, so leave this stage out",
     r"holds File, which no column": "add decode_image() before the batch, or read_file() for bytes",
     r"holds (File|FileBytes|SharedBytes), not an image": "put decode_image() before this stage",
     r"holds (Normalized|Planar)Image, not an image": (
@@ -33,17 +33,29 @@ _HINTS = {
     r"^(s3|hf|https?):/(?!/)": "give a URL as a str, since pathlib drops one of its two slashes",
     r"^pipe:": "give the file's own path or URL, since no command is run",
     r"^~.*(No such file|no file has)": "expand the ~ with os.path.expanduser",
-    r"\*.*: (list_files|class_folders): No such file": "this takes a folder; glob_files takes a pattern",
+    r"\*.*: (list_files|class_folders): No such file": "give a folder, or use glob_files",
     r"^process_\w+: \S+ .*No such file": "give the program and its arguments as a list",
 }
 
 
 class Error(RuntimeError):
-    """A fault in the data or the run. A wrong argument is a `ValueError` instead.
+    """A fault in the data or in a run, such as a damaged image or a missing file.
 
-    The message reads "file:line: stage: cause", and each of those parts is also an attribute.
-    A part that is not known is empty, or 0. `hint` says what you might do about it.
+    The message reads "file:line: stage: cause", and each of those parts is also an attribute. A
+    wrong argument raises `ValueError` or `TypeError` instead, and an exception from your own
+    function reaches the loop as it is.
     """
+
+    file: str
+    """The file that the sample came from, or "" if that is not known."""
+    line: int
+    """The sample's line or row in its file, counted from 1, or 0 if that is not known."""
+    stage: str
+    """The name of the stage that failed, or "" if that is not known."""
+    cause: str
+    """What went wrong, without the file, the line and the stage."""
+    hint: str
+    """What you might do about the fault, or "". It is printed below the message."""
 
     def __init__(
         self,
@@ -66,7 +78,11 @@ class Error(RuntimeError):
 
 
 class RunFault(Error):
-    """A fault that no one sample has caused, such as a server that is down. It is never skipped."""
+    """A fault that no single sample has caused, such as a server that is down.
+
+    It ends the epoch even under `on_error="skip"`. Raise it from your own function for a failure
+    that must never be skipped.
+    """
 
 
 def is_skippable(exception: BaseException) -> bool:

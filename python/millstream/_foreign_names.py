@@ -37,7 +37,7 @@ STAGES = _each(
         "batched": "use batch(n)",
         "padded_batch": "use batch(n).pad(field)",
         "bucket_by_sequence_length": "use bucket(n, field, bounds)",
-        "to_tuple map_tuple map_dict": "a sample is always a dict; use select(...) and map(function)",
+        "to_tuple map_tuple map_dict": "a sample is always a dict; use select and map",
         "to_tensor": "use normalize(layout='chw'), and give the Loader arrays='torch'",
         "random_horizontal_flip": "use random_flip()",
         "concatenate": "use ms.chain(a, b)",

@@ -38,34 +38,90 @@ _SHARDED_TWICE = (
 
 
 class Loader:
-    """Reads a chain. Each loop over it is one epoch, and gives dicts of arrays.
+    """Runs a chain. Each loop over the loader is one epoch, and gives dicts of arrays.
 
-    The batches depend on the data, the chain, the seed and the epoch alone. A batch is yours to
-    keep or to change: its memory is reused only once all its arrays are gone. Leaving the loop
-    stops the work, and the next loop is the next epoch.
+    Example::
+
+        loader = ms.Loader(reader, batch_size=64, seed=0, arrays="torch")
+        for epoch in range(loader.epoch, 10):
+            for batch in loader:
+                step(batch["image"], batch["label"])
+
+    **Batches.** They depend only on the data, the chain, the seed and the epoch. `Reader.batch`
+    says which arrays each field becomes. The arrays lie in the engine's memory, with no copy, and
+    you may keep or change them, because that memory is reused only once all of them are gone.
+
+    **Epochs.** `iter(loader)` costs nothing: the epoch is fixed, and the work starts, at the first
+    `next`. Each finished or abandoned epoch is followed by the next, unless you call `set_epoch`.
+
+    **Length.** `len(loader)` is the number of batches in a whole epoch. Its first call may list a
+    folder or read a list through. It raises `TypeError` for an endless chain, and where only
+    reading the samples would tell: for streams of text or click-through samples, shards without an
+    index, a `source` with no `length`, and after `filter`, `flat_map`, `pack_tokens`, `bucket`, a
+    batch with `refill` or a `mix` that stops early.
+
+    **Ranks.** A rank is one of the processes that train together. `batch_size`, or else the size of
+    the chain's last `batch`, `bucket` or `group`, is for each rank. Together the ranks get the
+    batches that one process would get at the sum of their sizes. Every rank gets the same number of
+    batches, and none is empty. If the last batch has fewer samples than there are ranks, or all of
+    a rank's samples were skipped, that rank gets a copy of another's share. It fetches the copy by
+    resuming, which can read a stream again from its start, so give `drop_last=True` for a long
+    stream.
+
+    **Errors.** A bad sample raises `Error` at its place in the loop. An exception from your own
+    function arrives as the same object, with its traceback and a note that names the stage and the
+    sample. Warnings go to the logger "millstream". The manual's page "Runs" has the rules for
+    skipping, resuming and memory.
+
+    **Stopping.** Leaving the loop or an exception stops the work, and waits up to half a second for
+    calls in progress. Ctrl-C and the interpreter's exit wait a tenth of a second. Slower calls are
+    left to finish alone. Only idle threads remain, at most one for each core.
+
+    **Forking and pickling.** You may fork at any moment, even during an epoch or inside a `map`.
+    The child can use its parent's loaders, but not an iterator that was under way. A loader can be
+    pickled if the functions in its chain can, so it also goes to a process that is started by
+    "spawn". The copy starts where the loader's next loop would.
 
     Args:
-        reader: Samples, or batches if the chain makes its own.
-        batch_size: For each rank. Without it, the loader gives the reader's items as they are.
+        reader: A chain of samples, or of batches if it makes its own.
+        batch_size: The number of samples in each rank's batch. Without it, the loader gives the
+            reader's samples or batches as they are.
         drop_last: Leaves out the samples at the end that do not fill every rank's batch.
-        seed: Decides every random draw. All ranks need the same one.
-        arrays: "numpy", "torch", or "dlpack" for an `Array` that any library can take.
-        device: "cpu", "cuda" or "cuda:N". Copies to a GPU are made ahead, and the current
-            stream waits for them. For torch, images cross as uint8 and are normalised there.
-        pin_memory: Leaves batches for the CPU in pinned memory, for copies of your own.
-        prefetch: How many batches to keep ready, beyond what keeps the threads busy.
-        threads: 0 is one for each core, divided among the ranks of this machine.
-        memory: The limit in bytes on all that the engine holds. 0 is half of the machine's.
-        rank: With `ranks`, this process's place among those that train together. By default
-            they are those of torch.distributed, or else RANK and WORLD_SIZE.
-        on_error: With "skip", a sample that fails is left out, and its batch is one short.
+        seed: Decides the order and every random draw. All ranks need the same seed.
+        arrays: "numpy" for NumPy's arrays, "torch" for torch's tensors, or "dlpack" for an `Array`,
+            which the `from_dlpack` of any library takes. NumPy has no bfloat16, so under "numpy"
+            such a column is an `Array`.
+        device: "cpu", "cuda", "cuda:N" or a `torch.device`. Batches are copied to a GPU ahead of
+            time. The stream that is current when you get a batch waits for its copy, so use the
+            batch on that stream. With `arrays="torch"`, images cross as uint8, and torch carries
+            out the chain's `normalize` on the GPU with the same arithmetic. Floats cross instead if
+            a later stage needs them, as `random_erasing`, `mixup` and your own functions do, or if
+            `normalize` directly follows `mnist`, `idx_images` or `npy_rows`. This has not yet run
+            on a real GPU; see the manual's page "GPU".
+        pin_memory: Puts batches for the CPU in pinned memory. Queue your own copies on the stream
+            that was current when the epoch began, and the memory is not reused before they are
+            done. This has not yet run on a real GPU.
+        prefetch: How many batches to keep ready, beyond those that keep the threads busy.
+        threads: The number of threads. With 0, the ranks on this machine divide its cores.
+        memory: The limit, in bytes, on all that the engine holds. With 0, the ranks on this machine
+            divide half of its memory.
+        rank: This process's rank, which must be given together with `ranks`. By default both come
+            from `torch.distributed`, or else from the variables `RANK` and `WORLD_SIZE`.
+        ranks: The number of ranks. Give `rank=0, ranks=1` to a loader that one process reads alone,
+            as for validation on rank 0.
+        on_error: With "skip", a sample that fails in the engine or in your function is left out,
+            and its batch is one short. `profile().skipped` counts such samples. A `RunFault` is
+            never skipped.
         max_skipped: The epoch fails once more than this share of its samples has been skipped.
-        on_skip: A function that takes the `Error` of each skipped sample, or a file that lists
-            them. By default each is a warning of the logger "millstream".
-        stall_after: After a wait of this many seconds, a warning names the stage and the file.
-        timeout: A wait of this many seconds for one batch raises `TimeoutError`.
-        timeline: Keeps what each thread did when, and the slowest samples, for `profile`.
-        chunk_size: Samples per message between stages. 0 sizes them from their measured cost.
+        on_skip: A function that takes the `Error` of each skipped sample, or the path of a file in
+            which to list them. By default each is logged as a warning.
+        stall_after: After a wait of this many seconds, a warning names the stage and the file that
+            hold up the loop.
+        timeout: A wait of this many seconds for one batch raises `TimeoutError`. By default there
+            is no limit.
+        timeline: Records what each thread did when, for `Profile.trace` and `Profile.slowest`.
+        chunk_size: How many samples pass between stages at a time. With 0, the engine chooses from
+            their measured cost.
     """
 
     @explained
@@ -129,7 +185,7 @@ class Loader:
         self._built: tuple[object, Any] | None = None
 
     def __iter__(self) -> Generator[Sample, None, None]:
-        """Costs nothing: the epoch is fixed, and the work starts, at the first `next`."""
+        """Returns the batches of one epoch. The epoch is fixed, and starts, at the first `next`."""
         if _loop_unpacks(sys._getframe().f_back):
             raise TypeError(
                 "a batch is a dict, so unpacking it would give the names of its columns\n"
@@ -145,16 +201,16 @@ class Loader:
             raise missing("Loader", name, hint, dir(type(self)))
 
     def __len__(self) -> int:
-        """The number of batches in a whole epoch, which is the same on every rank.
+        """Returns the number of batches in a whole epoch, which is the same on every rank.
 
-        The first call may list a folder or read a list through. Raises `TypeError` if only
-        reading the samples would tell, as after a `filter`.
+        The first call may list a folder or read a list through. Raises `TypeError` if the chain is
+        endless, or if only reading the samples would tell, as after a `filter`.
         """
         length = self._length()
         if length is None:
             raise TypeError(
                 "the loader has no length: its chain is endless, or has to be read\n"
-                "hint: count the batches as they come, or give shards an index and a source its length"
+                "hint: count the batches as they come, or index the shards"
             )
         return length
 
@@ -167,17 +223,22 @@ class Loader:
 
     @property
     def seed(self) -> int:
-        """The seed that was given, or that of a state that was loaded since."""
+        """The seed that the loader was made with, or the seed of the last state that it loaded."""
         return self._seed
 
     @property
     def epoch(self) -> int:
-        """The epoch of `state_dict`: the one under way, or after its last batch the next."""
+        """The epoch under way, or after its last batch the next. Start a resumed loop from it."""
         run = self._unfinished_run()
         return self._next_epoch if run is None or self._run_epoch is None else self._run_epoch
 
     def set_epoch(self, epoch: int) -> None:
-        """Names the epoch of the next loop. That of a loaded state keeps its position."""
+        """Chooses the epoch of the next loop, and so its order and its random draws.
+
+        You need not call it, since each finished or abandoned epoch is followed by the next.
+        Choosing the epoch of a loaded state keeps its place in that epoch, and any other epoch
+        starts from its beginning.
+        """
         epoch = _whole("epoch", epoch)
         if epoch != self._next_epoch:
             self._position = None
@@ -186,17 +247,23 @@ class Loader:
         self._run_epoch = None
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch that was delivered, also once the loop has been left.
+        """Returns the place after the last batch that you got, to save with a model.
 
-        It is a few plain values, and one rank's serves all. After an epoch's last batch, it is
-        the start of the next epoch.
+        The state is a dict of plain values, with the keys "seed", "epoch" and "position". It is
+        still right once you have left the loop, and after an epoch's last batch it is the start of
+        the next epoch. One rank's state serves every rank, also for another number of ranks if the
+        sum of their batch sizes stays the same.
         """
         run = self._unfinished_run()
         position = self._position if run is None else run.position()
         return {"seed": self._seed, "epoch": self.epoch, "position": position}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next loop start at that place. It fails there if the chain or data differ."""
+        """Makes the next loop go on from a state that `state_dict` has returned, with its seed.
+
+        If the state is from the middle of an epoch, and the chain or the data have changed since,
+        that loop raises an error. The manual's page "Runs" says which changes count.
+        """
         keys = list(state) if isinstance(state, Mapping) else []
         if "loader" in keys or not {"seed", "epoch", "position"} <= set(keys):
             raise ValueError(
@@ -210,7 +277,11 @@ class Loader:
         self._run_epoch = None
 
     def profile(self) -> Profile:
-        """Where the time of the latest loop went, so far or in all."""
+        """Returns where the time of the latest loop went, so far or in all. Print it for a report.
+
+        Raises:
+            RuntimeError: If no loop has started yet.
+        """
         if self._run is None:
             raise RuntimeError("the loader has no profile before its first batch")
         values = self._run.profile()
@@ -220,7 +291,10 @@ class Loader:
         return Profile(stages, advice=advice, slowest=slowest, **values)
 
     def origins(self) -> list[str]:
-        """Inside the loop, where each row of the latest batch came from, as "file:line"."""
+        """Returns where each row of the latest batch came from, as "file" or "file:line".
+
+        Call it inside the loop.
+        """
         return [] if self._run is None else self._run.origins()
 
     def cancel(self) -> None:
@@ -339,8 +413,9 @@ def _loop_unpacks(caller: FrameType | None) -> bool:
 def _batched(reader: Reader | Batches, size: int | None, drop_last: bool) -> Reader | Batches:
     if not isinstance(reader, Reader | Batches):
         raise TypeError(
-            f"a Loader reads a chain, not a {type(reader).__name__}\nhint: start one with a source, such as "
-            "ms.class_folders or ms.indexed, or give a Dataset to millstream.torch.DataLoader"
+            f"a Loader reads a chain, not a {type(reader).__name__}\n"
+            "hint: start one with a source, such as ms.class_folders or ms.indexed, "
+            "or give a Dataset to millstream.torch.DataLoader"
         )
     if size is None:
         if drop_last:

@@ -16,17 +16,21 @@ _AT_ONCE = 1024
 
 
 class Reading(NamedTuple):
-    """The text of an image, and the probability that the model gives to exactly that text."""
+    """What a recogniser has read in one image, as the pair (text, confidence)."""
 
     text: str
+    """The recognised text."""
     confidence: float
+    """The probability, from 0 to 1, that the model gives to exactly that text."""
 
 
 class Ocr:
-    """A recogniser that `millstream train ocr` has saved. It runs on the CPU.
+    """A text recogniser that `millstream train ocr` has saved. It runs on the CPU.
 
-    ocr = ms.Ocr.load("run/best.tar.gz")
-    print(ocr.read("line.png").text)
+    Example::
+
+        ocr = ms.Ocr.load("run/best.tar.gz")
+        text, confidence = ocr.read("line.png")
     """
 
     def __init__(self, native: _core.Recogniser) -> None:
@@ -46,9 +50,10 @@ class Ocr:
         """Opens a checkpoint, which holds the weights, the dictionary and the preprocessing.
 
         Args:
-            threads: How many the network uses. 0 is all the usable cores.
-            beam: How many texts the search keeps. 1 takes the best symbol of each frame.
-            lexicon: The only words to read, each in any case.
+            threads: How many threads the network uses. With 0, it uses all the usable cores.
+            beam: How many texts the search keeps, from 1 to 1,000. With 1, it takes the best symbol
+                of each frame.
+            lexicon: The only words that may be read, each in any case.
         """
         if isinstance(lexicon, str):
             raise TypeError("Ocr.load: the lexicon is a list of words, and not one string")
@@ -58,15 +63,23 @@ class Ocr:
         return cls(_core.load_ocr(checkpoint, threads, beam, words))
 
     def read(self, image: AnyPath | bytes | ArrayLike) -> Reading:
-        """Reads one word or line, as `millstream infer` does.
+        """Reads an image of one word or one line of text, as `millstream infer` does.
 
-        The image is a path, a file's contents, a Pillow image, or a uint8 array that is grey or
-        RGB with its channels last.
+        Args:
+            image: A path, a file's bytes, a Pillow image, or a uint8 array that is grey or RGB with
+                its channels last.
         """
         return self.read_all([image])[0]
 
     def read_all(self, images: Iterable[AnyPath | bytes | ArrayLike]) -> list[Reading]:
-        """Gives what `read` gives for each image, in their order, but faster."""
+        """Reads many images of a word or a line each, faster than one `read` for each would.
+
+        The readings come in the order of the images.
+
+        Args:
+            images: Paths, files' bytes, Pillow images, or uint8 arrays that are grey or RGB with
+                their channels last.
+        """
         if isinstance(images, str | bytes | os.PathLike):
             raise TypeError("Ocr.read_all takes several images, and Ocr.read takes one")
         sources = map(_source, images)

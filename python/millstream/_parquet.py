@@ -17,17 +17,25 @@ def parquet_rows(
     fill_nulls: float | None = None,
     strands: int = 0,
 ) -> Reader:
-    """The rows of Parquet files, which are files or patterns. It needs the package pyarrow.
+    """Gives each row of some Parquet files as a sample. It needs pyarrow 17 or later.
 
-    Each column is a field, and each member of a struct one called "<column>.<member>". An image
-    of Hugging Face's is the bytes of its file, which `decode_image` takes.
+    Each column is a field, and each member of a struct is a field called `<column>.<member>`. An
+    image of Hugging Face's is the bytes of its file, which `decode_image` takes. The footers are
+    read during this call, so a loader has a length. The manual's page "Shards, Parquet and token
+    files" says what each type of column becomes.
 
     Args:
-        columns: The columns or members to read. No others are fetched. With none, all are read.
-        fill_nulls: A null number becomes this, and a null text, bytes or list an empty one.
-            Without it, a null is None, which no batch can hold.
-        strands: How many row groups are read in turn. 0 is one, or under a shuffle a number that
-            suits the data.
+        files: Paths, URLs, or patterns as for `glob_files`.
+        columns: The columns or members to read. No others are fetched. By default all are read.
+        fill_nulls: A null number becomes this value, and a null text, bytes or list becomes an
+            empty one. Without it, a null is None, which no batch can hold.
+        strands: How many row groups are read side by side. With 0, that is 1, or under a shuffle up
+            to 16, as suits the data. The batches depend on it.
+
+    Example::
+
+        rows = ms.parquet_rows("data/train-*.parquet", columns=["image", "label"])
+        reader = rows.shuffle(2000).decode_image().random_resized_crop(224)
     """
     arguments = (_patterns(files), _listed(columns), fill_nulls, strands)
     return Reader(_core.parquet_rows, arguments, "sharded")
@@ -35,8 +43,8 @@ def parquet_rows(
 
 @explained
 def parquet_class_names(file: AnyPath, column: str = "label") -> list[str]:
-    """The names that Hugging Face has stored for the classes in `column`, by their numbers.
+    """Returns the class names that Hugging Face has stored for a `ClassLabel` column, in order.
 
-    They are those of the first file that `file` matches.
+    If `file` is a pattern, the names come from the first file that matches it.
     """
     return _core.parquet_class_names(file, column)

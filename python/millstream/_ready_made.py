@@ -22,11 +22,19 @@ def image_batches(
     color: Literal["rgb", "gray"] = "rgb",
     augment: bool = False,
 ) -> Batches:
-    """The pictures of folders, files, patterns or shards, as `millstream read images` gives them.
+    """Reads, decodes, resizes and batches images, as `millstream read images` does.
 
-    "image" is uint8, [rows, height, width, channels], stretched to `size` if that is given. With
-    `augment`, each is a random resized crop of that size, and half are flipped. `shuffle` is the
-    size of the shuffle buffer.
+    The column "image" is uint8 [rows, height, width, channels]. TFRecord and Parquet files that
+    have labels also give the int64 column "label".
+
+    Args:
+        inputs: Paths, or patterns as for `glob_files`. They name folders and image files, or else
+            shards of one format: tar, TFRecord or Parquet.
+        batch_size: The number of samples in each rank's batch.
+        shuffle: The number of samples in the shuffle buffer. The default of 1 keeps their order.
+        size: The (height, width) to which each image is stretched, or the side of a square. Without
+            it, the images must have one size already.
+        augment: Takes a random resized crop of `size` from each image, and flips half of them.
     """
     if augment and size is None:
         raise ValueError("image_batches: augment crops the images, so give a size")
@@ -45,11 +53,16 @@ def ocr_batches(
     size: Integers = (46, 173),
     augment: bool = False,
 ) -> Batches:
-    """The words of a label list, as the recogniser is fed with them.
+    """Reads the images and texts of a label list in batches, as the text recogniser is fed.
 
-    "image" is grey uint8, [rows, height, width, 1]. The ragged columns "label" and "text" hold each
-    label's ids and its bytes. `augment` distorts the images at random, and `shuffle` is the size of
-    the shuffle buffer.
+    The column "image" is grey uint8 [rows, height, width, 1]. The ragged column "label" has each
+    label's int32 ids, and the ragged column "text" has its UTF-8 bytes.
+
+    Args:
+        batch_size: The number of samples in each rank's batch.
+        shuffle: The number of samples in the shuffle buffer. The default of 1 keeps their order.
+        size: The (height, width) to which each image is stretched.
+        augment: Warps, blurs and reshades the images at random.
     """
     sides = integers("ocr_batches: size", size)
     arguments = (batch_size, label_list, dictionary.text(), _buffer(shuffle), sides, augment)
@@ -58,27 +71,42 @@ def ocr_batches(
 
 @explained
 def mnist_batches(images: AnyPath, batch_size: int, *, shuffle: int = 1) -> Batches:
-    """What `mnist` reads: "pixel" is float32 [rows, 784] from -1 to 1, and "label" int32.
+    """Reads an IDX or CSV file in MNIST's layout in batches, as the digit classifier is fed.
 
-    `shuffle` is the size of the shuffle buffer.
+    The column "pixel" is float32 [rows, 784], from -1 to 1, and the column "label" is int32.
+
+    Args:
+        batch_size: The number of samples in each rank's batch.
+        shuffle: The number of samples in the shuffle buffer. The default of 1 keeps their order.
     """
     return Batches(_core.mnist_batches, (batch_size, images, _buffer(shuffle)), size_at=0)
 
 
 @explained
 def ctr_batches(path: AnyPath, meta: AnyPath, batch_size: int, *, shuffle: int = 1) -> Batches:
-    """The samples of `ctr_lines(path, meta)`, as the click-through model is fed with them.
+    """Reads prepared click-through samples in batches, as the click-through model is fed.
 
-    `shuffle` is the size of the shuffle buffer.
+    A batch has the sparse columns "dnn_input" and "lr_input", and the float32 column "click".
+
+    Args:
+        path: A file of samples, such as the train.txt that `millstream prepare table` writes.
+        meta: The file from the same command that gives the widths of the two inputs.
+        batch_size: The number of samples in each rank's batch.
+        shuffle: The number of samples in the shuffle buffer. The default of 1 keeps their order.
     """
     return Batches(_core.ctr_batches, (batch_size, path, meta, _buffer(shuffle)), size_at=0)
 
 
 @explained
 def gnr_batches(folder: AnyPath, batch_size: int, *, shuffle: int = 1) -> Batches:
-    """The samples that `millstream prepare squad` writes, in batches of like length.
+    """Reads prepared SQuAD questions in batches, as the question-answering model is fed.
 
-    `shuffle` is the size of the shuffle buffer.
+    A batch holds contexts of like length, so an epoch ends with up to five short batches.
+
+    Args:
+        folder: A folder of samples that `millstream prepare squad` has written.
+        batch_size: The number of samples in each rank's batch.
+        shuffle: The number of samples in the shuffle buffer. The default of 1 keeps their order.
     """
     return Batches(_core.gnr_batches, (batch_size, folder, _buffer(shuffle)), size_at=0)
 

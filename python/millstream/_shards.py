@@ -17,18 +17,28 @@ def webdataset(
     strands: int = 0,
     index: AnyPath = "",
 ) -> Reader:
-    """The samples of WebDataset shards, which are files, URLs or patterns.
+    """Gives the samples of WebDataset's tar shards.
 
-    A sample has its name as "key", and each member under its extension in small letters. Its only
-    image is called "image" instead, and its .cls member "label". A `shuffle` that follows shuffles
-    the shards too. After `index_shards`, a rank fetches only its share, and resuming seeks.
+    A sample has its name as "key", and each member under its extension in small letters. If it has
+    exactly one image, that is called "image" instead, and a .cls member is called "label".
+
+    A `shuffle(n)` that follows shuffles the shards too. After `index_shards`, a rank fetches only
+    its share, resuming seeks, and a loader has a length. The manual's page "Shards, Parquet and
+    token files" has the rules.
 
     Args:
-        decode: Decodes text, integers, JSON, MessagePack, .npy and gzip, and leaves images for
-            `decode_image`. Without it, every member is bytes under its extension.
-        strands: How many shards are read side by side. 0 means 16 if a shuffle follows, and
-            otherwise 1, which keeps the stored order. The batches depend on it.
-        index: The folder of the shards' indexes, if they do not lie beside them.
+        shards: Paths, URLs, or patterns as for `glob_files`.
+        decode: Decodes text, integers, JSON, MessagePack, .npy and gzip. Images stay bytes, for
+            `decode_image`, and pickles are never run. With False, every member is bytes under its
+            extension.
+        strands: How many shards are read side by side, up to 256. With 0, that is 16 if a shuffle
+            follows, and otherwise 1, which keeps the stored order. The batches depend on it, so
+            choose it once, as a multiple of the number of ranks.
+        index: The folder of the indexes, if they do not lie beside the shards.
+
+    Example::
+
+        reader = ms.webdataset("s3://data/train-{000..127}.tar").shuffle(4000).decode_image()
     """
     return Reader(_core.webdataset, (_patterns(shards), decode, strands, index), "sharded")
 
@@ -43,18 +53,25 @@ def tfrecord(
     strands: int = 0,
     index: AnyPath = "",
 ) -> Reader:
-    """The `tf.train.Example` messages in TFRecord files, plain or gzip, with a field for each feature.
+    """Gives each `tf.train.Example` in some TFRecord files, with a field for each feature.
 
-    A feature with one value is that value, and any other is a list. A `shuffle` that follows
-    shuffles the files too. After `index_shards`, a rank fetches only its share, and resuming seeks.
+    A feature with one value is an int, a float32 or bytes, and any other is a list or a `Ragged`
+    array. The files may be gzipped, and TensorFlow is not needed.
+
+    A `shuffle(n)` that follows shuffles the shards too. After `index_shards`, a rank fetches only
+    its share, resuming seeks, and a loader has a length. The manual's page "Shards, Parquet and
+    token files" has the rules.
 
     Args:
+        shards: Paths, URLs, or patterns as for `glob_files`.
         features: The features to keep, which every example must have. By default all are kept.
-        lists: The features whose length varies. They are lists even if they hold one value.
-        parse: Without it, each record's data is left as it is, in the field "bytes".
-        strands: How many files are read side by side. 0 means 16 if a shuffle follows, and
-            otherwise 1, which keeps the stored order. The batches depend on it.
-        index: The folder of the files' indexes, if they do not lie beside them.
+        lists: The features whose length varies. They stay lists when they hold one value, so that
+            they fit one column.
+        parse: With False, each record's data is left as it is, in the field "bytes".
+        strands: How many shards are read side by side, up to 256. With 0, that is 16 if a shuffle
+            follows, and otherwise 1, which keeps the stored order. The batches depend on it, so
+            choose it once, as a multiple of the number of ranks.
+        index: The folder of the indexes, if they do not lie beside the shards.
     """
     arguments = (_patterns(shards), _listed(features), _listed(lists), parse, strands, index)
     return Reader(_core.tfrecord, arguments, "sharded")
@@ -62,9 +79,14 @@ def tfrecord(
 
 @explained
 def index_shards(shards: AnyPath | Sequence[AnyPath], *, out: AnyPath = "") -> int:
-    """Writes the index of each tar or TFRecord shard, and returns the number of samples.
+    """Writes an index for each tar or TFRecord shard, and returns the number of samples.
 
-    An index goes beside its shard, or into the local folder `out`, which remote shards need. It
-    changes what a run fetches, and none of its batches.
+    With indexes, a rank fetches only its share, resuming seeks, and a loader has a length. The
+    batches stay the same.
+
+    Args:
+        shards: Paths, URLs, or patterns as for `glob_files`.
+        out: A local folder for the indexes, which remote shards need. By default each index goes
+            beside its shard.
     """
     return int(_core.index_shards(_patterns(shards), out))

@@ -20,14 +20,22 @@ def token_windows(
     stride: int = 0,
     stored: DTypeLike | None = None,
 ) -> Reader:
-    """Windows of `length` token ids, as the int64 array "tokens".
+    """Cuts windows of `length` token ids from flat files, each as the int64 array "tokens".
 
-    A whole `shuffle` orders all the windows in constant memory, and a rank reads only its own.
+    No window spans two files. A `shuffle()` with no size orders all the windows in constant memory,
+    and a rank reads only its own. The manual's page "Shards, Parquet and token files" describes the
+    formats.
 
     Args:
-        files: Files or patterns: llm.c's, .npy files, or bare arrays as nanoGPT writes them.
-        stride: The tokens from the start of one window to that of the next. 0 means `length`.
-        stored: The type of the tokens in a file that has no header, such as "uint16".
+        files: Paths, URLs or patterns of llm.c's files, .npy files, or bare arrays as nanoGPT
+            writes them.
+        stride: The number of tokens from the start of one window to the start of the next. With 0,
+            it is `length`.
+        stored: The type of the tokens in a file that has no header, such as "uint16" for nanoGPT's.
+
+    Example::
+
+        windows = ms.token_windows("web/train_*.bin", 1025, stride=1024).shuffle()
     """
     return Reader(
         _core.token_windows, (_patterns(files), length, stride, _named(stored)), "counted"
@@ -43,10 +51,22 @@ def mix_tokens(
     stride: int = 0,
     stored: DTypeLike | None = None,
 ) -> Reader:
-    """`count` shuffled windows from several sets, each of which is a pair (files, weight).
+    """Draws shuffled windows of `length` token ids from several sets of files, by weight.
 
-    A set gives a share in proportion to its weight, and starts again in a new order if it runs
-    out. The other options are those of `token_windows`.
+    A window is the int64 array "tokens". Each set gives a share of the windows in proportion to its
+    weight, and starts again in a new order if it runs out.
+
+    Args:
+        sets: Pairs of (files, weight). The files are paths, URLs or patterns of llm.c's files, .npy
+            files, or bare arrays as nanoGPT writes them.
+        count: The number of windows in an epoch.
+        stride: The number of tokens from the start of one window to the start of the next. With 0,
+            it is `length`.
+        stored: The type of the tokens in a file that has no header, such as "uint16" for nanoGPT's.
+
+    Example::
+
+        mixed = ms.mix_tokens([("web/*.bin", 9), ("code/*.npy", 1)], 1025, count=100_000)
     """
     listed = [(_patterns(files), weight) for files, weight in sets]
     arguments = (listed, count, length, stride, _named(stored))

@@ -25,13 +25,7 @@ from ._transform_arguments import (
 
 @explained_methods
 class ImageStages(Chain):
-    """The image stages of a `Reader`.
-
-    Each works on the field that `field` names, which is "image" by default. Those that change the
-    geometry also move the fields that `masks` and `boxes` name. A size is one number or (height,
-    width), and a `fill` is one level or (red, green, blue). `p` is the probability that a stage
-    changes an image.
-    """
+    """The image stages of `Reader`, whose docstring has the rules that they share."""
 
     def decode_image(
         self,
@@ -42,11 +36,19 @@ class ImageStages(Chain):
         like_pillow: bool = False,
         field: str = "image",
     ) -> Self:
-        """Turns a file or its bytes into an upright uint8 image, [height, width, channels].
+        """Decodes the `File` or the bytes in `field` to a uint8 image, [height, width, channels].
 
-        Unless `exact` is set, a resize or a crop that comes next has only what it needs of a JPEG
-        decoded. Transparent pixels show `background`, or else white or black. `like_pillow` gives
-        the picture of `Image.open(file).convert("RGB")`, which drops alpha and ignores EXIF.
+        The picture is turned upright by its EXIF tag. The manual's page "Images" lists the formats.
+
+        Args:
+            color: "rgb" gives three channels, and "gray" gives one.
+            exact: Decodes the whole picture at its full size. By default, a resize or a crop that
+                comes next has only what it needs of a JPEG decoded, which is faster and can change
+                the pixels slightly.
+            background: The colour behind transparent pixels, as one level or (red, green, blue). By
+                default it is white or black, whichever gives more contrast.
+            like_pillow: Gives the picture of Pillow's `Image.open(file).convert("RGB")`, which
+                drops alpha and ignores EXIF.
         """
         under = None if background is None else levels("decode_image: background", background)
         return self._then(_core.decode_image, color, exact, under, like_pillow, field)
@@ -62,10 +64,19 @@ class ImageStages(Chain):
         fill: int = 0,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Scales to (height, width), or so that the shorter side is `size`.
+        """Scales each image, as torchvision's `Resize` does.
 
-        `max_size` then limits the longer side. With a `fit` of "center" or "start", the image keeps
-        its aspect within (height, width), and is padded with `fill`.
+        Args:
+            size: (height, width), or one int for the shorter side. One int keeps the aspect ratio,
+                so the images still differ in size, and need a crop before a batch.
+            max_size: A limit on the longer side, if `size` is one int.
+            antialias: Lets every pixel count when "linear" or "cubic" shrinks an image, as in
+                Pillow. With False, the pixels are OpenCV's.
+            fit: "stretch" fills (height, width). "center" and "start" keep the aspect ratio, and
+                pad around the image, or to its right and below it.
+            fill: The level of that padding, from 0 to 255.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         sides = integers("resize: size", size)
         sizes = ((0, 0), sides[0]) if np.size(size) == 1 else (sides, 0)
@@ -73,7 +84,14 @@ class ImageStages(Chain):
         return self._then(_core.resize, *sizes, *options, moved(**fields))
 
     def center_crop(self, size: Integers, *, fill: int = 0, **fields: Unpack[Fields]) -> Self:
-        """Cuts out the middle, and pads an image that is too small."""
+        """Cuts out the middle of each image, as torchvision's `CenterCrop` does.
+
+        Args:
+            size: (height, width), or the side of a square.
+            fill: The level, from 0 to 255, with which an image that is too small is padded.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         options = integers("center_crop: size", size), *levels("center_crop: fill", fill, 1)
         return self._then(_core.center_crop, *options, moved(**fields))
 
@@ -87,10 +105,17 @@ class ImageStages(Chain):
         antialias: bool = True,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Stretches a random region to `size`.
+        """Stretches a random region of each image, as torchvision's `RandomResizedCrop` does.
 
-        The region's share of the image lies within `scale`, and its width over its height within
-        `ratio`. An `interpolation` of "random" draws "linear" or "cubic" for each image.
+        Args:
+            size: The result's (height, width), or the side of a square.
+            scale: The range of the region's area, as a share of the image's.
+            ratio: The range of the region's width divided by its height.
+            interpolation: The filter. "random" draws "linear" or "cubic" for each image.
+            antialias: Lets every pixel count when "linear" or "cubic" shrinks a region, as in
+                Pillow. With False, the pixels are OpenCV's.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         return self._then(
             _core.random_resized_crop,
@@ -112,9 +137,17 @@ class ImageStages(Chain):
         padding_mode: PaddingMode = "constant",
         **fields: Unpack[Fields],
     ) -> Self:
-        """Pads as `pad_image` does, and cuts `size` from a random place.
+        """Cuts a region from a random place in each image, as torchvision's `RandomCrop` does.
 
-        An image that is still too small is an error, unless `pad_if_needed` is set.
+        Args:
+            size: (height, width), or the side of a square.
+            padding: A border to add first, in pixels: one width, (left and right, top and bottom),
+                or (left, top, right, bottom).
+            pad_if_needed: Pads an image that is still too small, which is otherwise an error.
+            fill: The colour of "constant" padding, as one level from 0 to 255 or as (red, green,
+                blue).
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         return self._then(
             _core.random_crop,
@@ -134,16 +167,37 @@ class ImageStages(Chain):
         padding_mode: PaddingMode = "constant",
         **fields: Unpack[Fields],
     ) -> Self:
-        """Adds a border: one width, (across, down), or (left, top, right, bottom)."""
+        """Adds a border to each image, as torchvision's `Pad` does.
+
+        Args:
+            padding: The border in pixels: one width, (left and right, top and bottom), or (left,
+                top, right, bottom). None may be negative.
+            fill: The colour of "constant" padding, as one level from 0 to 255 or as (red, green,
+                blue).
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         options = integers("pad_image: padding", padding, 4), levels("pad_image: fill", fill)
         return self._then(_core.pad_image, *options, padding_mode, moved(**fields))
 
     def random_flip(self, p: float = 0.5, **fields: Unpack[Fields]) -> Self:
-        """Exchanges left and right with probability `p`."""
+        """Exchanges left and right at random, as torchvision's `RandomHorizontalFlip` does.
+
+        Args:
+            p: The probability that an image is changed.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         return self._then(_core.random_flip, p, moved(**fields))
 
     def random_vertical_flip(self, p: float = 0.5, **fields: Unpack[Fields]) -> Self:
-        """Exchanges top and bottom with probability `p`."""
+        """Exchanges top and bottom at random, as torchvision's `RandomVerticalFlip` does.
+
+        Args:
+            p: The probability that an image is changed.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         return self._then(_core.random_vertical_flip, p, moved(**fields))
 
     def random_rotation(
@@ -157,9 +211,18 @@ class ImageStages(Chain):
         p: float = 1.0,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Turns counter-clockwise by an angle within `degrees`, or up to that far either way.
+        """Turns each image by a random angle, as torchvision's `RandomRotation` does.
 
-        `center` is the (x, y) that stays. `expand` enlarges the image to hold all of the result.
+        Args:
+            degrees: The range of counter-clockwise angles, or one number for up to that far either
+                way.
+            expand: Enlarges the image to hold all of the result. It cannot go with `center`.
+            center: The (x, y) around which the image turns. By default it is the middle.
+            fill: The colour of what comes into view, as one level from 0 to 255 or as (red, green,
+                blue).
+            p: The probability that an image is changed.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         return self._then(
             _core.random_rotation,
@@ -185,10 +248,20 @@ class ImageStages(Chain):
         p: float = 1.0,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Shears, turns clockwise, scales and moves the image within its frame.
+        """Shears, turns, scales and moves each image, as torchvision's `RandomAffine` does.
 
-        `translate` is the longest move as shares of (width, height). `shear` is a range of degrees
-        along x, which a range along y may follow.
+        Args:
+            degrees: The range of clockwise angles, or one number for up to that far either way.
+            translate: The longest moves, as shares of the image's (width, height).
+            scale: The range of the factor by which the image grows.
+            shear: Degrees along x, as one number for either way or as a range. Four numbers are a
+                range along x and a range along y.
+            fill: The colour of what comes into view, as one level from 0 to 255 or as (red, green,
+                blue).
+            center: The (x, y) around which the image turns. By default it is the middle.
+            p: The probability that an image is changed.
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         shears = floats(0 if shear is None else shear)
         across, down = (shears[:2], shears[2:]) if len(shears) == 4 else (shears, None)
@@ -221,11 +294,22 @@ class ImageStages(Chain):
         stroke: float = 0,
         field: str = "image",
     ) -> Self:
-        """Warps, blurs and reshades an image of text, and leaves its label true.
+        """Warps, blurs and reshades the image of text in `field`, so that its label stays true.
 
-        The first five limits and `elastic` are shares of the image's height, `noise` is in levels,
-        and `contrast` is a share. `inversion`, and `stroke` for thicker or thinner ones, are
-        probabilities.
+        Each number is the most that its distortion may do, and 0 turns it off. Distances are shares
+        of the image's height. The image keeps its size.
+
+        Args:
+            shift: How far each edge moves outwards. Inwards it moves half as far.
+            tilt: How far one end rises and the other sinks.
+            slant: How far the top moves to one side and the bottom to the other.
+            perspective: How far each corner moves by itself.
+            blur: The deviation of a Gaussian blur, for one image in three.
+            noise: The strength of noise in levels out of 255, for one image in three.
+            contrast: The share by which the contrast may fall or rise.
+            inversion: The probability that dark and light are exchanged.
+            elastic: How far the points of a coarse grid move, for every other image.
+            stroke: The probability that strokes get up to a pixel thicker or thinner.
         """
         limits = shift, tilt, slant, perspective, blur, noise, contrast, inversion, elastic, stroke
         return self._then(_core.random_distort, limits, field)
@@ -240,7 +324,18 @@ class ImageStages(Chain):
         p: float = 1.0,
         field: str = "image",
     ) -> Self:
-        """Makes four adjustments in a random order. Each takes a range, or its reach either way."""
+        """Changes the colours of the image in `field`, as torchvision's `ColorJitter` does.
+
+        The four adjustments are made in a random order.
+
+        Args:
+            brightness: The range of the factor, or one number x for 1 - x to 1 + x.
+            contrast: The range of the factor, or one number x for 1 - x to 1 + x.
+            saturation: The range of the factor, or one number x for 1 - x to 1 + x.
+            hue: The range of the turn, as a share of the colour circle, or one number x for -x to
+                x. It must lie between -0.5 and 0.5.
+            p: The probability that an image is changed.
+        """
         return self._then(
             _core.color_jitter,
             around("color_jitter: brightness", brightness, 1),
@@ -271,19 +366,23 @@ class ImageStages(Chain):
         p: float = 1.0,
         field: str = "image",
     ) -> Self:
-        """Changes the colours by a fixed amount, as torchvision's function of that name does.
+        """Changes the colours of the image in `field` by a fixed amount.
 
-        The amount is a factor, but a share of the colour circle for "hue", the bits to keep for
-        "posterize", and a level for the two kinds of solarizing. The last three kinds take none.
+        Args:
+            kind: The adjustment, named after torchvision's function. "solarize_add" is timm's.
+            amount: A factor for "brightness", "contrast", "saturation" and "sharpness", a share of
+                the colour circle for "hue", the bits to keep for "posterize", and a level for
+                "solarize" and "solarize_add". The other kinds take none.
+            p: The probability that an image is changed.
         """
         return self._then(_core.adjust, kind, amount, p, field)
 
     def grayscale(self, channels: Literal[1, 3] = 1, *, field: str = "image") -> Self:
-        """Makes the image grey, in one channel or in three equal ones."""
+        """Makes the image in `field` grey, with one channel or with three equal channels."""
         return self._then(_core.grayscale, channels, field)
 
     def random_grayscale(self, p: float = 0.1, *, field: str = "image") -> Self:
-        """Makes the image grey with probability `p`, and keeps its number of channels."""
+        """Makes the image in `field` grey with probability `p`, and keeps its channels."""
         return self._then(_core.random_grayscale, p, field)
 
     def gaussian_blur(
@@ -294,7 +393,13 @@ class ImageStages(Chain):
         p: float = 1.0,
         field: str = "image",
     ) -> Self:
-        """Blurs by a deviation within `sigma`. As in torchvision, the kernel is (width, height)."""
+        """Blurs the image in `field`, as torchvision's `GaussianBlur` does.
+
+        Args:
+            kernel_size: One odd number of pixels or, as in torchvision, (width, height).
+            sigma: The range from which the standard deviation is drawn, or one fixed number.
+            p: The probability that an image is changed.
+        """
         kernel = integers("gaussian_blur: kernel_size", kernel_size)
         return self._then(
             _core.gaussian_blur, kernel, pair("gaussian_blur: sigma", sigma), p, field
@@ -308,7 +413,15 @@ class ImageStages(Chain):
         fill: Integers = 0,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Applies one of 14 operations at a random strength, as `TrivialAugmentWide` does."""
+        """Applies one of 14 operations at a random strength, as `TrivialAugmentWide` does.
+
+        Args:
+            num_magnitude_bins: The number of strengths, evenly spaced from none to the greatest.
+            fill: The colour of what comes into view, as one level from 0 to 255 or as (red, green,
+                blue).
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         options = num_magnitude_bins, interpolation, levels("trivial_augment: fill", fill)
         return self._then(_core.trivial_augment, *options, moved(**fields))
 
@@ -322,7 +435,17 @@ class ImageStages(Chain):
         fill: Integers = 0,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Applies `num_ops` of 14 operations at one strength, as torchvision's `RandAugment` does."""
+        """Applies a few of 14 operations at one strength, as torchvision's `RandAugment` does.
+
+        Args:
+            num_ops: The number of operations for each image.
+            magnitude: The strength of every operation, from 0 to `num_magnitude_bins` - 1.
+            num_magnitude_bins: The number of strengths, evenly spaced from none to the greatest.
+            fill: The colour of what comes into view, as one level from 0 to 255 or as (red, green,
+                blue).
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
+        """
         options = num_magnitude_bins, interpolation, levels("rand_augment: fill", fill)
         return self._then(_core.rand_augment, num_ops, magnitude, *options, moved(**fields))
 
@@ -339,9 +462,23 @@ class ImageStages(Chain):
         fill: Integers = 128,
         **fields: Unpack[Fields],
     ) -> Self:
-        """Applies RandAugment as timm defines it.
+        """Applies a few of 15 operations to each image, as timm's RandAugment does.
 
         timm's "rand-m9-mstd0.5-inc1" is `magnitude=9, magnitude_std=0.5, increasing=True`.
+
+        Args:
+            num_ops: The number of operations that are chosen for each image.
+            magnitude: The mean strength, where 10 is full strength.
+            magnitude_std: The standard deviation of the strength. If it is infinite, strengths are
+                uniform from 0 to `magnitude`.
+            magnitude_max: The greatest strength.
+            op_probability: The probability that a chosen operation is applied.
+            increasing: Makes every operation change the image more at a greater strength.
+            interpolation: The filter. "random" draws "linear" or "cubic" for each operation.
+            fill: The colour of what comes into view, as one level from 0 to 255 or as (red, green,
+                blue).
+            **fields: `field` names the image, which is "image" by default. `masks` and `boxes` name
+                fields that move with it, and `mask_fill` pads the masks.
         """
         strength = magnitude, magnitude_std, magnitude_max
         options = op_probability, increasing, interpolation, levels("timm_rand_augment: fill", fill)
@@ -356,9 +493,18 @@ class ImageStages(Chain):
         dtype: Literal["float32", "float16", "bfloat16"] = "float32",
         field: str = "image",
     ) -> Self:
-        """Gives the values (level / 255 - mean) / std, with one mean and std or one for each channel.
+        """Turns the uint8 image in `field` into the floats `(level / 255 - mean) / std`.
 
-        Of the other image stages, only `random_erasing` may follow. NumPy has no bfloat16.
+        With `layout="chw"`, this is torchvision's `ToTensor` followed by `Normalize`. Of the other
+        image stages, only `random_erasing` may follow it.
+
+        Args:
+            mean: One number from 0 to 1, or one for each channel.
+            std: One number on the scale of 0 to 1, or one for each channel.
+            layout: "hwc" keeps [height, width, channels], and "chw" gives [channels, height,
+                width], which PyTorch's models take.
+            dtype: The type of the floats. NumPy has no bfloat16, so for that give the loader
+                `arrays="torch"` or `arrays="dlpack"`.
         """
         # A mean from 0 to 255 is refused by the engine, with its own message.
         if max(floats(std), default=0) > 10 and max(floats(mean), default=0) <= 1:
@@ -369,7 +515,10 @@ class ImageStages(Chain):
         return self._then(_core.normalize, floats(mean), floats(std), layout, dtype, field)
 
     def channels_first(self, *, field: str = "image") -> Self:
-        """Gives the uint8 image as [channels, height, width]. No other image stage may follow."""
+        """Gives the image in `field` as uint8 [channels, height, width], as `PILToTensor` does.
+
+        No other image stage may follow it. For floats, use `normalize(layout="chw")` instead.
+        """
         return self._then(_core.channels_first, field)
 
     def random_erasing(
@@ -382,11 +531,18 @@ class ImageStages(Chain):
         count: Integers = 1,
         field: str = "image",
     ) -> Self:
-        """Covers a random rectangle of an image that `normalize` has given.
+        """Covers a rectangle of the image in `field`, as torchvision's `RandomErasing` does.
 
-        Its share of the image lies within `scale`, and its height over its width within `ratio`.
-        It holds `value`, or normal noise for each pixel ("random") or for all ("random_color").
-        As in timm, that share may be divided among a `count` of rectangles, or a range of counts.
+        It must follow `normalize`.
+
+        Args:
+            p: The probability that an image is changed.
+            scale: The range of the rectangle's area, as a share of the image's.
+            ratio: The range of the rectangle's height divided by its width.
+            value: What fills the rectangle: one number, one for each channel, "random" for normal
+                noise in each pixel, or "random_color" for one such draw in all pixels.
+            count: The number of rectangles among which the area is divided, as in timm, or a range
+                of such numbers.
         """
         return self._then(
             _core.random_erasing,
@@ -401,22 +557,34 @@ class ImageStages(Chain):
 
 @explained_methods
 class BatchImageStages(Chain):
-    """The image stages of `Batches`.
-
-    Each mixes every normalised image with the one before it in this rank's batch, by a share that
-    is drawn for the batch from Beta(alpha, alpha). The labels become float32 [rows, num_classes].
-    """
+    """The image stages of `Batches`."""
 
     def mixup(
         self, num_classes: int, *, alpha: float = 1.0, image: str = "image", label: str = "label"
     ) -> Self:
-        """Blends pairs of images and their labels, as torchvision's `MixUp` does."""
+        """Blends pairs of images and their labels, as torchvision's `MixUp` does.
+
+        The images must have passed through `normalize`. Each is paired with the row before it in
+        this rank's batch, so the pairs depend on the number of ranks. The column `label` becomes
+        float32 [rows, num_classes], which a cross-entropy loss takes as probabilities.
+
+        Args:
+            alpha: The share of the blend is drawn for each batch from Beta(alpha, alpha).
+        """
         return self._then(_core.mixup, num_classes, alpha, image, label)
 
     def cutmix(
         self, num_classes: int, *, alpha: float = 1.0, image: str = "image", label: str = "label"
     ) -> Self:
-        """Pastes a rectangle of one image into the next, as torchvision's `CutMix` does."""
+        """Pastes a rectangle of one image into another, as torchvision's `CutMix` does.
+
+        The images must have passed through `normalize`. Each is paired with the row before it in
+        this rank's batch, so the pairs depend on the number of ranks. The column `label` becomes
+        float32 [rows, num_classes], which a cross-entropy loss takes as probabilities.
+
+        Args:
+            alpha: The rectangle's share is drawn for each batch from Beta(alpha, alpha).
+        """
         return self._then(_core.cutmix, num_classes, alpha, image, label)
 
     def mixup_or_cutmix(
@@ -429,6 +597,16 @@ class BatchImageStages(Chain):
         image: str = "image",
         label: str = "label",
     ) -> Self:
-        """Applies `cutmix` to a batch with the given probability, and otherwise `mixup`."""
+        """Applies torchvision's `CutMix` to some batches, and its `MixUp` to the others.
+
+        The images must have passed through `normalize`. Each is paired with the row before it in
+        this rank's batch, so the pairs depend on the number of ranks. The column `label` becomes
+        float32 [rows, num_classes], which a cross-entropy loss takes as probabilities.
+
+        Args:
+            mixup_alpha: The share of a blend is drawn from Beta(mixup_alpha, mixup_alpha).
+            cutmix_alpha: A rectangle's share is drawn from Beta(cutmix_alpha, cutmix_alpha).
+            cutmix_probability: The probability that a batch gets CutMix.
+        """
         options = mixup_alpha, cutmix_alpha, cutmix_probability
         return self._then(_core.mixup_or_cutmix, num_classes, *options, image, label)

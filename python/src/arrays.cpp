@@ -112,7 +112,8 @@ nb::dict batch_to_python(const Batch& batch, bool as_numpy) {
 }
 
 void bind_arrays(nb::module_& module) {
-  nb::class_<Array>(module, "Array", "An array that another library takes with its `from_dlpack`.")
+  nb::class_<Array>(module, "Array",
+                    "An array of a batch, which any library takes without a copy by its `from_dlpack`.")
       .def("__dlpack__", &Array::to_capsule)
       .def("__dlpack_device__",
            [](const Array& array) {

@@ -1,7 +1,10 @@
-"""A DataLoader that stands in for PyTorch's.
+"""A faster and resumable replacement for PyTorch's `DataLoader`. It needs PyTorch 2.6 or later.
 
-from millstream.torch import DataLoader
-loader = DataLoader(ImageFolder(root, transform), batch_size=256, shuffle=True)
+Example::
+
+    from millstream.torch import DataLoader
+
+    loader = DataLoader(ImageFolder(root, transform), batch_size=256, shuffle=True)
 """
 
 try:

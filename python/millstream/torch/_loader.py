@@ -26,22 +26,91 @@ _STATE_KEYS = {"loader", "seed", "epoch", "position", "probe", "generators"}
 
 
 class DataLoader(Generic[T_co]):
-    """Takes the arguments of `torch.utils.data.DataLoader`, and gives the same kind of batches.
+    """Replaces `torch.utils.data.DataLoader`, with the same arguments and kind of batches.
 
-    An `ImageFolder` and the transforms that are recognised run as native stages. Any other
-    data set runs in `num_workers` processes, with `random`, NumPy and torch seeded for each
-    sample. Under several ranks, each gets its share. `explain` says what runs where.
+    Example::
 
-    It is no subclass of PyTorch's loader, which frameworks would replace by one of their own.
+        loader = DataLoader(ImageFolder(root, transform), 256, shuffle=True, num_workers=8)
+        print(loader.explain())
+        for epoch in range(loader.epoch, 90):
+            for images, labels in loader:
+                step(images, labels)
 
-    Three arguments are Millstream's:
+    The loader resumes in mid-epoch, and divides the samples among ranks, which are the processes
+    that train together. It is not a subclass of PyTorch's loader, so frameworks use it as it is and
+    add no sampler.
+
+    **Native stages.** An `ImageFolder` and the transforms that are recognised run in C++. The guide
+    "Speed up a PyTorch loop" lists them, and `explain` says what runs where. Files are decoded as
+    Pillow does it, so EXIF does not turn a picture and alpha is dropped. Only 16-bit grey differs:
+    it is scaled to 8 bits, where Pillow clips it. A file that the native decoders refuse raises
+    `millstream.Error`, which names it.
+
+    **Seeding.** Any other data set runs in Python. Before each sample, the loader seeds the global
+    generators of `random`, NumPy and torch from the seed, the epoch and the sample's place in the
+    epoch. So the batches are the same with any number of workers, and the generators of your loop
+    are left alone. A data set with `__getitems__` is seeded once for each batch.
+
+    **Workers.** They collate the batches, whose large tensors and arrays cross in shared memory. A
+    batch that you hold is never overwritten, and keeps no file open. An exception arrives with its
+    own type, the worker's traceback and the sample's index, and the next `next` gives the following
+    batch. A worker that dies or times out raises `RuntimeError`. Unless they are persistent,
+    workers end with the loop. They get a quarter of a second to finish a sample, or no time after
+    Ctrl-C, and are then killed.
+
+    **Iterable data sets.** As in PyTorch, each worker iterates over its own copy of an
+    `IterableDataset`, and the workers take turns, so the batches depend on their number. An
+    exception ends the epoch. If `worker_init_fn` seeds a global generator, the loader seeds none,
+    and resumes exactly only if a new worker repeats its draws.
+
+    **Ranks.** The loader takes its rank from `torch.distributed`, or else from the variables `RANK`
+    and `WORLD_SIZE`. When it divides the samples, every rank gets the same number of batches, none
+    is empty, and each sample comes once. To that end, a very short last step borrows samples from
+    the step before. Samples repeat only where that is impossible, as it can be with a `batch_size`
+    of 1. If neither the loader nor a `DistributedSampler` divides them, your sampler or iterable
+    data set draws the same numbers on ranks that have the same `torch.manual_seed`. So seed torch
+    on every rank: equally if your code divides one shuffle, and as before when you resume.
+
+    Each argument but `shuffle` and `seed` is also an attribute, and those that decide the batches
+    cannot be set afterwards. `len(loader)` is this rank's number of batches in an epoch.
 
     Args:
-        seed: Decides the order and every random draw. By default it is drawn from
-            `generator`, or from torch's global generator; under several ranks it is then 0.
-        shard: Whether the loader divides the samples among the ranks. By default it does,
-            unless the sampler or an iterable data set may be doing so already.
-        native: False runs even an `ImageFolder` as it is, in Python.
+        dataset: A map-style `Dataset` or an `IterableDataset`. An `IterDataPipe` is refused.
+        batch_size: The number of samples in each rank's batch, or None to make no batches.
+        shuffle: Gives the samples in another order in each epoch.
+        sampler: Gives the indices of the samples. It runs on the calling thread, with the global
+            generators seeded for the epoch. It is read up to 4,096 batches ahead, so it cannot
+            react to the steps just before.
+        batch_sampler: Gives the indices of each batch. It too runs on the calling thread, up to
+            4,096 batches ahead. Any but PyTorch's `BatchSampler` has the batches collated in
+            Python.
+        num_workers: The number of worker processes, and the most threads for native stages. With 0,
+            Python code runs on the calling thread, and native stages use this rank's share of the
+            cores, which is the machine's divided by `LOCAL_WORLD_SIZE`.
+        collate_fn: Makes a batch from a list of samples, in Python.
+        pin_memory: Copies each batch with PyTorch's own pinning, and warns if there is no
+            accelerator. This has not yet run on a real GPU.
+        drop_last: Leaves out the samples at the end that do not fill every rank's batch.
+        timeout: The most seconds to wait for a batch, or 0 for no limit. It needs workers.
+        worker_init_fn: Runs in each worker, where `get_worker_info()` works. Unless the data set is
+            iterable, the seeds that it sets in the global generators are replaced for each sample.
+        multiprocessing_context: How the workers are started, such as "fork" or "spawn".
+        generator: Decides the order under `shuffle`. It advances with each epoch, and gives the
+            order of PyTorch's loader without persistent workers.
+        prefetch_factor: How many batches each worker makes ahead. By default it is 2.
+        persistent_workers: Keeps the workers between epochs. After an error they start anew.
+        pin_memory_device: If given, it must name the current accelerator.
+        in_order: Makes no difference, because batches always come in order.
+        seed: Decides the order and every random draw, and must be the same on all ranks. By default
+            it is drawn when the first epoch begins, from `generator` or else from torch's global
+            generator. With several ranks and no `generator`, it is 0 or a `DistributedSampler`'s
+            seed instead. PyTorch's loader lacks this argument.
+        shard: Whether the loader divides the samples among the ranks. By default it does, unless a
+            sampler or an iterable data set may be doing so. Pass False for a loader that only one
+            rank reads, or whose data differs from rank to rank. PyTorch's loader lacks this
+            argument.
+        native: With False, even an `ImageFolder` runs unchanged in Python. PyTorch's loader lacks
+            this argument.
     """
 
     def __init__(
@@ -128,32 +197,37 @@ class DataLoader(Generic[T_co]):
         return vars(self) | {"_idle": None, "_latest": None}
 
     def __iter__(self) -> Iterator[Any]:
-        """Costs nothing. The epoch is fixed, and the work begins, at the first `next`."""
+        """Returns the batches of one epoch. The epoch is fixed, and starts, at the first `next`."""
         return _Iterator(self)
 
     def __len__(self) -> int:
-        """This rank's batches in a whole epoch, which is the same on every rank."""
+        """Returns this rank's number of batches in a whole epoch."""
         return self._batching().count(self._sharing().dealt.ranks)
 
     @property
     def epoch(self) -> int:
-        """The epoch that `state_dict` describes. Start a resumed loop from it."""
+        """The epoch under way, or after its last batch the next. Start a resumed loop from it."""
         return self._epochs.current().epoch
 
     def set_epoch(self, epoch: int) -> None:
-        """Chooses the next epoch, and tells any sampler or data set that has `set_epoch`.
+        """Chooses the epoch of the next loop, and tells a sampler or data set with `set_epoch`.
 
-        Without it, each epoch that is finished or abandoned is followed by the next.
-        Choosing the epoch of a loaded state keeps its position.
+        Call it, or the sampler's `set_epoch`, at any time before the first `next`. Without that,
+        each finished or abandoned epoch is followed by the next, and the loader tells a sampler
+        such as `DistributedSampler` itself. So only a loader that is made anew for each epoch needs
+        the call.
+
+        Choosing the epoch of a loaded state keeps its place in that epoch. A `generator` cannot
+        jump: it gives the next order that it holds, unless you repeat the latest epoch.
         """
         self._epochs.set_epoch(epoch)
         self._tell_dataset(epoch)
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch consumed, as plain values.
+        """Returns the place after the last batch that you took, to save with a model.
 
-        After an epoch's last batch, that is the start of the next epoch. One rank's state
-        serves every rank.
+        After an epoch's last batch, that is the start of the next epoch. The state holds a few
+        plain values, and 7 KB more for each `torch.Generator`. One rank's state serves every rank.
         """
         if self._latest is not None:
             self._latest[1].look_ahead()
@@ -161,7 +235,20 @@ class DataLoader(Generic[T_co]):
         return {"loader": self._identity(), "dataset_epoch": self._dataset_epoch} | state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next loop over the loader go on from a `state_dict`."""
+        """Makes the next loop go on from a state that `state_dict` has returned.
+
+        The number of workers, the number of ranks and the batch size may all have changed. The
+        loader runs the sampler again, and fetches no sample that was consumed. So a sampler's order
+        must follow from its `set_epoch`, its attribute `generator` or the global generators. If the
+        order begins differently from the saved epoch's, the loop raises `ValueError`.
+
+        An `IterableDataset` is read again up to the saved place. It needs the same number of
+        workers, and the same batch size over all ranks.
+
+        Raises:
+            ValueError: If the state is not a DataLoader's, or is from the middle of an epoch over a
+                data set of another length.
+        """
         if missing := sorted(_STATE_KEYS - set(state)):
             raise ValueError(f"this is no state of a DataLoader: it lacks {', '.join(missing)}")
         if state["position"] and state["loader"] != self._identity():
@@ -172,7 +259,10 @@ class DataLoader(Generic[T_co]):
         self._tell_dataset(state.get("dataset_epoch"))
 
     def explain(self) -> str:
-        """Says what runs natively, what runs in Python, and why."""
+        """Returns a few lines that say what runs natively, what runs in Python, and why.
+
+        With several ranks, they also say who divides the samples.
+        """
         settings = self._idle.settings if self._idle else self._settings(pin=False)
         plan, lines = settings.plan, []
         python = [
@@ -194,7 +284,14 @@ class DataLoader(Generic[T_co]):
         return "\n".join(filter(None, [*lines, self._sharing().account]))
 
     def profile(self) -> ms.Profile:
-        """Where the time of the latest epoch's native stages or workers went."""
+        """Returns where the time of the latest epoch went. Print it for a report.
+
+        Where workers run, the profile counts batches and not samples, and takes a worker to be busy
+        on a core whenever it has a job.
+
+        Raises:
+            RuntimeError: If no epoch has run on native stages or on workers yet.
+        """
         engine = self._latest[0].engine if self._latest else None
         if engine is None:
             raise RuntimeError("no epoch has run on native stages or on workers yet")
