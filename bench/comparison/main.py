@@ -27,6 +27,7 @@ from lineup import MILLSTREAM, PROGRAMS, ROOT, WORKLOADS, commands, is_peer
 from results import Race, Result
 
 OUT = ROOT / "build/compare"
+HEADLINE = ("photo-recipe", "photo-crops-antialiased")  # The README's chart.
 BEGIN, END = "<!-- bench/compare writes from here -->", "<!-- to here -->"
 DEFAULTS = {"rounds": 5, "seconds": 0.5, "sweep": 0.3}
 LEAD_IN = 0.15
@@ -208,6 +209,8 @@ def main() -> None:
         before, rest = page.read_text().split(BEGIN)
         page.write_text(f"{before}{BEGIN}\n\n{text}\n\n{END}{rest.split(END)[1]}")
         page.with_suffix(".svg").write_text(picture)
+        headline = chart({name: races[name] for name in HEADLINE})
+        page.with_name("headline.svg").write_text(headline)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,10 @@ myst_enable_extensions = ["deflist"]
 toc_object_entries_show_parents = "hide"
 
 default_role = "code"
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseException, tuple, str, ndarray",
+}
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 python_maximum_signature_line_length = 90

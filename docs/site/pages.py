@@ -75,10 +75,7 @@ def cpp_pages() -> Iterator[tuple[str, str]]:
 
 def python_pages() -> Iterator[tuple[str, str]]:
     for module in ("millstream", "millstream.torch"):
-        options = ["members", "inherited-members: Exception, tuple"]
-        lines = [f".. automodule:: {module}"]
-        lines += [f"   :{o}" if ":" in o else f"   :{o}:" for o in options]
-        yield module, f"# {module}\n\n{embedded(chr(10).join(lines))}"
+        yield module, f"# {module}\n\n" + embedded(f".. automodule:: {module}")
 
 
 def command_pages(program: str) -> Iterator[tuple[str, str]]:

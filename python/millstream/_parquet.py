@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from . import _core
 from ._calls import explained
 from ._reader import Reader
-from ._sources import _listed, _patterns
+from ._sources import _listed
 from ._values import AnyPath
 
 
@@ -37,7 +37,7 @@ def parquet_rows(
         rows = ms.parquet_rows("data/train-*.parquet", columns=["image", "label"])
         reader = rows.shuffle(2000).decode_image().random_resized_crop(224)
     """
-    arguments = (_patterns(files), _listed(columns), fill_nulls, strands)
+    arguments = (_listed(files), _listed(columns), fill_nulls, strands)
     return Reader(_core.parquet_rows, arguments, "sharded")
 
 

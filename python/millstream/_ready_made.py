@@ -7,7 +7,7 @@ from . import _core
 from ._calls import explained
 from ._dictionary import LabelDictionary
 from ._reader import Batches
-from ._sources import _patterns
+from ._sources import _listed
 from ._transform_arguments import Integers, integers
 from ._values import AnyPath
 
@@ -39,7 +39,7 @@ def image_batches(
     if augment and size is None:
         raise ValueError("image_batches: augment crops the images, so give a size")
     sides = None if size is None else integers("image_batches: size", size)
-    arguments = (batch_size, _patterns(inputs), _buffer(shuffle), sides, color, augment)
+    arguments = (batch_size, _listed(inputs), _buffer(shuffle), sides, color, augment)
     return Batches(_core.image_batches, arguments, size_at=0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from . import _core
 from ._calls import explained
 from ._reader import Reader
-from ._sources import _listed, _patterns
+from ._sources import _listed
 from ._values import AnyPath
 
 
@@ -40,7 +40,7 @@ def webdataset(
 
         reader = ms.webdataset("s3://data/train-{000..127}.tar").shuffle(4000).decode_image()
     """
-    return Reader(_core.webdataset, (_patterns(shards), decode, strands, index), "sharded")
+    return Reader(_core.webdataset, (_listed(shards), decode, strands, index), "sharded")
 
 
 @explained
@@ -73,7 +73,7 @@ def tfrecord(
             choose it once, as a multiple of the number of ranks.
         index: The folder of the indexes, if they do not lie beside the shards.
     """
-    arguments = (_patterns(shards), _listed(features), _listed(lists), parse, strands, index)
+    arguments = (_listed(shards), _listed(features), _listed(lists), parse, strands, index)
     return Reader(_core.tfrecord, arguments, "sharded")
 
 
@@ -89,4 +89,4 @@ def index_shards(shards: AnyPath | Sequence[AnyPath], *, out: AnyPath = "") -> i
         out: A local folder for the indexes, which remote shards need. By default each index goes
             beside its shard.
     """
-    return int(_core.index_shards(_patterns(shards), out))
+    return int(_core.index_shards(_listed(shards), out))

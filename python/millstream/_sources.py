@@ -124,7 +124,7 @@ def glob_files(pattern: AnyPath, *, field: str = "image") -> Reader:
     that a missing shard is an error, unless the braces hold or follow a wildcard. Names that start
     with a dot are left out.
     """
-    return Reader(_core.glob_files, (_patterns([pattern])[0], field), "counted")
+    return Reader(_core.glob_files, (pattern, field), "counted")
 
 
 @explained
@@ -199,7 +199,7 @@ def tar_samples(
         at_once: How many shards are read side by side. They give a sample each in turn.
         shuffle_shards: Reads the shards in another order in each epoch.
     """
-    return Reader(_core.tar_samples, (_patterns(shards), at_once, shuffle_shards))
+    return Reader(_core.tar_samples, (_listed(shards), at_once, shuffle_shards))
 
 
 @explained
@@ -263,18 +263,6 @@ def _holds_splits(folder: AnyPath) -> bool:
         return False
     others = set(class_names(folder)) - {"train"}
     return bool(others) and others <= {"val", "valid", "validation", "dev", "test"}
-
-
-def _patterns(given: AnyPath | Sequence[AnyPath]) -> list[AnyPath]:
-    """Refuses `**`, which would match one level of folders and leave out the rest unnoticed."""
-    patterns = _listed(given)
-    for pattern in patterns:
-        if "**" in os.fspath(pattern):
-            raise ValueError(
-                f"{os.fspath(pattern)}: a pattern cannot reach any depth with **\n"
-                "hint: write a * for each level of folders, or use list_files(folder)"
-            )
-    return patterns
 
 
 def _listed(given: AnyPath | Sequence[AnyPath]) -> list[AnyPath]:

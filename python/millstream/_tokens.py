@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._calls import explained
 from ._reader import Reader
-from ._sources import _patterns
+from ._sources import _listed
 from ._values import AnyPath
 
 
@@ -38,7 +38,7 @@ def token_windows(
         windows = ms.token_windows("web/train_*.bin", 1025, stride=1024).shuffle()
     """
     return Reader(
-        _core.token_windows, (_patterns(files), length, stride, _named(stored)), "counted"
+        _core.token_windows, (_listed(files), length, stride, _named(stored)), "counted"
     )
 
 
@@ -68,7 +68,7 @@ def mix_tokens(
 
         mixed = ms.mix_tokens([("web/*.bin", 9), ("code/*.npy", 1)], 1025, count=100_000)
     """
-    listed = [(_patterns(files), weight) for files, weight in sets]
+    listed = [(_listed(files), weight) for files, weight in sets]
     arguments = (listed, count, length, stride, _named(stored))
     return Reader(_core.mix_tokens, arguments, "counted")
 

@@ -119,7 +119,7 @@ MISTAKES = {
         "extensions",
     ),
     "pattern for a folder": (lambda: read(ms.list_files("photos/*.png")), "folder", "glob_files"),
-    "recursive pattern": (lambda: ms.glob_files("photos/**/*.png"), "**", "list_files"),
+    "recursive pattern": (lambda: read(ms.glob_files("photos/**/*.png")), "**", "list_files"),
     "tilde": (lambda: read(ms.class_folders("~/photos")), "~/photos", "expanduser"),
     "Path of a URL": (lambda: read(ms.webdataset(Path("s3://b/0.tar"))), "s3:/b", "as a str"),
     "pipe": (lambda: read(ms.webdataset("pipe:cat shard.tar")), "pipe:", "path or URL"),

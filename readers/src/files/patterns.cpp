@@ -44,6 +44,11 @@ void add_wildcard_matches(std::string folder, std::string_view pattern, Paths& p
   const std::size_t slash = pattern.find('/', start);
   const bool wants_folders = slash != std::string_view::npos;
   const std::string part(pattern.substr(start, slash - start));
+  // As a `*`, it would match one level of folders, and leave out the others unnoticed.
+  if (part == "**") {
+    throw Error({folder + std::string(pattern.substr(start))}, {}, "a pattern cannot reach any depth with **",
+                "write a * for each level of folders, or give the folder itself, as to list_files");
+  }
   // Listing is slower, but also finds a broken link.
   if (wildcard == std::string_view::npos && names_a_file(folder + part))
     return paths.push_back(folder + part);

@@ -57,6 +57,13 @@ TEST(GlobFiles, AreSortedAndNeverHidden) {
             folder / "$(ls)*: glob_files: no file has that name, or matches it");
 }
 
+TEST(GlobFiles, RefuseToPassOneLevelOffAsAnyDepth) {
+  const Folder folder;
+  folder.write("a/1.png", "");
+  folder.write("a/b/2.png", "");
+  EXPECT_THAT(error_of(ms::glob_files(folder / "**/*.png")), HasSubstr("cannot reach any depth"));
+}
+
 TEST(GlobFiles, MatchWhatTheCLibraryDoes) {
   const Folder folder;
   for (const char* name : {"a/1.png", "a/.2.png", "a/b/1.png", "c/1.png/x", ".d/1.png", "e*/1.png", "f"})

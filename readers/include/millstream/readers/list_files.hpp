@@ -30,7 +30,7 @@ Reader<File> list_files(const std::filesystem::path& folder, const ListFilesOpti
 
 /// A source of the files that match a pattern, sorted by path. A pattern may have the wildcards `*`, `?` and
 /// `[a-z]`, and braces such as `{a,b}` and `{000..127}`. No shell sees it, but as in a shell, a wildcard does
-/// not match a leading dot.
+/// not match a leading dot. `**` is refused; `list_files` reaches any depth.
 ///
 /// A pattern that matches nothing is an `Error`. So is any one choice in braces that matches nothing, which
 /// catches a missing shard. Braces that hold or follow a wildcard, as in `*.{png,jpg}`, need only one match
