@@ -1,5 +1,7 @@
 // examples/own_model.cpp adds a model to the command, in one file and from public headers alone.
 
+#include <regex>
+
 #include "tools/training.hpp"
 
 namespace {
@@ -40,14 +42,15 @@ TEST_F(OwnModel, IsTrainedScoredAndUsedByTheCommandsVerbs) {
 }
 
 TEST_F(OwnModel, AppearsInTheHelp) {
-  EXPECT_THAT(run("train --help").out,
-              testing::ContainsRegex("gnr .*points +A classifier of points in the plane"));
-  const std::string training = run("train points --help").out;
-  EXPECT_THAT(training, HasSubstr("--classes N=2"));
-  EXPECT_THAT(training, HasSubstr("--learning-rate X=0.1"));
-  const std::string inferring = run("infer --help").out;
-  EXPECT_THAT(inferring, HasSubstr("--first-class N=0"));
-  EXPECT_THAT(inferring, HasSubstr("32 for ocr and gnr, 500 for points, or else 1000"));
+  const auto help = [this](const std::string& command) {
+    return std::regex_replace(run(command + " --help").out, std::regex("\\s+"), " ");
+  };
+  EXPECT_THAT(help("train"), testing::ContainsRegex(" gnr .* points .* classifier of points in the plane"));
+  EXPECT_THAT(help("train points"), testing::ContainsRegex(R"(--classes N [^.]*\. The default is 2\.)"));
+  EXPECT_THAT(help("train points"),
+              testing::ContainsRegex(R"(--learning-rate X [^-]* The default is 0\.1\.)"));
+  EXPECT_THAT(help("infer"), HasSubstr("For points models: --first-class N "));
+  EXPECT_THAT(help("infer"), HasSubstr("32 for ocr and gnr, 500 for points, or else 1000"));
 }
 
 TEST_F(OwnModel, HasItsFlagsKeptWithTheRun) {

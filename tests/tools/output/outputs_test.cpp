@@ -22,7 +22,7 @@ class Outputs : public Training {
     for (std::string line; std::getline(help, line);) {
       std::smatch match;
       if (line.ends_with(':') && !line.starts_with(' ')) section = line;
-      if (section == "Subcommands:" && std::regex_search(line, match, std::regex("^  ([a-z-]+)")))
+      if (section == "Commands:" && std::regex_search(line, match, std::regex("^  ([a-z-]+)")))
         find_flags(command + (command.empty() ? "" : " ") + match.str(1), flags);
       if (section == "Outputs:" && std::regex_search(line, match, std::regex("^  (--[a-z-]+)")))
         flags.push_back({command, match.str(1), line.find("DIR") != std::string::npos});

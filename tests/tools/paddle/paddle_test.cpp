@@ -16,7 +16,7 @@ TEST_F(Training, EveryCommandOfThePaddlePageRuns) {
   }
   ASSERT_EQ(shell("gzip *-ubyte").status, 0);
 
-  const Outcome outcome = run_page("paddle.md");
+  const Outcome outcome = run_page("reference/paddle.md");
   ASSERT_EQ(outcome.status, 0) << outcome.log;
 
   const std::string cost = "[0-9]+\\.[0-9]{6}";

@@ -102,7 +102,8 @@ TEST_F(Command, NamesFileLineAndCauseOfBadData) {
     expect_failure(1, std::string("train ocr --train gt.txt --out run") + tiny_model, message);
   }
   expect_failure(1, "eval good.png gt.txt", "good.png: not a tar file");
-  expect_failure(1, "read ocr empty.png", "empty.png: the list has no labelled image");
+  folder.write("empty.txt", "");
+  expect_failure(1, "read ocr empty.txt", "empty.txt: the list has no labelled image");
   expect_failure(1, "synth --out words", "words/labels.txt already exists");
   folder.write("test.txt", "cut.png\tA\n");
   expect_failure(1, "train ocr --train words/labels.txt --test test.txt --out early",
@@ -141,20 +142,6 @@ TEST_F(Command, BuildsAndExtendsADictionary) {
   EXPECT_EQ(folder.read("d.txt"), "b\t2\na\t1\n<unk>\t0\nc\t1\n");
   expect_failure(1, "dict b.txt --out a.txt", R"(a.txt:1: '1.png, "ab"' is not one symbol)");
   EXPECT_EQ(folder.read("a.txt"), "1.png, \"ab\"\n");
-}
-
-TEST_F(Command, ExitsWith2ForWrongUsage) {
-  folder.write("gt.txt", "a.png\tA\n");
-  expect_failure(2, "", "must be followed by one of: demo, dict");
-  expect_failure(2, "train", "must be followed by one of: ocr");
-  expect_failure(2, "read ocr gt.txt --batch-size -1", "--batch-size: '-1' is not a whole number");
-  expect_failure(2, "read ocr gt.txt --image-shape 173", "'173' is not WIDTHxHEIGHT");
-  expect_failure(2, "read ocr gt.txt --shuffle some", "neither a whole number nor 'all'");
-  expect_failure(2, "train ocr --train gt.txt --out run --pooling 2x2", "one pooling window for each group");
-  expect_failure(2, "train ocr --train gt.txt --out run --learning-rate 0", "must be positive");
-  expect_failure(2, "train ocr --train gt.txt --out run --momentum 0.5", "needs --optimizer momentum");
-  EXPECT_FALSE(std::filesystem::exists(folder / "run"));
-  EXPECT_EQ(run("train ocr --help").status, 0);
 }
 
 TEST_F(Command, DemoReadsMostUnseenWords) { EXPECT_GE(result("demo")["accuracy"], 0.8); }

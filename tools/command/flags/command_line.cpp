@@ -1,44 +1,54 @@
 #include "command_line.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <stdexcept>
 
+#include <cstdio>
+#include "help.hpp"
 #include "invocation.hpp"
+#include "misuse.hpp"
 #include "output_guard.hpp"
 
 namespace millstream::command {
 namespace {
 
 void add_flags_of_every_verb(Flags& flags) {
-  flags.list_before();
+  flags.list_under(headings::general);
   if (flags.find("--threads") == nullptr) {
     flags
-        .number("--threads,--trainer_count", flags.common().threads, "Threads; 0 is one per available core",
-                {0, 1024})
+        .number("--threads,--trainer_count", flags.common().threads,
+                "Sets the number of threads. With 0, there is one for each available core.", {0, 1024})
         .incidental();
   }
-  flags.toggle("--json", flags.common().json, "Print the result as one JSON object")
+  flags.toggle("--json", flags.common().json, "Prints the result as one JSON object.")
       .shown_default("")
       .unsaved();
 }
 
-[[noreturn]] void ask_for_a_verb_after(const CLI::App& app) {
-  const std::vector<const CLI::App*> verbs = app.get_subcommands({});
-  Words choices(verbs.size());
-  std::ranges::transform(verbs, choices.begin(), &CLI::App::get_name);
-  throw std::invalid_argument(
-      fmt::format("'{}' must be followed by one of: {}", app.get_name(), fmt::join(choices, ", ")));
+/// The words after the program's name. `help train` is taken for `train --help`.
+Words arguments_in(int argc, const char* const* argv) {
+  Words arguments(argv + std::min(argc, 1), argv + argc);
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  return arguments;
+}
+
+void note_what_inputs_are_for(const Flags& flags) {
+  for (const Flag& flag : flags.all()) {
+    if (!flag.is_input()) continue;
+    for (const std::string& path : flag.values()) flags.common().input_hints.emplace(path, flag.hint());
+  }
 }
 
 }  // namespace
 
 CommandLine::CommandLine(const std::vector<Verb>& verbs, Common& common)
-    : app_(std::make_unique<CLI::App>(
-          "Fast, exactly repeatable input pipelines, and a trainer that runs on them.", "millstream")) {
+    : app_(std::make_unique<CLI::App>("Millstream runs fast and exactly repeatable input pipelines, and "
+                                      "trains models on them. To see it at work, run `millstream demo`.",
+                                      "millstream")) {
   app_->set_version_flag("--version", "millstream " MILLSTREAM_VERSION);
   app_->require_subcommand(0, 1);
   declare(*app_, verbs, common);
@@ -58,29 +68,48 @@ void CommandLine::declare(CLI::App& parent, const std::vector<Verb>& verbs, Comm
 }
 
 Action CommandLine::parse(int argc, const char* const* argv) {
+  const Words arguments = arguments_in(argc, argv);
   try {
-    app_->parse(argc, argv);
+    app_->parse(Words(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    const Declared* declared = chosen();
+    const std::string help =
+        declared != nullptr ? declared->flags.help() : help_on_commands(chosen_in(*app_));
+    std::fputs(help.c_str(), stdout);
+    return nullptr;
   } catch (const CLI::Success& request) {
     app_->exit(request);
     return nullptr;
+  } catch (const CLI::ArgumentMismatch& error) {
+    refuse_number_of_values(checked_choice(arguments).flags, error.what());
+  } catch (const CLI::RequiredError& error) {
+    expect_required_flags(checked_choice(arguments).flags);
+    throw std::invalid_argument(error.what());
   } catch (const CLI::ParseError& error) {
+    checked_choice(arguments);
     throw std::invalid_argument(error.what());
   }
 
-  const CLI::App* last = app_.get();
-  Words verb{last->get_name()};
-  while (!last->get_subcommands().empty()) {
-    last = last->get_subcommands().front();
-    verb.push_back(last->get_name());
-  }
-  const auto chosen = std::ranges::find(declared_, last, &Declared::app);
-  if (chosen == declared_.end()) ask_for_a_verb_after(*last);
-  Flags& flags = chosen->flags;
+  auto& [app, flags, action] = checked_choice(arguments);
+  note_what_inputs_are_for(flags);
   flags.settle();
   guard_outputs(flags);
-  flags.common().invocation = invocation_of(fmt::to_string(fmt::join(verb, " ")), flags);
+  flags.common().invocation = invocation_of(full_name_of(*app), flags);
   flags.common().phrasebook = phrasebook_of(flags);
-  return chosen->action;
+  return action;
+}
+
+CommandLine::Declared* CommandLine::chosen() {
+  const auto declared = std::ranges::find(declared_, &chosen_in(*app_), &Declared::app);
+  return declared == declared_.end() ? nullptr : &*declared;
+}
+
+CommandLine::Declared& CommandLine::checked_choice(const Words& arguments) {
+  expect_a_command(*app_);
+  Declared* declared = chosen();
+  if (declared == nullptr) throw std::logic_error(full_name_of(chosen_in(*app_)) + " does nothing");
+  refuse_leftovers(*declared->app, declared->flags, arguments);
+  return *declared;
 }
 
 }  // namespace millstream::command

@@ -30,6 +30,10 @@ class CommandLine {
   };
 
   void declare(CLI::App& parent, const std::vector<Verb>& verbs, Common& common);
+  /// Null unless the command line has named a whole command.
+  Declared* chosen();
+  /// Throws for a word that is no command or flag, since any other complaint may only follow from that.
+  Declared& checked_choice(const Words& arguments);
 
   std::unique_ptr<CLI::App> app_;
   std::list<Declared> declared_;

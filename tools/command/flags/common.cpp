@@ -8,16 +8,43 @@
 #include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/quarantine.hpp"
+#include "millstream/trainer/run_folder.hpp"
 
 namespace millstream::command {
+
+namespace {
+
+/// Then the input is probably of the wrong kind. A remote one has too many other ways to fail.
+bool fails_from_its_start(const std::string& path, const Error& error) {
+  const std::string_view message = error.what();
+  return !detail::has_scheme(path) &&
+         (message.starts_with(path + ": ") || message.starts_with(path + ":1: "));
+}
+
+/// The best checkpoint in a run's folder, or an empty string for any other path.
+std::string checkpoint_in(const std::string& folder) {
+  for (const std::filesystem::path& file : {RunFolder::best(folder), RunFolder::latest(folder)}) {
+    if (std::error_code absent; std::filesystem::exists(file, absent)) return file;
+  }
+  return "";
+}
+
+}  // namespace
 
 bool Common::could_skip(const Error& error) const {
   return on_error == "fail" && (error.stage() == "read_file" || error.stage() == "decode_image");
 }
 
 std::string Common::hint_for(const Error& error) const {
-  return error.hint().empty() && could_skip(error) ? "--on-error skip drops such samples and lists them"
-                                                   : error.hint();
+  if (!error.hint().empty()) return error.hint();
+  if (could_skip(error)) return "--on-error skip drops such samples and lists them";
+  for (const auto& [path, hint] : input_hints) {
+    if (!fails_from_its_start(path, error)) continue;
+    const std::string checkpoint = checkpoint_in(path);
+    if (checkpoint.empty()) return hint;
+    return fmt::format("that is a run's folder; name a checkpoint in it, such as {}", checkpoint);
+  }
+  return "";
 }
 
 std::string Common::speaker() const {

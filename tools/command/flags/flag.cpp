@@ -5,9 +5,27 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <cstdlib>
+#include <sstream>
 #include "millstream/command/flags.hpp"
 
 namespace millstream::command {
+
+Flag::Flag(CLI::Option* option, const std::string& names) : option_(option) {
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, ',');) {
+    if (name.starts_with('!')) {
+      negation_ = name.substr(1);
+    } else {
+      names_.push_back(name);
+    }
+  }
+}
+
+Flag& Flag::in_usage() {
+  in_usage_ = true;
+  return *this;
+}
 
 Flag& Flag::required() {
   option_->required();
@@ -29,6 +47,18 @@ Flag& Flag::help(const std::string& text) {
   return *this;
 }
 
+Flag& Flag::more_help(const std::string& text) { return help(option_->get_description() + ' ' + text); }
+
+Flag& Flag::under(const std::string& heading) {
+  heading_ = heading;
+  return *this;
+}
+
+Flag& Flag::default_help(const std::string& sentence) {
+  default_help_ = sentence;
+  return *this;
+}
+
 Flag& Flag::placeholder(const std::string& text) {
   option_->type_name(text);
   return *this;
@@ -39,10 +69,14 @@ Flag& Flag::shown_default(const std::string& text) {
   return *this;
 }
 
-Flag& Flag::within(double least, double most, bool in_help) {
-  CLI::Range range(least, most);
-  if (!in_help) range.description("");
-  option_->check(range);
+Flag& Flag::within(double least, double most) {
+  const std::string bounds = fmt::format("{} to {}", least, most);
+  option_->check([least, most, bounds](const std::string& text) {
+    const double number = std::strtod(text.c_str(), nullptr);
+    if (least <= number && number <= most) return std::string();
+    return fmt::format("'{}' is not a number from {}", text, bounds);
+  });
+  if (most < 1e6) bounds_ = bounds;  // A larger bound only guards against nonsense.
   return *this;
 }
 
@@ -62,7 +96,7 @@ Flag& Flag::in_one_word() {
 }
 
 Flag& Flag::writes(const Output& kind) {
-  option_->group("Outputs")->type_name(kind.placeholder);
+  option_->type_name(kind.placeholder);
   output_ = kind;
   return *this;
 }
@@ -95,6 +129,7 @@ std::string Flag::value() const {
 std::string Flag::shown_default() const { return option_->get_default_str(); }
 std::string Flag::placeholder() const { return option_->get_type_name(); }
 bool Flag::is_positional() const { return option_->get_positional(); }
+bool Flag::is_required() const { return option_->get_required(); }
 bool Flag::is_toggle() const { return option_->get_expected_min() == 0; }
 
 bool Flag::is_excluded() const { return !std::ranges::all_of(option_->get_excludes(), &CLI::Option::empty); }

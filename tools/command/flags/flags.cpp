@@ -33,6 +33,17 @@ std::string spell_real(std::string& text) {
   return "";
 }
 
+std::string spell_size(std::string& text) {
+  const std::string typed = text;
+  try {
+    CLI::AsSizeValue(false)(text);
+  } catch (const CLI::ValidationError&) {
+    text.clear();
+  }
+  if (to_number(text).value_or(0) >= 1U << 20U) return "";
+  return fmt::format("'{}' is not a size such as 512M or 4G; the least is 1M", typed);
+}
+
 std::string refuse_empty_name(const std::string& name) { return name.empty() ? "the name is empty" : ""; }
 
 }  // namespace
@@ -43,33 +54,12 @@ std::optional<std::uint64_t> to_number(std::string_view text) {
   return failure == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-/// Lists flags in the order of `all`, and not in that in which they were added.
-class Flags::Help : public CLI::Formatter {
- public:
-  explicit Help(const Flags& flags) : flags_(&flags) {}
-
-  std::string make_group(std::string group, bool is_positional,
-                         std::vector<const CLI::Option*> options) const override {
-    for (const Flag& flag : flags_->all()) {
-      if (std::erase(options, flag.option_) > 0) options.push_back(flag.option_);
-    }
-    return Formatter::make_group(std::move(group), is_positional, std::move(options));
-  }
-
- private:
-  const Flags* flags_;
-};
-
-Flags::Flags(CLI::App& verb, Common& common) : verb_(&verb), common_(&common), section_(&verb) {
-  verb.formatter(std::make_shared<Help>(*this));
-}
+Flags::Flags(CLI::App& verb, Common& common) : verb_(&verb), common_(&common) {}
 
 const std::string& Flags::verb() const { return verb_->get_name(); }
 
-Flag& Flags::add(CLI::Option* option) {
-  Flag& flag = *flags_.emplace(next_, option);
-  if (section_ != verb_) flag.heading_ = section_->get_group();
-  return flag;
+Flag& Flags::add(CLI::Option* option, const char* names) {
+  return flags_.emplace_back(option, names).under(heading_);
 }
 
 Flag& Flags::parsed(const char* names, const std::function<void(const std::string&)>& set, const char* help) {
@@ -77,22 +67,28 @@ Flag& Flags::parsed(const char* names, const std::function<void(const std::strin
     set(words.front());
     return true;
   };
-  return add(section_->add_option(names, std::move(take), help)->type_name("TEXT"));
+  return add(verb_->add_option(names, std::move(take), help), names).placeholder("TEXT");
 }
 
 Flag& Flags::parsed_list(const char* names, const std::function<void(const Words&)>& set, const char* help) {
-  return add(section_->add_option_function(names, set, help));
+  return add(verb_->add_option_function(names, set, help), names).placeholder("TEXT");
 }
 
 Flag& Flags::parsed_truth(const char* names, const std::function<void(bool)>& set, const char* help) {
-  return add(section_->add_option_function<bool>(names, set, help));
+  return add(verb_->add_option_function<bool>(names, set, help), names).placeholder("BOOLEAN");
+}
+
+Flag& Flags::bounded(Range range, Flag& flag) {
+  flag.option_->transform(whole_number(range));
+  // A larger bound only guards against nonsense.
+  if (range.most < 1'000'000) flag.bounds_ = fmt::format("{} to {}", range.least, range.most);
+  return flag;
 }
 
 Flag& Flags::whole(const char* names, const std::function<void(std::uint64_t)>& set, const char* help,
                    Range range) {
   Flag& flag = parsed(names, [set](const std::string& text) { set(std::stoull(text)); }, help);
-  flag.option_->transform(whole_number(range));
-  return flag.placeholder("N");
+  return bounded(range, flag).placeholder("N");
 }
 
 Flag& Flags::numbers(const char* names, std::vector<int>& values, const char* help, Range range) {
@@ -100,27 +96,24 @@ Flag& Flags::numbers(const char* names, std::vector<int>& values, const char* he
     values.clear();
     for (const std::string& word : words) values.push_back(std::stoi(word));
   };
-  Flag& flag = parsed_list(names, set, help);
-  flag.option_->transform(whole_number(range));
+  Flag& flag = bounded(range, parsed_list(names, set, help));
   return flag.with_commas().placeholder("N,...").shown_default(fmt::to_string(fmt::join(values, ",")));
 }
 
 Flag& Flags::real(const char* names, double& value, const char* help) {
-  return add(section_->add_option(names, value, help)->transform(CLI::Validator(spell_real, "")))
+  return add(verb_->add_option(names, value, help)->transform(CLI::Validator(spell_real, "")), names)
       .placeholder("X")
       .shown_default(fmt::to_string(value));
 }
 
 Flag& Flags::bytes(const char* names, std::size_t& value, const char* help) {
   Flag& flag = parsed(names, [&value](const std::string& text) { value = std::stoull(text); }, help);
-  flag.option_->transform(CLI::AsSizeValue(false).description(""))->check([](const std::string& text) {
-    return to_number(text).value_or(0) < 1U << 20U ? "the least is 1M" : "";
-  });
+  flag.option_->transform(CLI::Validator(spell_size, ""));
   return flag.placeholder("SIZE");
 }
 
 Flag& Flags::toggle(const char* names, bool& value, const char* help) {
-  return add(section_->add_flag(names, value, help)).shown_default(fmt::to_string(value));
+  return add(verb_->add_flag(names, value, help), names).shown_default(fmt::to_string(value));
 }
 
 Flag& Flags::text(const char* names, std::string& value, const char* help) {
@@ -132,8 +125,12 @@ Flag& Flags::texts(const char* names, Words& values, const char* help) {
 }
 
 Flag& Flags::among(const Words& choices, Flag& flag) {
-  flag.option_->check(CLI::IsMember(choices));
-  return flag;
+  flag.option_->check([choices](const std::string& text) {
+    if (std::ranges::count(choices, text) > 0) return std::string();
+    return fmt::format("'{}' is not one of: {}", text, fmt::join(choices, ", "));
+  });
+  flag.choices_ = choices;
+  return flag.placeholder("CHOICE");
 }
 
 Flag& Flags::choice(const char* names, std::string& value, const char* help, const Words& choices) {
@@ -156,23 +153,9 @@ Flag& Flags::output(const char* names, std::string& path, const Output& kind, co
   return this->path(names, path, "", help).writes(kind);
 }
 
-std::list<Flag>::iterator Flags::place_of(const std::string& name) {
-  return std::ranges::find_if(flags_, [&name](const Flag& flag) { return flag.option_->check_name(name); });
-}
-
-void Flags::list_before(const std::string& name) {
-  next_ = place_of(name);
-  section_ = verb_;
-}
-
-void Flags::list_under(const std::string& heading) {
-  if (!sections_.contains(heading)) sections_[heading] = verb_->add_option_group(heading);
-  next_ = flags_.end();
-  section_ = sections_[heading];
-}
-
 Flag* Flags::find(const std::string& name) {
-  const auto place = place_of(name);
+  const auto place =
+      std::ranges::find_if(flags_, [&name](const Flag& flag) { return flag.option_->check_name(name); });
   return place == flags_.end() ? nullptr : &*place;
 }
 

@@ -26,13 +26,23 @@ std::optional<std::string> without_trainer_count(std::span<const char* const> ar
 
 }  // namespace
 
-void add_preset(Flags& flags, std::string& preset, const Words& names) {
-  flags.choice("--preset", preset, "The settings and output of PaddlePaddle's program", names).incidental();
+Flag& add_preset(Flags& flags, std::string& preset, const Words& names) {
+  return flags
+      .choice("--preset", preset,
+              "Takes the settings, log lines and checkpoint names of PaddlePaddle's program, and keeps every "
+              "checkpoint. Other flags override it.",
+              names)
+      .under(headings::paddle)
+      .incidental();
 }
 
 void add_use_gpu(Flags& flags, const std::function<void(const std::string&)>& choose) {
   const auto set = [choose](bool wanted) { choose(wanted ? "cuda" : "cpu"); };
-  flags.parsed_truth("--use_gpu", set, "True is --device cuda, and False is --device cpu").unsaved();
+  flags
+      .parsed_truth("--use_gpu", set,
+                    "Stands for --device cuda if it is true, and for --device cpu if it is false.")
+      .under(headings::paddle)
+      .unsaved();
 }
 
 void refuse_trainer_count_on_gpus(const Common& common, std::span<const char* const> arguments) {

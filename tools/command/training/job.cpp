@@ -10,6 +10,7 @@
 #include "millstream/command/log.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/quarantine.hpp"
+#include "millstream/tasks/model_kind.hpp"
 #include "millstream/trainer/diagnostics.hpp"
 #include "millstream/trainer/run_folder.hpp"
 #include "output/profile_files.hpp"
@@ -53,7 +54,8 @@ TrainerOptions trainer_options(const Job& job, const Training& flags, const Rank
   return options;
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
-void start_from(const std::string& path, const Job& job) {
+void start_from(const Training& flags, const Job& job) {
+  const std::string& path = flags.init;
   const Checkpoint checkpoint = job.start ? *job.start : Checkpoint::load(path);
   try {
     const auto [missing, unused] = checkpoint.restore_matching(job.network);
@@ -63,6 +65,10 @@ void start_from(const std::string& path, const Job& job) {
     if (!unused.empty())
       log(fmt::format("{}: warning: not in the network, and so unused: {}", path, fmt::join(unused, ", ")));
   } catch (const Error& error) {
+    if (const std::string kind = model_kind(checkpoint); !kind.empty() && kind != flags.model) {
+      throw Error({path}, {}, fmt::format("the checkpoint's model is {}, and not {}", kind, flags.model),
+                  fmt::format("give --init a checkpoint that 'train {}' has written", flags.model));
+    }
     throw Error({path}, {}, error.cause(), job.misfit_hint);
   }
 }
@@ -132,7 +138,12 @@ Pictures first_pictures(const Reader<Batch>& batches, OpenOptions open) {
 
 RunFolder begin_run(const Job& job, const Training& flags, const RunFolderOptions& run, Trainer& trainer,
                     int ranks) {
-  if (!flags.init.empty() && !has_begun(flags)) start_from(flags.init, job);
+  if (const std::filesystem::path latest = RunFolder::latest(flags.out);
+      !flags.resume && detail::kind_of(latest) == FileKind::file) {
+    throw Error(latest.native() + " already exists",
+                "add --resume to continue that run, choose another --out, or delete the folder");
+  }
+  if (!flags.init.empty() && !has_begun(flags)) start_from(flags, job);
 
   expect_writable(flags.profile);
   // Nothing is written until every flag has proved sound.

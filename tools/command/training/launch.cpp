@@ -31,8 +31,10 @@ void add_stuck_minutes(Flags& flags) {
   double& minutes = flags.keep(Minutes(Ranks::default_timeout).count());
   flags
       .real("--stuck-minutes", minutes,
-            "End a job of several ranks when none has worked for so long; 0 is never")
+            "Ends a job of several ranks, without saving, once no rank has worked for this many minutes. "
+            "With 0, there is no limit.")
       .within(0, 1e6)
+      .under(headings::general)
       .incidental();
   flags.once_parsed([&flags, &minutes] { flags.common().ranks.set_timeout(Minutes(minutes)); });
 }

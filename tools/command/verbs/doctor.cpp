@@ -97,6 +97,18 @@ Report examine_machine(const Common& common) {
 }  // namespace
 
 Action declare_doctor(Flags& flags) {
+  flags.describe(
+      "On a GPU, it runs every operator forward and backward, compares the results with the CPU's, and "
+      "measures the rate of pinned copies. An operator passes if no value is off by more than 0.00005 of the "
+      "largest in its result. It then checks an all-reduce over all the GPUs or, under `mpirun` or `srun`, "
+      "over the ranks.");
+  flags.describe("The exit status is 1 if a check fails, or if the machine has a GPU that cannot be used.");
+  flags.add_example("--device cuda");
+  flags.describe_result(
+      "With --json, the result has `version`, `compiler`, `tbb`, `cores`, `gpus` and, under a CPU quota, "
+      "`quota`. Without a GPU, `cuda` says why there is none. With one, it has a description of each GPU, "
+      "`pinned_copy_gb_per_s`, `libraries` and `operators`. With a GPU or several ranks, it has "
+      "`all_reduce`.");
   add_device(flags, flags.common().device);
   flags.once_parsed([&ranks = flags.common().ranks] { ranks = Ranks::join(); });
   add_stuck_minutes(flags);

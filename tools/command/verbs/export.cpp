@@ -29,8 +29,15 @@ Report run(const Export& flags, const std::vector<Model>& models) {
 
 Action declare_export(Flags& flags, const std::vector<Model>& models) {
   auto& own = flags.keep<Export>();
-  flags.path("checkpoint", own.checkpoint, "FILE", "The model to export").required();
-  flags.output("--out", own.out, outputs::onnx, "The ONNX file to write").required();
+  flags.describe(
+      "It takes a checkpoint of `ocr`, `mlp` or `mlp-graph`, and writes it for operator set 13 with a free "
+      "batch size. A recogniser also has a free width, and the input, output and metadata of PP-OCR's "
+      "models, so RapidOCR can load it.");
+  flags.add_example("run/best.tar.gz --out model.onnx");
+  flags.describe_result("With --json, the result has `model`, `file` and `bytes`.");
+  flags.path("checkpoint", own.checkpoint, "FILE", "Names the trained model, such as `run/best.tar.gz`.")
+      .required();
+  flags.output("--out", own.out, outputs::onnx, "Names the ONNX file to write.").required();
   return [&own, &models](const Common& /*common*/) { return run(own, models); };
 }
 

@@ -34,8 +34,20 @@ Report run(const IndexFlags& flags) {
 
 Action declare_index(Flags& flags) {
   auto& own = flags.keep<IndexFlags>();
-  flags.texts("shards", own.shards, "Tar or TFRecord files, or patterns").placeholder("SHARD").required();
-  flags.output("--out", own.out, outputs::folder, "Write the indexes here, and not beside the shards");
+  flags.describe(
+      "It reads each shard once, and writes `SHARD.msidx` with 8 bytes for each sample. A run that is "
+      "resumed or shared among ranks can then fetch only its own samples. A compressed shard can be left out "
+      "whole, but is otherwise read from its start.");
+  flags.add_example("'shards/train-*.tar'");
+  flags.describe_result(
+      "With --json, the result has `shards`, `samples` and `indexes`, which gives each shard's `index`, its "
+      "`samples`, and whether it `seeks`.");
+  flags.texts("shards", own.shards, "Names tar or TFRecord files, one by one or by a pattern.")
+      .placeholder("PATH")
+      .required();
+  flags.output(
+      "--out", own.out, outputs::folder,
+      "Writes the indexes into this local folder, and not beside the shards. Remote shards need it.");
   return [&own](const Common& /*common*/) { return run(own); };
 }
 

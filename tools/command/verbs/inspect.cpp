@@ -92,14 +92,25 @@ Report run(const Inspect& flags, const std::vector<Model>& models) {
 
 Action declare_inspect(Flags& flags, const std::vector<Model>& models) {
   auto& own = flags.keep<Inspect>();
-  flags.path("checkpoint", own.checkpoint, "FILE", "Ours or PaddlePaddle's").required();
+  flags.describe(
+      "It prints each parameter's name, shape and range of values, and the size of every other member. It "
+      "also opens PaddlePaddle's checkpoints.");
+  flags.add_example("run/latest.tar.gz");
+  flags.describe_result(
+      "With --json, the result has `model`, `weights_digest`, `values` (the number of weights), `parameters` "
+      "and `members`.");
+  flags.path("checkpoint", own.checkpoint, "FILE", "Names a checkpoint, such as `run/best.tar.gz`.")
+      .required();
   flags.output("--topology,--dump-config", own.topology, outputs::topology,
-               "Write the layers and operators that predict here");
+               "Writes the layers and operators that the model predicts with.");
   flags
-      .choice("--format", own.format, "Of the topology; paddle is binary, and for the MLPs",
+      .choice("--format", own.format,
+              "Chooses the form of the topology. PaddlePaddle's binary form is only for the MLPs.",
               {"json", "paddle"})
       .needs("--topology");
-  flags.output("--matrices", own.matrices, outputs::folder, "Write each parameter's values here, as text");
+  flags.output("--matrices", own.matrices, outputs::folder,
+               "Writes each parameter into this folder as `NAME.txt`, with a line of comma-separated values "
+               "for each row.");
   return [&own, &models](const Common& /*common*/) { return run(own, models); };
 }
 

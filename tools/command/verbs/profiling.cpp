@@ -82,15 +82,36 @@ void throw_no_sample() {
 }
 
 void add_profiling(Flags& flags, Reading& reading, Profiling& profiling) {
-  flags["--passes"].help("Passes to read, in place of --seconds").shown_default("");
-  flags.real("--seconds", profiling.seconds, "How long to read, pass after pass; 0 is no limit")
-      .within(0, 1e6, true);
-  flags.real("--step-ms", profiling.step_ms, "Sleep this long after each batch, in place of a trainer")
-      .within(0, 1e6, true);
+  flags.describe(
+      "The command reads pass after pass for a few seconds, and prints where each stage's time went. It then "
+      "names the bottleneck, and advises the flags that it expects to gain at least 15%. With --cache, one "
+      "whole pass fills the cache first, so the report describes later passes.");
+  flags.describe_result(
+      "With --json, the result has `samples`, `seconds`, `samples_per_second`, `batches`, `skipped`, "
+      "`device` and the keys of a profile, such as `bottleneck`, `advice` and `stages`. With several numbers "
+      "in --threads, `sweep` gives each trial's `threads`, `samples_per_second`, "
+      "`expected_samples_per_second` and `bottleneck`.");
+  flags.list_under("Measuring");
+  flags["--passes"]
+      .help(
+          "Reads this many passes, in place of reading for --seconds. One pass over files that the page "
+          "cache does not hold shows the speed of the storage.")
+      .shown_default("")
+      .under("Measuring");
+  flags.real("--seconds", profiling.seconds, "Sets how long each trial reads. With 0, there is no limit.")
+      .within(0, 1e6);
+  flags
+      .real("--step-ms", profiling.step_ms,
+            "Sleeps for this many milliseconds after each batch, to stand in for a training step.")
+      .within(0, 1e6);
   flags
       .numbers("--threads", profiling.threads,
-               "Threads, or several numbers to try in turn; 0 is one per core", {0, 1024})
+               "Sets the number of threads, where 0 is one for each available core. Several numbers are "
+               "tried in turn, after a trial to warm up, and each rate is shown beside the rate expected "
+               "from the first. The rest of the report describes the last trial.",
+               {0, 1024})
       .in_one_word();
+  flags.list_under("");
   add_profile_files(flags, profiling.files);
   flags.once_parsed([&flags, &reading, &profiling] { settle_profiling(flags, reading, profiling); });
 }

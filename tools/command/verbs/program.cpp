@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "flags/command_line.hpp"
+#include "flags/misuse.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/urls.hpp"
 #include "verbs.hpp"
@@ -76,6 +77,8 @@ int run_program(int argc, const char* const* argv, const std::vector<Model>& mod
     return end_with(common, 1, fmt::format("rank {}: ", error.rank()), error.what(), common.hint_for(error));
   } catch (const Error& error) {
     return end_with(common, 1, common.speaker(), error.what(), common.hint_for(error));
+  } catch (const Misuse& error) {
+    return end_with(common, 2, common.speaker(), error.what(), error.hint());
   } catch (const std::invalid_argument& error) {
     return end_with(common, 2, common.speaker(), error.what(),
                     "add --help to see the commands and their flags");

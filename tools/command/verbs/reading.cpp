@@ -43,19 +43,31 @@ void add_reading(Flags& flags, Reading& reading, bool has_images) {
   add_shuffle(flags, reading.shuffle);
   add_device(flags, reading.device);
   add_seed(flags);
-  flags.number("--pass", reading.pass, "Number of the first pass", {0});
-  flags.number("--passes", reading.passes, "Passes to read");
-  flags.number("--max-batches", reading.max_batches, "Stop after this many");
+  flags.number("--pass", reading.pass,
+               "Sets the number of the first pass. Each pass has its own order and random choices.", {0});
+  flags.number("--passes", reading.passes, "Sets the number of passes (epochs) to read.");
+  flags.number("--max-batches", reading.max_batches, "Stops after this many batches.");
   add_input_flags(flags);
   if (reading.profiling) return add_profiling(flags, reading, *reading.profiling);
+  flags.describe_result(
+      "With --json, the result has `samples`, `seconds`, `samples_per_second`, `batches`, `skipped`, "
+      "`device` and `digest`. The digest is a hash of all the batches, and does not depend on the number of "
+      "threads.");
   flags.output("--position", reading.position, outputs::position,
-               "Save the place here after each batch; if it exists, resume from it");
+               "Saves the reader's place in this file after each batch. If the file exists, reading resumes "
+               "from that place, and --npy continues in its folder.");
   flags.output("--npy", reading.npy, outputs::folder,
-               "Write each column of each batch here, and sources.txt");
+               "Writes each column of each batch into this folder, with names such as `00000.image.npy`. A "
+               "ragged column also has a `.offsets.npy`. `sources.txt` gives each sample's file and line.");
   if (!has_images) return;
-  flags.output("--sheet", reading.sheet, outputs::sheet, "Draw the first 64 samples, with their labels");
+  flags.output("--sheet", reading.sheet, outputs::sheet,
+               "Draws the first 64 samples into this PNG file, with their labels or file names.");
   reading.font = default_fonts().front();
-  flags.path("--font", reading.font, "FILE", "For those labels; by default DejaVu Sans");
+  flags
+      .path("--font", reading.font, "FILE",
+            "Names the font file for the labels of --sheet. A script that the font lacks is drawn in an "
+            "installed font.")
+      .default_help("The default is DejaVu Sans.");
 }
 
 Report read_all(const Reader<Batch>& batches, const Reading& flags, const Common& common) {

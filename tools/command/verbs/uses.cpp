@@ -24,15 +24,14 @@ void Request::expect_agreement(bool agrees, const std::string& flag) const {
   if (!agrees) throw Error({file}, {}, flag + " is not the checkpoint's", "the flag can be left out");
 }
 
-Uses::Uses(Flags& flags, const std::vector<Model>& models, std::function<Use(Flags&)> Model::* verb,
-           const std::string& before)
+Uses::Uses(Flags& flags, const std::vector<Model>& models, std::function<Use(Flags&)> Model::* verb)
     : flags_(&flags), models_(&models) {
   const auto claim_new_flags = [&](const Model* owner) {
     for (const Flag& flag : flags.all()) owners_.try_emplace(&flag, owner);
   };
   claim_new_flags(nullptr);
   for (const Model& model : models) {
-    flags.list_before(before);
+    flags.list_under(fmt::format("For {} models", model.name));
     uses_[&model] = (model.*verb)(flags);
     claim_new_flags(&model);
   }

@@ -23,9 +23,8 @@ class Uses {
     std::string preset;
   };
 
-  /// Adds each model's flags for that `verb`, by default `before` that flag.
-  Uses(Flags& flags, const std::vector<Model>& models, std::function<Use(Flags&)> Model::* verb,
-       const std::string& before);
+  /// Adds each model's flags for that `verb`, under a heading for the model.
+  Uses(Flags& flags, const std::vector<Model>& models, std::function<Use(Flags&)> Model::* verb);
 
   Report run(const Values& values, const Common& common) const;
 

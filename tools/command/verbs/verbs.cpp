@@ -20,7 +20,7 @@ std::vector<Verb> reader_verbs(const std::vector<Model>& models, const Reading& 
     };
     insert({reader.name, reader.summary, declare, reader.before}, verbs);
   };
-  add({"images", "Pictures from files, folders or shards", declare_read_images});
+  add({"images", "Reads pictures from files, folders or shards.", declare_read_images});
   for (const Model& model : models) std::ranges::for_each(model.readers, add);
   return verbs;
 }
@@ -37,29 +37,32 @@ Verb training_verb(const Model& model, std::span<const char* const> arguments) {
 }  // namespace
 
 std::vector<Verb> all_verbs(const std::vector<Model>& models, std::span<const char* const> arguments) {
-  Verb prepare{"prepare", "Turn raw data into training files"};
-  Verb train{"train", "Train a model"};
+  Verb prepare{"prepare", "Turns raw data into the files that `train` takes."};
+  Verb train{"train", "Trains a model, and saves its checkpoints in a folder."};
   for (const Model& model : models) {
     for (const Verb& verb : model.preparers) insert(verb, prepare.verbs);
     insert(training_verb(model, arguments), train.verbs);
   }
 
   std::vector<Verb> verbs{
-      {.name = "read", .summary = "Run a reader", .verbs = reader_verbs(models, {})},
+      {.name = "read",
+       .summary = "Runs a reader, to time it, to look at its batches or to export them.",
+       .verbs = reader_verbs(models, {})},
       {.name = "profile",
-       .summary = "Measure a reader, and name its bottleneck",
+       .summary = "Measures a reader, names its bottleneck and says what would help.",
        .verbs = reader_verbs(models, {.profiling = Profiling()})},
-      {"index", "Write what seeking in tar and TFRecord shards needs", declare_index},
+      {"index", "Writes the indexes that let a run seek in tar and TFRecord shards.", declare_index},
       prepare,
       train,
-      {"eval", "Score a model on labelled data",
+      {"eval", "Scores a trained model on labelled data.",
        [&models](Flags& flags) { return declare_eval(flags, models); }},
-      {"infer", "Predict with a model", [&models](Flags& flags) { return declare_infer(flags, models); }},
-      {"export", "Write a model for ONNX runtimes",
+      {"infer", "Predicts with a trained model.",
+       [&models](Flags& flags) { return declare_infer(flags, models); }},
+      {"export", "Writes a trained model as an ONNX file.",
        [&models](Flags& flags) { return declare_export(flags, models); }},
-      {"inspect", "List what a checkpoint holds",
+      {"inspect", "Lists the parameters and other members of a checkpoint.",
        [&models](Flags& flags) { return declare_inspect(flags, models); }},
-      {"doctor", "Report the build and the hardware, and check a GPU against the CPU", declare_doctor}};
+      {"doctor", "Reports the build and the hardware, and checks a GPU against the CPU.", declare_doctor}};
   for (const Model& model : models) {
     for (const Verb& verb : model.verbs) insert(verb, verbs);
   }

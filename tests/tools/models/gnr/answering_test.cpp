@@ -135,7 +135,7 @@ TEST_F(Answering, BadInputIsNamedAndCountsAgainstTheScore) {
   expect_failure(1, "infer run/latest.tar.gz --context blank.txt --question Why",
                  "blank.txt: the context is empty");
   expect_failure(2, "infer run/latest.tar.gz --context dev.json --question ' '", "--question is empty");
-  expect_failure(2, "infer run/latest.tar.gz", "input is required");
+  expect_failure(2, "infer run/latest.tar.gz", "INPUT is required");
 }
 
 TEST_F(Answering, FitsAHundredRealQuestions) {

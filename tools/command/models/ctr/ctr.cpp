@@ -41,6 +41,9 @@ std::string report_unseen(const UnseenValues& unseen, Report& report) {
 
 Use declare_eval_ctr(Flags& flags) {
   auto& format = flags.keep<TableFormat>();
+  flags.describe(
+      "For `ctr`, a raw table's columns are found by name, in any order. The key `unseen` then gives each "
+      "column's share of values that training did not meet.");
   add_table_format(flags, format);
   return [&format](Request& request, const Common& common) {
     auto ctr = request.load<Ctr>();
@@ -90,10 +93,16 @@ Report run(const InferCtr& flags, Request& request, const Common& common) {
 
 Use declare_infer_ctr(Flags& flags) {
   auto& own = flags.keep<InferCtr>();
+  flags.describe(
+      "For `ctr`, each line has only the probability of one row, so no row may be skipped. A raw table's "
+      "columns are found by name, and `unseen` gives each column's share of values that training did not "
+      "meet.");
   add_table_format(flags, own.format);
   flags.list_under(checked_flags);
-  flags.path("--meta,--data_meta_path", own.meta, "FILE", "");
-  add_model_type(flags, own.model_type);
+  flags.path("--meta,--data_meta_path", own.meta, "FILE",
+             "Names a `data.meta.txt`, whose dimensions must be those of the `ctr` checkpoint.");
+  add_model_type(flags, own.model_type,
+                 "Names the type that the `ctr` checkpoint must have. PaddlePaddle's 0 and 1 are taken too.");
   return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }
 
@@ -101,16 +110,17 @@ Use declare_infer_ctr(Flags& flags) {
 
 Model ctr_model() {
   return {.name = "ctr",
-          .summary = "The click-through model",
+          .summary = "Trains the click-through model, which predicts a yes or a no from a row of a table.",
           .train = declare_train_ctr,
           .eval = declare_eval_ctr,
           .infer = declare_infer_ctr,
           .predictor = predictor_of<Ctr>,
           .raw_data = "a CSV, TSV or Parquet table",
-          .readers = {{"ctr", "Click-through samples", declare_read_ctr}},
-          .preparers = {{"table", "Any CSV, TSV or Parquet table, for ctr", declare_prepare_table},
-                        {"criteo", "Criteo's click logs, for ctr", declare_prepare_criteo},
-                        {"avazu", "Avazu's CSV, for ctr", declare_prepare_avazu}}};
+          .readers = {{"ctr", "Reads prepared click-through samples.", declare_read_ctr}},
+          .preparers = {
+              {"table", "Prepares any CSV, TSV or Parquet table for `train ctr`.", declare_prepare_table},
+              {"criteo", "Prepares Criteo's click logs for `train ctr`.", declare_prepare_criteo},
+              {"avazu", "Prepares Avazu's click logs for `train ctr`.", declare_prepare_avazu}}};
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of functions in an aggregate.
 
 }  // namespace millstream::command

@@ -22,7 +22,8 @@ std::filesystem::path meta_file_for(const std::string& lines, const std::string&
 CtrSettings prepared_settings(const std::string& lines, const std::string& given_meta);
 /// Throws an Error if `start` was trained with another encoder than the one that prepared `lines`.
 void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, const std::string& lines);
-void add_model_type(Flags& flags, std::string& type);
+void add_model_type(Flags& flags, std::string& type, const char* help);
+void add_meta(Flags& flags, const char* names, std::string& meta);
 /// Adds --decimal and --date-order.
 void add_table_format(Flags& flags, TableFormat& format);
 

@@ -62,10 +62,22 @@ void expect_same_encoder(const Checkpoint& start, const CtrSettings& settings, c
                 "give --train the lines that the checkpoint was trained on, or start without --init");
 }
 
+void add_meta(Flags& flags, const char* names, std::string& meta) {
+  flags.path(names, meta, "FILE", "Names the file that gives the widths of the model's two inputs.")
+      .default_help("The default is `data.meta.txt` beside the lines.");
+}
+
 Action declare_read_ctr(Flags& flags, Reading& reading) {
   auto& own = flags.keep<ReadCtr>();
-  flags.path("lines", own.lines, "FILE", "Lines as 'prepare table' writes them").required();
-  flags.path("--meta", own.meta, "FILE", "The dimensions; by default data.meta.txt beside the lines");
+  flags.describe(
+      "A batch has the column `click`, and the sparse columns `dnn_input` and `lr_input`, which are in CSR "
+      "form with offsets and indices.");
+  flags.add_example("prepared/train.txt");
+  flags
+      .path("lines", own.lines, "FILE",
+            "Names a file of prepared lines, such as the `train.txt` that `prepare table` writes.")
+      .required();
+  add_meta(flags, "--meta", own.meta);
   add_reading(flags, reading, false);
   return [&own, &reading](const Common& common) { return run(own, reading, common); };
 }

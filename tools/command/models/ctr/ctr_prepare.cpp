@@ -69,10 +69,17 @@ void add_kind(Flags& flags, const char* name, ColumnKind kind, const char* help,
 }
 
 void add_column_flags(Flags& flags, TableOptions& options) {
-  add_kind(flags, "--number", ColumnKind::number, "Columns to take as numbers", options);
-  add_kind(flags, "--category", ColumnKind::category, "Columns to take as categories", options);
-  add_kind(flags, "--time", ColumnKind::time, "Columns to take as times; the first orders the rows", options);
-  add_kind(flags, "--drop", ColumnKind::left_out, "Columns to leave out", options);
+  flags.list_under("Columns");
+  add_kind(flags, "--number", ColumnKind::number,
+           "Takes these columns as numbers, whatever they seem to hold.", options);
+  add_kind(flags, "--category", ColumnKind::category,
+           "Takes these columns as categories, whatever they seem to hold.", options);
+  add_kind(flags, "--time", ColumnKind::time,
+           "Takes these columns as times. The first of them orders the rows, and may be a plain number such "
+           "as a count of days.",
+           options);
+  add_kind(flags, "--drop", ColumnKind::left_out,
+           "Leaves these columns out. Drop any column that is only known after the label is.", options);
   const auto add_crosses = [&options](const Words& crosses) {
     for (const std::string& cross : crosses) {
       std::istringstream names(cross);
@@ -82,29 +89,48 @@ void add_column_flags(Flags& flags, TableOptions& options) {
   };
   flags
       .parsed_list("--cross", add_crosses,
-                   "Add the combination of these columns as a category; may be repeated")
+                   "Adds the combination of two or more columns as a category of the wide input. A number "
+                   "takes part with its range. The flag may be repeated.")
       .in_one_word()
       .placeholder("COLUMN,...");
   flags
-      .number("--min-count", options.min_count, "Training rows that a category needs for an index of its own")
-      .shown_default("2 to 10, by the size of the table");
-  flags.number("--max-categories", options.max_categories, "A column's categories beyond so many are hashed");
-  flags.number("--buckets", options.buckets, "Ranges that a number is cut into", {1, 1000});
+      .number("--min-count", options.min_count,
+              "Sets the number of training rows that a category needs for an index of its own. Rarer "
+              "categories share one index with those that training never met.")
+      .default_help(
+          "The default is one for every 10,000 training rows, but from 2 to 10. Under 200 rows, it is 1.");
+  flags.number(
+      "--max-categories", options.max_categories,
+      "Limits the number of one column's categories that get an index of their own. The rest are hashed.");
+  flags.number("--buckets", options.buckets,
+               "Sets the number of ranges that a column of numbers is cut into. The ranges hold equally many "
+               "training rows.",
+               {1, 1000});
+  flags.list_under("");
   flags.choice_of("--split", options.split,
-                  "Which rows to test on; auto is the latest, or without a time random ones",
+                  "Chooses the test rows. With auto, they are the latest if the table has a time, and are "
+                  "otherwise drawn at random. With last, they are the end of the file.",
                   {{"auto", TestSplit::automatic}, {"last", TestSplit::last}, {"random", TestSplit::random}});
   add_seed(flags);
-  flags.text("--encoding", options.format.encoding, "Of the file's text; by default UTF-8")
-      .placeholder("NAME");
+  flags.list_under("How the table is written");
+  add_encoding(flags, options.format.encoding, "the table");
   add_table_format(flags, options.format);
 }
 
 PrepareTable& add_table(Flags& flags, TableOptions options, const char* help) {
   auto& own = flags.keep<PrepareTable>({std::move(options)});
+  flags.describe(
+      "The command divides the rows into a training set and a test set. From the training rows alone it "
+      "learns an encoder, which turns a row into the model's indices. It writes both sets as lines of "
+      "indices, and prints how it understood each column. Read that list before you train.");
+  flags.describe_result(
+      "With --json, the result has `train_samples`, `test_samples`, the widths `dnn_input_dim` and "
+      "`lr_input_dim`, `skipped`, `tested_on`, and `columns` with each column's `name`, `kind` and `note`.");
   flags.path("table,--data_path", own.table, "FILE", help).required();
   flags
       .output("--out,--output_dir", own.out, outputs::folder,
-              "Where the sets, their dimensions and the encoder go")
+              "Names the folder for `train.txt`, `test.txt`, `infer.txt`, their dimensions in "
+              "`data.meta.txt`, and the encoder in `data.encoders.txt`.")
       .required();
   return own;
 }
@@ -112,15 +138,21 @@ PrepareTable& add_table(Flags& flags, TableOptions options, const char* help) {
 Action add_preparing(Flags& flags, PrepareTable& own) {
   TableOptions& options = own.options;
   flags
-      .number("--test-rows,--test-set-size,--test_set_size", options.test_rows, "Rows to test on",
-              {0, INT64_MAX})
-      .shown_default("a fifth, up to 100000");
+      .number("--test-rows,--test-set-size,--test_set_size", options.test_rows,
+              "Sets the number of rows in the test set.", {0, INT64_MAX})
+      .default_help("The default is a fifth of the rows, and at most 100,000.");
   flags
       .number("--train-rows,--train-size,--train_size", options.train_rows,
-              "Rows to train on; no more of the file is read than the two sets need", {1, INT64_MAX})
-      .shown_default("all");
-  flags.number("--encoder-rows,--num-lines-to-detect,--num_lines_to_detect", options.encoder_rows,
-               "The most rows that the encoder learns from");
+              "Sets the number of rows in the training set. Only as many rows are read, from the start of "
+              "the file, as the two sets need.",
+              {1, INT64_MAX})
+      .default_help("The default is all the other rows.");
+  flags
+      .number("--encoder-rows,--num-lines-to-detect,--num_lines_to_detect", options.encoder_rows,
+              "Limits the number of rows that the encoder learns from. A longer table is sampled evenly, and "
+              "the sample has at least half this many rows, but at most 16 million cells. A limit under "
+              "1,000 counts as 1,000.")
+      .under("Columns");
   add_column_flags(flags, options);
   add_input_flags(flags);
   return [&own](const Common& common) { return run(own, common); };
@@ -130,22 +162,32 @@ Action add_preparing(Flags& flags, PrepareTable& own) {
 
 void add_table_format(Flags& flags, TableFormat& format) {
   flags.choice_of(
-      "--decimal", format.decimal, "For a table that leaves open what 1,234 or 1.234 means",
+      "--decimal", format.decimal,
+      "Gives the table's decimal mark, where its numbers leave open what 1,234 or 1.234 means.",
       {{"auto", DecimalMark::detect}, {"point", DecimalMark::point}, {"comma", DecimalMark::comma}});
-  flags.choice_of("--date-order", format.date_order, "For a table that leaves open what 01/02/2024 means",
-                  {{"auto", DateOrder::detect},
-                   {"day-first", DateOrder::day_first},
-                   {"month-first", DateOrder::month_first}});
+  flags.choice_of(
+      "--date-order", format.date_order,
+      "Gives the order of the day and the month, where the table's dates leave open what 01/02/2024 means.",
+      {{"auto", DateOrder::detect},
+       {"day-first", DateOrder::day_first},
+       {"month-first", DateOrder::month_first}});
 }
 
 Action declare_prepare_table(Flags& flags) {
-  PrepareTable& own = add_table(flags, {}, "A CSV or TSV file, plain or gzip, or a Parquet file");
-  flags.text("--label", own.options.label, "The column to predict").placeholder("COLUMN").required();
+  PrepareTable& own =
+      add_table(flags, {}, "Names a CSV or TSV file, which may be gzipped, or a Parquet file.");
+  flags.add_example("orders.csv --label returned --out prepared");
+  flags
+      .text("--label", own.options.label,
+            "Names the column to predict. Unless --positive is given, its values must be 0 and 1, true and "
+            "false, yes and no, or the first letters of those words.")
+      .placeholder("COLUMN")
+      .required();
   flags
       .text("--positive", own.options.positive,
-            "The label that counts as 1, unless labels are 0 and 1, true and false, or yes and no")
+            "Names the value of the label that counts as 1. Every other value then counts as 0.")
       .placeholder("LABEL");
-  flags.texts("--header", own.options.header, "The columns' names, for a file that has no header")
+  flags.texts("--header", own.options.header, "Gives the columns' names, for a file that has no header.")
       .with_commas()
       .in_one_word()
       .placeholder("COLUMN,...");
@@ -153,13 +195,26 @@ Action declare_prepare_table(Flags& flags) {
 }
 
 Action declare_prepare_criteo(Flags& flags) {
-  return add_preparing(flags, add_table(flags, criteo_options(), "Criteo's training file, plain or gzip"));
+  flags.describe(
+      "This is `prepare table` with the columns filled in: the label `label`, the numbers `I1` to `I13`, and "
+      "the categories `C1` to `C26`. Other columns are left out.");
+  flags.add_example("train.txt --out prepared");
+  return add_preparing(flags,
+                       add_table(flags, criteo_options(),
+                                 "Names Criteo's training file, which may be gzipped and needs no header."));
 }
 
 Action declare_prepare_avazu(Flags& flags) {
-  PrepareTable& own = add_table(flags, avazu_options(), "Avazu's training file, plain or gzip");
+  flags.describe(
+      "This is `prepare table` with the columns filled in: the label `click`, the time `hour`, and 21 "
+      "categories. The column `id` and any others are left out.");
+  flags.add_example("train.csv --out prepared");
+  PrepareTable& own = add_table(flags, avazu_options(), "Names Avazu's training file, which may be gzipped.");
   Action action = add_preparing(flags, own);
-  add_preset(flags, own.preset);
+  add_preset(flags, own.preset)
+      .help(
+          "Writes the fixed features of PaddlePaddle's program. By default, the first 10,000 rows are then "
+          "the test set, and the next 100,000 the training set.");
   // PaddlePaddle's features and sets are fixed.
   for (const char* name :
        {"--number", "--category", "--time", "--drop", "--cross", "--min-count", "--max-categories",

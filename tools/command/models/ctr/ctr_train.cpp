@@ -91,7 +91,7 @@ Report run(const TrainCtr& flags, const Common& common) {
            common);
   const auto [samples, clicks] = survey_clicks(ctr, training.train, common);
   job.samples = samples;
-  if (!flags.as_published) start_ctr_network_at(ctr.network(), clicks, samples);
+  if (!flags.as_published && !start) start_ctr_network_at(ctr.network(), clicks, samples);
   job.depends_on = {{"the meta file", settings.dimensions.text()}};
   if (settings.encoder) job.depends_on["the encoder"] = settings.encoder->text();
   job.start = start;
@@ -103,31 +103,37 @@ Report run(const TrainCtr& flags, const Common& common) {
 
 }  // namespace
 
-void add_model_type(Flags& flags, std::string& type) {
+void add_model_type(Flags& flags, std::string& type, const char* help) {
   const auto spell_out = [](const std::string& text) -> std::string {
     if (text == "0") return "classification";
     return text == "1" ? "regression" : text;
   };
-  flags
-      .choice("--model-type,--model_type", type, "Whether a click is 0 or 1, or any number",
-              {"classification", "regression"})
-      .spelling(spell_out);
+  flags.choice("--model-type,--model_type", type, help, {"classification", "regression"}).spelling(spell_out);
 }
 
 Action declare_train_ctr(Flags& flags) {
   auto& own = flags.keep<TrainCtr>();
+  flags.describe(
+      "Run `prepare table` first. The checkpoint gets a copy of its encoder, so `eval` and `infer` can take "
+      "raw tables. The best checkpoint is the one with the lowest cost, which for classification is "
+      "`log_loss`.");
+  flags.add_example("--train prepared/train.txt --test prepared/test.txt --out run");
   flags.path(train_flag, own.training.train, "FILE",
-             "The lines to learn from, as 'prepare table' writes them");
+             "Names a file of prepared lines, such as the `train.txt` that `prepare table` writes.");
   add_training(flags, own.training);
-  flags["--passes"].help("Passes over the training data; without --test, the default is 3");
-  flags["--epsilon"].help("0 is 1e-8 for adam, and 1e-6 for adagrad; with adagrad, the default is 0.1");
-  flags.path("--meta,--data_meta_file", own.meta, "FILE",
-             "The dimensions; by default data.meta.txt beside those lines");
-  add_model_type(flags, own.model_type);
+  flags["--passes"].default_help("The default is 10, or 3 without --test.");
+  flags["--epsilon"].default_help("The default is 0.1 for adagrad and 1e-8 for adam.");
+  add_meta(flags, "--meta,--data_meta_file", own.meta);
+  flags.list_under("The network");
+  add_model_type(flags, own.model_type,
+                 "Chooses whether the label is 0 or 1, or any number. PaddlePaddle's 0 and 1 stand for the "
+                 "two choices.");
   flags.toggle("--as-published", own.as_published,
-               "Put both scores through a ReLU, and start the wide weights at random");
+               "Builds PaddlePaddle's network, which puts both scores through a ReLU and starts the wide "
+               "weights at random.");
   flags.output("--checkpoint-prefix,--model_output_prefix", own.prefix, outputs::folder,
-               "For --preset paddle: how the checkpoints' names start");
+               "Sets how the paths of the checkpoints start. Without --out, it also names the run's folder. "
+               "It needs --preset paddle.");
   return [&own](const Common& common) { return run(own, common); };
 }
 

@@ -187,24 +187,40 @@ Report eval_gnr(const std::string& glove, Request& request, const Common& common
 }
 
 void add_glove(Flags& flags, std::string& glove) {
-  flags.path("--glove", glove, "FILE", "For gnr: look here for the words that the checkpoint lacks");
+  flags.path("--glove", glove, "FILE",
+             "Names the whole GloVe file that the model was prepared with, to look up the words that the "
+             "checkpoint lacks. A file with other dimensions or other vectors is refused.");
 }
 
 }  // namespace
 
 Use declare_eval_gnr(Flags& flags) {
   auto& glove = flags.keep<std::string>();
+  flags.describe(
+      "For `gnr`, the scores are `exact_match` and `f1`, in percent and by SQuAD's official rules, and there "
+      "is no `left_out`. Every answer must be in its context, and a question that --on-error skip leaves out "
+      "scores 0.");
   add_glove(flags, glove);
   return [&glove](Request& request, const Common& common) { return eval_gnr(glove, request, common); };
 }
 
 Use declare_infer_gnr(Flags& flags) {
   auto& own = flags.keep<InferGnr>();
-  flags.list_before("--batch-size");
-  Flag& context = flags.path("--context", own.context, "FILE", "For gnr, in place of that: a text");
-  flags.text("--question", own.question, "What to ask of that text").needs("--context");
+  flags.describe(
+      "For `gnr`, the output is SQuAD's file of predictions, a JSON object from each question's id to its "
+      "answer. The questions need distinct ids, but no answers.");
+  flags.add_example("run/best.tar.gz --context mill.txt --question 'When did it burn?'");
+  flags.describe_result(
+      "With --context, it has `answers`, each with its exact `text`, its `start` in code points and its "
+      "`probability`.");
+  Flag& context =
+      flags.path("--context", own.context, "FILE",
+                 "Names a text of up to 64 KiB to answer one question about. Each answer is printed as its "
+                 "probability, a tab and its text. A probability is the answer's share of the search's beam, "
+                 "so it does not say whether the text holds an answer at all.");
+  flags.text("--question", own.question, "Gives the question to answer.").needs("--context");
   context.excludes("input").needs("--question");
-  flags.number("--top", own.top, "Answers to print").needs("--context");
+  flags.number("--top", own.top, "Sets the number of answers to print.").needs("--context");
   add_glove(flags, own.glove);
   return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }

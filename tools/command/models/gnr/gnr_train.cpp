@@ -113,17 +113,32 @@ Report run(const TrainGnr& flags, const Common& common) {
 
 Action declare_train_gnr(Flags& flags) {
   auto& own = flags.keep<TrainGnr>();
+  flags.describe(
+      "Run `prepare squad` first. The default sizes are those of the model's authors. The best checkpoint is "
+      "the one with the highest `f1`, which the cost follows only loosely.");
+  flags.add_example("--train data/train --test data/dev --out run");
   flags.path(train_flag, own.training.train, "DIR",
-             "The samples to learn from, as 'prepare squad' writes them");
+             "Names a folder of samples that `prepare squad` has written.");
   add_training(flags, own.training);
-  flags.number("--hidden", own.model.hidden, "Units of each LSTM, each way", {1, 4096});
-  flags.number("--layers", own.model.layers, "Layers over the question and the document", {1, 16});
-  flags.number("--end-layers", own.model.end_layers, "Layers that find an answer's end", {1, 16});
-  flags.number("--beam", own.model.beam, "Paths kept at each step of the search", {1, 4096});
-  flags.real("--dropout", own.model.dropout, "The share of each layer's inputs to drop");
-  flags.real("--score-dropout", own.model.score_dropout, "The same for the states that are scored");
+  flags["--init"].more_help(
+      "The word vectors stay those of the data, so a model can go on learning from other questions.");
+  flags.list_under("The network");
+  flags.number("--hidden", own.model.hidden, "Sets the number of units in each direction of each LSTM.",
+               {1, 4096});
+  flags.number("--layers", own.model.layers,
+               "Sets the number of bidirectional LSTMs over the question, and over the document.", {1, 16});
+  flags.number("--end-layers", own.model.end_layers,
+               "Sets the number of bidirectional LSTMs that find an answer's last word.", {1, 16});
+  flags.number(
+      "--beam", own.model.beam,
+      "Sets the number of paths that each step of the search keeps. A wider beam drops fewer right paths.",
+      {1, 4096});
+  flags.real("--dropout", own.model.dropout, "Sets the share of each layer's inputs that training drops.");
+  flags.real("--score-dropout", own.model.score_dropout,
+             "Sets the share of the scored states that training drops.");
   flags.toggle("--capitals", own.model.capitals,
-               "Flag the words that start with one; for vectors that are all in lower case");
+               "Adds a feature that marks the words which start with a capital. It is for vectors that are "
+               "all in lower case, such as GloVe 6B.");
   return [&own](const Common& common) { return run(own, common); };
 }
 

@@ -41,7 +41,8 @@ constexpr Output file_of_classes{.description = "a file of a classifier's predic
                                  .line = R"(.+\t.+\t[01]\.\d{6}( [01]\.\d{6})+)"};
 
 constexpr const char* help_on_small_images =
-    "An IDX file of images with its labels beside it, a CSV file of pixels, or a folder for each class";
+    "Names an IDX file of images with its labels beside it, a CSV file of pixels, or a folder that holds a "
+    "folder of pictures for each class.";
 
 struct TrainMlp {
   Training training;
@@ -94,19 +95,31 @@ Action declare_train_mlp(Flags& flags, const TrainMlp& defaults) {
     detail::require(!flags["--dump-config"].given() || own.task == "dump_config",
                     "--dump-config needs --task dump_config");
   });
+  flags.describe(
+      "The classes, the images' size and whether they have colour are taken from the data, and stored in the "
+      "checkpoint. The best checkpoint is the one with the highest `accuracy`.");
+  flags.add_example("--train train-images-idx3-ubyte.gz --out run");
   flags.path(train_flag, own.training.train, "FILE", help_on_small_images);
   add_training(flags, own.training);
-  flags.numbers("--hidden", own.model.hidden, "Units of each hidden layer", {1, 16384});
+  flags.list_under("The network");
+  flags.numbers("--hidden", own.model.hidden, "Sets the number of units in each hidden layer.", {1, 16384});
   const auto set_shape = [&own](const std::string& text) {
     own.image_shape = parse_size("--image-shape", text);
   };
-  flags.parsed("--image-shape", set_shape, "Size that images are resized to; by default, their own")
+  flags.parsed("--image-shape", set_shape, "Stretches every image to this width and height, such as 28x28.")
+      .default_help(
+          "The default is the data's median size, scaled down until the longer side is at most 128.")
       .placeholder("WxH");
   flags
-      .choice("--task", own.task, "dump_config only writes the topology, for PaddlePaddle",
-              {"train", "dump_config"})
+      .choice(
+          "--task", own.task,
+          "Chooses whether to train, or only to write the network's topology in PaddlePaddle's binary form.",
+          {"train", "dump_config"})
+      .under(headings::paddle)
       .unsaved();
-  flags.output("--dump-config", own.topology, outputs::topology, "Where it writes that")
+  flags
+      .output("--dump-config", own.topology, outputs::topology,
+              "Names the file that --task dump_config writes.")
       .shown_default(own.topology)
       .unsaved();
   return [&own](const Common& common) { return run(own, common); };
@@ -114,6 +127,9 @@ Action declare_train_mlp(Flags& flags, const TrainMlp& defaults) {
 
 Action declare_read_mnist(Flags& flags, Reading& reading) {
   auto& images = flags.keep<std::string>();
+  flags.describe(
+      "A batch has the columns `image` (uint8, [rows, height, width, channels]) and `label` (int32).");
+  flags.add_example("train-images-idx3-ubyte.gz");
   flags.path("images", images, "FILE", help_on_small_images).required();
   add_reading(flags, reading, true);
   return [&images, &reading](const Common& common) {
@@ -198,10 +214,17 @@ Model mlp_model() {
   const PaddleWording wording{
       .batch = "Pass {p}, Batch {b}, Cost {cost:.6f}, {{'classification_error_evaluator': {error:.6f}}}",
       .test = paddle_mlp_test};
-  Model model = mlp_row("mlp", "A classifier of small images, such as MNIST's",
-                        {{.batch_size = 128, .learning_rate = 2e-3, .paddle = {paddle_mlp, wording}}});
-  model.readers = {
-      {"mnist", "Small labelled images, from IDX or CSV files or class folders", declare_read_mnist}};
+  Model model =
+      mlp_row("mlp", "Trains a multilayer perceptron that classifies small images, such as MNIST's.",
+              {{.batch_size = 128, .learning_rate = 2e-3, .paddle = {paddle_mlp, wording}}});
+  model.readers = {{"mnist", "Reads small labelled images from IDX files, CSV files or class folders.",
+                    declare_read_mnist}};
+  model.infer = [](Flags& flags) {
+    flags.describe(
+        "For `mlp` and `mlp-graph`, each line has the image, its class and every class's probability. With "
+        "--json, `classes` gives the order of the probabilities.");
+    return Use(infer_mlp);
+  };
   return model;
 }
 
@@ -210,7 +233,8 @@ Model mlp_graph_model() {
                               .test = "cost={cost:.6f} error_rate={error:.6f}",
                               .end_test = paddle_mlp_test};
   return mlp_row(
-      "mlp-graph", "The same from single operators, which it prints",
+      "mlp-graph",
+      "Trains a classifier of small images that is built from single operators, and prints those operators.",
       {{.batch_size = 100, .optimizer = "sgd", .learning_rate = 0.01, .paddle = {paddle_mlp_graph, wording}},
        {.graph = true, .hidden = {100, 100}}});
 }

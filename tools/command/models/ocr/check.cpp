@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
 #include "lists.hpp"
 #include "millstream/command/log.hpp"
 #include "millstream/datasets/audit.hpp"
@@ -47,6 +48,8 @@ AuditOptions audit_options(const Check& flags, const Common& common) {
 }
 
 Report run(const Check& flags, const Common& common) {
+  std::ranges::for_each(flags.lists, expect_label_list);
+  std::ranges::for_each(flags.test, expect_label_list);
   std::array<FindingsOfKind, finding_names.size()> kinds;
   const AuditSummary summary = audit_label_lists(audit_options(flags, common), [&](const Finding& finding) {
     const auto kind = static_cast<std::size_t>(finding.kind);
@@ -96,17 +99,35 @@ Report run(const Check& flags, const Common& common) {
 
 Action declare_check(Flags& flags) {
   auto& own = flags.keep<Check>();
-  flags.texts("lists", own.lists, "The label lists to train on").placeholder("FILE").required();
-  flags.texts("--test", own.test, "The label lists to test on").placeholder("FILE");
-  flags.path("--dict", own.dict, "FILE", "The dictionary; by default that of the training lists");
+  flags.describe(
+      "It decodes every image, and reports what would harm training, each finding with its file and line. "
+      "The manual's page on label lists explains the findings. Give it the flags for the image size and the "
+      "network that `train ocr` will get, since those decide which labels are too long.");
+  flags.describe("The exit status is 1 if a line or an image cannot be read, or if no sample can be learnt.");
+  flags.add_example("train/labels.txt --test test/labels.txt");
+  flags.describe_result(fmt::format(
+      "With --json, the result has `samples`, `usable` (the training samples that can be learnt), `frames` "
+      "(the most that an image gives), `width_needed` (the least that fits every label), and `findings`, "
+      "each with its `kind`, `message` and `origin`. It also counts each kind of finding: `{}`.",
+      fmt::join(finding_names, "`, `")));
+  flags.texts("lists", own.lists, "Names the label lists to train on.").placeholder("FILE").required();
+  flags.texts("--test", own.test, "Names the label lists to test on.").placeholder("FILE");
+  flags.path("--dict", own.dict, "FILE", "Names the dictionary that the labels' symbols should be in.")
+      .default_help("By default, one is built from the training lists.");
+  flags.number("--rare-below", own.rare_below,
+               "Reports the symbols that the training labels have fewer than N of.", {0});
+  flags.number("--show", own.show,
+               "Limits the number of findings that are shown of each kind. With 0, all are shown.", {0});
+  flags.list_under("The model that will be trained");
   add_image_shape(flags, own.image);
   flags["--image-shape"].shown_default("");
-  add_image_height(flags, own.image, "As for train; without --image-shape it is 32");
-  flags.numbers("--filters", own.architecture.filters, "As for train; their number sets the default pooling",
+  add_image_height(flags, own.image);
+  flags["--image-height"].default_help("Without --image-shape, the default is 32.");
+  flags.numbers("--filters", own.architecture.filters,
+                "Sets the number of channels in each group of convolutions. Only the number of groups "
+                "matters here, since it decides the default pooling.",
                 {1, 4096});
-  add_pooling(flags, own.architecture.pooling, "As for train");
-  flags.number("--rare-below", own.rare_below, "Report symbols that training has fewer of", {0});
-  flags.number("--show", own.show, "Findings to show of each kind; 0 is all", {0});
+  add_pooling(flags, own.architecture.pooling);
   add_list_flags(flags);
   return [&own](const Common& common) { return run(own, common); };
 }

@@ -1,4 +1,4 @@
-// How `train ocr` chooses its settings from the data. docs/ocr.md gives the rules in words.
+// How `train ocr` chooses its settings from the data. docs/reference/models.md gives the rules in words.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

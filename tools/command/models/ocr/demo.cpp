@@ -104,8 +104,17 @@ Report run(const Demo& flags, const Common& common) {
 
 Action declare_demo(Flags& flags) {
   auto& own = flags.keep<Demo>();
+  flags.describe(
+      "It needs no data. It renders random strings, builds their dictionary, trains for under two minutes, "
+      "and scores the model on 1,000 strings that it has never seen.");
+  flags.add_example("--out demo");
+  flags.describe_result(
+      "With --json, the result has the scores, such as `accuracy`, and `samples`, `seconds` and "
+      "`samples_per_second`. It also has `input_wait` (the share of the time spent waiting for the reader), "
+      "the keys of a profile and, with --out, `checkpoint`.");
   add_device(flags, flags.common().device);
-  flags.output("--out", own.out, outputs::folder, "Keep the checkpoint here");
+  flags.output("--out", own.out, outputs::folder,
+               "Keeps the trained model in this folder, as `latest.tar.gz`.");
   add_fonts(flags, own.fonts);
   add_seed(flags);
   return [&own](const Common& common) { return run(own, common); };

@@ -87,21 +87,53 @@ Action declare_dict(Flags& flags) {
   // Any file passes as this kind. One that exists is read and extended, so its reader is the judge.
   constexpr Output dictionary{.placeholder = "DICTIONARY"};
   auto& own = flags.keep<Dict>();
-  flags.texts("lists", own.lists, "Label lists").placeholder("FILE");
-  flags.output("--out", own.out, dictionary, "The dictionary; if it exists, its ids are kept").required();
-  flags.path("--from", own.from, "FILE", "Start from this dictionary, and keep its ids").replaceable();
-  flags.choice("--format", own.format, "plain is one symbol a line; by default that of --out, or counted",
-               {"counted", "plain"});
-  flags.toggle("--graphemes", own.options.rules.graphemes, "A symbol is a grapheme cluster, not a code point")
+  flags.describe(
+      "A dictionary has one symbol a line, and a symbol's id is its line's number, counted from 0. A new "
+      "dictionary is ordered by falling count and then by code point. It ends with `<unk>`, which stands for "
+      "every other symbol.");
+  flags.describe(
+      "If the file exists, it is extended: every id stays, and new symbols follow. Symbols that occur in the "
+      "lists take their counts from them, so extending twice with the same lists changes nothing.");
+  flags.add_example("train/labels.txt more/labels.csv --out dict.txt");
+  flags.describe_result(
+      "With --json, the result has `dictionary`, `samples`, `skipped`, `entries`, `added` and `unknown`, "
+      "which counts the uses of symbols that were left out.");
+  flags.texts("lists", own.lists, "Names the label lists. None is needed with --from or --alphabet.")
+      .placeholder("FILE");
+  flags.output("--out", own.out, dictionary, "Names the dictionary to write or to extend.").required();
+  flags
+      .path("--from", own.from, "FILE",
+            "Names a dictionary to start from. Its ids are kept, and the file is left as it is.")
+      .replaceable();
+  flags
+      .choice("--format", own.format,
+              "Chooses whether each line has a symbol, a tab and its count, or only the symbol, as for "
+              "PaddleOCR and MMOCR.",
+              {"counted", "plain"})
+      .default_help("The default is the format that the file has, or counted for a new file.");
+  flags
+      .toggle("--graphemes", own.options.rules.graphemes,
+              "Makes each grapheme cluster a symbol, such as a letter with its marks. Otherwise a symbol is "
+              "a code point, after NFC. The dictionary stores this rule.")
       .shown_default("");
-  flags.toggle("--fold-case", own.options.rules.fold_case, "Capitals are the same symbols as small letters")
+  flags
+      .toggle("--fold-case", own.options.rules.fold_case,
+              "Applies Unicode's full case folding to the labels, so that capitals count as small letters. "
+              "The dictionary stores this rule.")
       .shown_default("");
-  flags.number("--min-count", own.options.min_count, "Add only symbols that occur this often");
-  flags.text("--alphabet", own.options.alphabet, "Add these symbols, in this order, and no others")
+  flags.number("--min-count", own.options.min_count, "Adds only the symbols that occur at least N times.");
+  flags.text("--alphabet", own.options.alphabet, "Adds these symbols, in this order, and no others.")
       .excludes("--min-count");
-  flags.toggle("--space", own.options.space, "Add a space, if there is none").shown_default("");
+  flags
+      .toggle("--space", own.options.space,
+              "Adds a space, if the dictionary has none. With --from, it comes before an appended `<unk>`, "
+              "where PaddleOCR's `use_space_char` puts it.")
+      .shown_default("");
   add_list_flags(flags);
-  flags.choice("--on-error", flags.common().on_error, "What a bad line does", {"fail", "skip"});
+  flags
+      .choice("--on-error", flags.common().on_error,
+              "Chooses whether a bad line ends the command, or is left out with a warning.", {"fail", "skip"})
+      .under(headings::lists);
   return [&own](const Common& common) { return run(own, common); };
 }
 

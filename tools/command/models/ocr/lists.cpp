@@ -5,9 +5,28 @@
 #include <algorithm>
 
 #include "millstream/command/log.hpp"
+#include "millstream/datasets.hpp"
 #include "millstream/datasets/detail/label_doubts.hpp"
+#include "millstream/pipeline/detail/files.hpp"
+#include "millstream/readers/detail/shard_images.hpp"
 
 namespace millstream::command {
+
+void expect_label_list(const std::string& path) {
+  if (detail::has_scheme(path)) return;
+  const bool is_folder = detail::kind_of(path) == FileKind::folder && !detail::holds_lmdb(path);
+  const bool is_image = detail::has_extension(path, detail::image_extensions());
+  if (!is_folder && !is_image && !path.ends_with(".tar")) return;
+  std::string hint =
+      R"(a label list is a text file with a line for each image, such as: images/1.png, "OPEN")";
+  for (const char* name : {"gt.txt", "labels.txt"}) {
+    const std::string list = std::filesystem::path(path) / name;
+    if (is_folder && detail::kind_of(list) == FileKind::file) hint = fmt::format("did you mean {}?", list);
+  }
+  const char* file_kind = is_image ? "an image" : "an archive";
+  throw Error({path}, {}, fmt::format("this is {}, and not a label list", is_folder ? "a folder" : file_kind),
+              hint);
+}
 
 SurveyedList::SurveyedList(const std::string& path, const Common& common)
     : path(path), words(label_list(path, common.list)) {
@@ -22,6 +41,7 @@ void SurveyedList::warn_of_unknown_symbols(const LabelDictionary& dictionary) co
 
 std::uint64_t count_symbols(const std::string& path, const Common& common, SymbolCounter& symbols,
                             const std::function<void(const Error&)>& skip) {
+  expect_label_list(path);
   std::uint64_t count = 0;
   std::uint64_t empty = 0;
   std::string first_empty;

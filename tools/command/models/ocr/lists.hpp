@@ -10,6 +10,9 @@
 
 namespace millstream::command {
 
+/// Throws an Error for a folder, an image or an archive that was given in place of a label list.
+void expect_label_list(const std::string& path);
+
 /// A label list that has been read through once, so that a bad line stops a command before its real work.
 struct SurveyedList {
   /// Warns of labels that are empty or doubtful, and throws an Error if there is none.

@@ -28,12 +28,23 @@ Report run(const ReadOcr& flags, const Reading& reading, const Common& common) {
 
 Action declare_read_ocr(Flags& flags, Reading& reading) {
   auto& own = flags.keep<ReadOcr>();
-  flags.path("list", own.list, "FILE", "A label list").required();
-  flags.path("--dict", own.dict, "FILE", "The dictionary; by default it is built from the list");
+  flags.describe(
+      "A batch has the column `image` (uint8, [rows, height, width, 1]), and the ragged columns `label` "
+      "(int32 ids) and `text` (the label in UTF-8). With --image-height, the ragged column `whole` has the "
+      "pixels of any line that `image` has squeezed to 64 heights.");
+  flags.add_example("train/labels.txt --image-height 32 --augment");
+  flags
+      .path("list", own.list, "FILE",
+            "Names a label list, which has a line for each image with its path and its text.")
+      .required();
+  flags.path("--dict", own.dict, "FILE", "Names the dictionary that turns the labels into ids.")
+      .default_help("By default, one is built from the list.");
   add_list_flags(flags);
+  flags.list_under("Images");
   add_image(flags, own.image);
-  add_image_height(flags, own.image, "Scale images to this height, and batch them by their width");
+  add_image_height(flags, own.image);
   add_augment(flags, own.augment);
+  flags.list_under("");
   add_reading(flags, reading, true);
   add_cache(flags);
   return [&own, &reading](const Common& common) { return run(own, reading, common); };
@@ -44,17 +55,20 @@ Action declare_read_ocr(Flags& flags, Reading& reading) {
 Model ocr_model() {
   return {
       .name = "ocr",
-      .summary = "The recogniser of words and lines",
+      .summary = "Trains a recogniser, which reads an image of one word or one line of text.",
       .train = declare_train_ocr,
       .eval = declare_eval_ocr,
       .infer = declare_infer_ocr,
       .predictor = predictor_of<Ocr>,
       .batch_size = 32,
-      .readers = {{"ocr", "Word images from a label list", declare_read_ocr, /*before=*/"images"}},
-      .verbs = {{"demo", "Render words, train on them, and read new ones", declare_demo, /*before=*/"read"},
-                {"dict", "Build or extend a label dictionary", declare_dict, "read"},
-                {"check", "Audit label lists and their images before training", declare_check, "read"},
-                {"synth", "Render labelled word images", declare_synth, "prepare"}},
+      .readers = {{"ocr", "Reads images of words or lines from a label list.", declare_read_ocr,
+                   /*before=*/"images"}},
+      .verbs = {{"demo", "Trains a small recogniser on rendered words, and reads new ones with it.",
+                 declare_demo, /*before=*/"read"},
+                {"dict", "Builds or extends a dictionary of the symbols in label lists.", declare_dict,
+                 "read"},
+                {"check", "Checks label lists and their images before training.", declare_check, "read"},
+                {"synth", "Renders images of words, and writes their label list.", declare_synth, "prepare"}},
       .as_onnx = ocr_as_onnx};
 }
 

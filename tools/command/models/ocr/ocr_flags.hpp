@@ -23,9 +23,9 @@ const std::string& flag_value_of(Interpolation interpolation);
 /// `words` is the help for --words.
 void add_rendering(Flags& flags, Rendering& rendering, const char* words);
 void add_fonts(Flags& flags, std::vector<std::filesystem::path>& fonts);
-void add_pooling(Flags& flags, std::vector<ops::Window>& pooling, const char* help);
+void add_pooling(Flags& flags, std::vector<ops::Window>& pooling);
 void add_augment(Flags& flags, bool& augment);
 /// Goes with --image-shape, which must have been added.
-void add_image_height(Flags& flags, ResizeOptions& image, const char* help);
+void add_image_height(Flags& flags, ResizeOptions& image);
 
 }  // namespace millstream::command

@@ -28,8 +28,15 @@ struct Decoding {
 };
 
 void add_decoding(Flags& flags, Decoding& decoding) {
-  flags.number("--beam", decoding.beam, "For ocr: texts to keep in the search; 1 is greedy", {1, 1000});
-  flags.path("--lexicon", decoding.lexicon, "FILE", "For ocr: read only these words, one a line")
+  flags.number(
+      "--beam", decoding.beam,
+      "Decodes with a prefix beam search that keeps N texts. With 1, the best symbol of each frame is taken.",
+      {1, 1000});
+  flags
+      .path("--lexicon", decoding.lexicon, "FILE",
+            "Names a list of words, one a line, and reads each image as the likeliest of them: as typed, in "
+            "capitals, in small letters or capitalised. The search is exact. An image of any other word gets "
+            "a wrong word, with a low confidence.")
       .excludes("--beam");
 }
 
@@ -136,21 +143,30 @@ Report run(const InferOcr& flags, Request& request, const Common& common) {
 
 Use declare_eval_ocr(Flags& flags) {
   auto& own = flags.keep<EvalOcr>();
-  flags.list_before("--list-format");
   add_decoding(flags, own.decoding);
-  flags.number("--mistakes", own.mistakes, "For ocr: list this many of the worst", {0});
+  flags.number("--mistakes", own.mistakes,
+               "Lists the N readings with the most edits for each symbol, ignoring case, under the key "
+               "`mistakes`. Among equals, the most confident come first. Look there for wrong labels.",
+               {0});
   return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }
 
 Use declare_infer_ocr(Flags& flags) {
   auto& own = flags.keep<InferOcr>();
+  flags.describe(
+      "For `ocr`, each line has the image's path, its text and the confidence, with tabs between them. The "
+      "confidence is the probability that the model gives to exactly that text.");
   add_decoding(flags, own.decoding);
   flags.list_under(checked_flags);
   const auto set_shape = [&own](const std::string& text) {
     own.image_shape = parse_size("--image-shape", text);
   };
-  flags.parsed("--image-shape,--image_shape", set_shape, "").placeholder("WxH");
-  flags.path("--dict,--label_dict_path", own.dict, "FILE", "");
+  flags
+      .parsed("--image-shape,--image_shape", set_shape,
+              "Gives the image size that the `ocr` checkpoint must have.")
+      .placeholder("WxH");
+  flags.path("--dict,--label_dict_path", own.dict, "FILE",
+             "Names a dictionary, which must be that of the `ocr` checkpoint.");
   return [&own](Request& request, const Common& common) { return run(own, request, common); };
 }
 

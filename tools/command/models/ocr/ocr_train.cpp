@@ -146,6 +146,95 @@ Report run(const TrainOcr& flags, const Common& common) {
   return train(job, training, common);
 }
 
+void describe_shared_flags_for_ocr(Flags& flags) {
+  flags["--preset"].under("").help(
+      "Takes a set of settings, which other flags override. The preset signs is for English words in "
+      "photographs. It renders an English word list in about 200 fonts, trains a larger network for longer "
+      "with a dictionary that folds case, and names any Debian packages that it lacks. The preset paddle "
+      "gives the settings, log lines and checkpoint names of PaddlePaddle's program.");
+  flags["--init"].more_help(
+      "The image size, the network and the order of right-to-left labels are the checkpoint's, unless flags "
+      "say otherwise. Its dictionary is extended by the new symbols, or replaced by --dict, and the model "
+      "keeps what it has learnt of each symbol that it had.");
+  flags["--passes"].default_help(
+      "By default, it is chosen so that the run sees about two billion pixels. With --image-shape, the "
+      "default is 10.");
+  flags["--batch-size"].default_help(
+      "The default is 16 for lines and 32 for words, or 16 with --image-shape.");
+  flags["--learning-rate"].default_help(
+      "The default is 0.003, or 0.001 with --image-shape, --init or another optimizer than adam.");
+}
+
+void add_training_images(Flags& flags, OcrSettings& model) {
+  flags.list_under("Images and labels");
+  add_image(flags, model.image);
+  flags["--image-shape"].shown_default("").help(
+      "Stretches every image to this width and height, such as 128x32. Nothing is then chosen from the "
+      "data.");
+  add_image_height(flags, model.image);
+  flags["--image-height"].default_help("The default is 32, or 48 or 64 for a crowded script.");
+  // A flag that shows no default is stored with a run only if it is set.
+  flags
+      .toggle("--bidi,!--no-bidi", model.bidi,
+              "Takes right-to-left labels to be in the order in which they are typed, and not as they show "
+              "from the left.")
+      .shown_default("")
+      .default_help(
+          "It is on by default, unless a hundred or more images show that their labels start at the left.");
+}
+
+void add_ocr_network(Flags& flags, OcrArchitecture& network) {
+  flags.list_under("The network");
+  flags.numbers("--filters", network.filters, "Sets the number of channels in each group of convolutions.",
+                {1, 4096});
+  add_pooling(flags, network.pooling);
+  flags.number("--convolutions", network.convolutions, "Sets the number of convolutions in each group.",
+               {1, 64});
+  flags.number("--hidden", network.hidden, "Sets the number of units in each GRU.", {1, 8192});
+  flags.toggle("--residual,!--no-residual", network.residual, "Adds shortcuts around the layers.")
+      .shown_default("");
+  const auto chosen_or = [&flags](const char* name, const std::string& fixed) {
+    flags[name].default_help(
+        fmt::format("By default, it is chosen from the data. If --image-shape, --filters, --pooling or "
+                    "--convolutions is given, the default is {}.",
+                    fixed));
+  };
+  for (const char* name : {"--filters", "--convolutions", "--hidden"})
+    chosen_or(name, flags[name].shown_default());
+  chosen_or("--pooling", "2x2 twice and then 1x2");
+  chosen_or("--residual", "off");
+}
+
+void add_further_samples(Flags& flags, TrainOcr& own) {
+  flags.list_under("Augmentation and rendered text");
+  add_augment(flags, own.augment);
+  flags["--augment"].default_help("It is on by default, except with --image-shape.");
+  flags
+      .toggle("--imitate,!--no-imitate", own.imitate,
+              "Mixes in rendered text that is spliced from the labels, with other digits. If the labels have "
+              "only one case, the text is drawn in any case.")
+      .shown_default("")
+      .default_help("It is on by default for a small list, except with --words or --image-shape.");
+  add_rendering(flags, own.rendering,
+                "Names a list of words, one a line, to render and mix in instead of imitations. Each pass "
+                "gets new images, and a dictionary that is built includes the words' symbols.");
+  flags["--font"].default_help(
+      "The default is up to 300 installed fonts that can draw the labels, or the DejaVu fonts with --words "
+      "or --image-shape. More fonts give a better model.");
+  flags["--scene"]
+      .more_help("Without --image-shape, it also makes the augmentation stronger.")
+      .default_help(
+          "It is on by default if over an eighth of the images have light text on a dark ground, except with "
+          "--image-shape.");
+  flags
+      .real("--words-weight", own.rendered_weight,
+            "Sets the number of rendered images for each listed image.")
+      .within(1e-3, 1e6)
+      .default_help(
+          "By default, it is up to 14, by the size of the lists. With --image-shape, the default is 1.");
+  for (const char* name : {"--font", "--scene", "--words-weight"}) flags[name].idle_without("--words");
+}
+
 }  // namespace
 
 Action declare_train_ocr(Flags& flags) {
@@ -161,37 +250,25 @@ Action declare_train_ocr(Flags& flags) {
     own.lists = lists;
     own.training.train = lists.at(0);
   };
-  flags.paths(train_flag, set_lists, "Label lists to learn from");
+  flags.describe(
+      "The command looks at up to 1,000 images and 20,000 labels, and chooses the settings that your flags "
+      "leave open. It prints its choices as flags, and keeps them in the run's `settings.toml`. With "
+      "--image-shape, nothing is chosen from the data, and by default there is no augmentation and no "
+      "rendered text. The best checkpoint is the one with the highest `accuracy`.");
+  flags.add_example("--train train/labels.txt --test test/labels.txt --out run");
+  flags.paths(
+      train_flag, set_lists,
+      "Names one or more label lists, which have a line for each image with its path and its text. A pass "
+      "reads each list once, mixed with the others, so a list that is named twice counts twice.");
   add_training(flags, own.training);
-  flags["--preset"].help(
-      "paddle is PaddlePaddle's program, and signs a recipe for English words in photographs");
+  describe_shared_flags_for_ocr(flags);
   flags.path("--dict,--label_dict_path", own.dict, "FILE",
-             "The dictionary; it is built and written here if absent");
+             "Names the dictionary. If the file does not exist, the dictionary is built from the labels and "
+             "written there. A checkpoint always holds its own copy.");
   add_list_flags(flags);
-  add_image(flags, own.model.image);
-  flags["--image-shape"].shown_default("").help(
-      "Stretch images to this size. Without it, the network, augmentation and length of training that flags "
-      "leave open are chosen from the data, and not as shown here");
-  add_image_height(flags, own.model.image, "Scale images to this height, and keep their aspect");
-  // A flag that shows no default is stored with a run only if it is set.
-  flags
-      .toggle(
-          "--bidi,!--no-bidi", own.model.bidi,
-          "Whether right-to-left labels are in the order in which they are typed; by default the images tell")
-      .shown_default("");
-  OcrArchitecture& network = own.model.architecture;
-  flags.numbers("--filters", network.filters, "Channels of each group of convolutions", {1, 4096});
-  add_pooling(flags, network.pooling, "Window after each group; by default 2x2 twice, then 1x2");
-  flags.number("--convolutions", network.convolutions, "Convolutions per group", {1, 64});
-  flags.number("--hidden", network.hidden, "Units of each GRU", {1, 8192});
-  flags.toggle("--residual,!--no-residual", network.residual, "Add shortcuts round the layers")
-      .shown_default("");
-  add_augment(flags, own.augment);
-  flags.toggle("--imitate,!--no-imitate", own.imitate, "Mix in rendered text that resembles the labels")
-      .shown_default("");
-  add_rendering(flags, own.rendering, "Mix in words that are rendered from this list, one a line");
-  flags.real("--words-weight", own.rendered_weight, "Rendered words for each listed image").within(1e-3, 1e6);
-  for (const char* name : {"--font", "--scene", "--words-weight"}) flags[name].idle_without("--words");
+  add_training_images(flags, own.model);
+  add_ocr_network(flags, own.model.architecture);
+  add_further_samples(flags, own);
   add_cache(flags);
   return [&own](const Common& common) { return run(own, common); };
 }

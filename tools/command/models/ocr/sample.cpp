@@ -5,6 +5,7 @@
 #include <numeric>
 #include <valarray>
 
+#include "lists.hpp"
 #include "millstream/datasets/ocr.hpp"
 #include "millstream/pipeline.hpp"
 #include "millstream/readers/bidi.hpp"
@@ -76,6 +77,7 @@ ListSample::ListSample(const std::vector<std::string>& lists, const Common& comm
   Random random({0});
   for (const std::string& list : lists) {
     expect_rereadable(list);
+    expect_label_list(list);
     for (auto& entry : label_list(list, common.list).open(skipping)) {
       // A reservoir that is also in random order.
       const std::uint64_t place = random.below(++count);

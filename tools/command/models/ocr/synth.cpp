@@ -55,14 +55,28 @@ Report run(const Synth& flags, const Common& common) {
 Action declare_synth(Flags& flags) {
   auto& own = flags.keep<Synth>();
   RenderOptions& look = own.rendering.look;
-  flags.output("--out", own.out, outputs::folder, "Where labels.txt and the images go").required();
-  flags.number("--count", look.count, "Words to render");
-  add_rendering(flags, own.rendering, "Words to pick from, one a line; by default they are random strings");
-  flags.path("--encoding", flags.common().list.encoding, "NAME", "Of the words; by default UTF-8")
-      .needs("--words");
-  flags.text("--alphabet", look.alphabet, "Symbols of the random strings").excludes("--words");
-  flags.number("--min-length", look.min_length, "Symbols in the shortest").excludes("--words");
-  flags.number("--max-length", look.max_length, "Symbols in the longest").excludes("--words");
+  flags.describe(
+      "The words come from --words, or else are random strings. Scripts whose letters join, combine or run "
+      "from the right are shaped as they should be. If the command is killed with SIGKILL, delete the folder "
+      "`images` that it had begun.");
+  flags.add_example("--out train --count 4000");
+  flags.describe_result(
+      "With --json, the result has `list` (the label list's path), `samples`, `seconds` and "
+      "`samples_per_second`.");
+  flags.output("--out", own.out, outputs::folder, "Names the folder for `labels.txt` and `images`.")
+      .required();
+  flags.number("--count", look.count, "Sets the number of images.");
+  add_rendering(flags, own.rendering,
+                "Names a list of words or phrases, one a line, to pick from at random. Each line is taken as "
+                "it is, and one that is listed twice comes twice as often. A list with tabs, or with quotes "
+                "or a final comma on most lines, is refused.");
+  add_encoding(flags, flags.common().list.encoding, "the word list").needs("--words");
+  flags.list_under("Random strings");
+  flags.text("--alphabet", look.alphabet, "Gives the symbols of the random strings.").excludes("--words");
+  flags.number("--min-length", look.min_length, "Sets the number of symbols in the shortest random string.")
+      .excludes("--words");
+  flags.number("--max-length", look.max_length, "Sets the number of symbols in the longest random string.")
+      .excludes("--words");
   add_seed(flags);
   return [&own](const Common& common) { return run(own, common); };
 }

@@ -8,26 +8,35 @@
 
 namespace millstream::command {
 
-/// How one of PaddlePaddle's programs words its lines and names its checkpoints. Each is a format string,
-/// in which {p} is the pass and {b} the batch. A line may also hold {samples}, {cost}, {error} and {metrics},
-/// and a name {test}, which gives the cost on the test data.
+/// How one of PaddlePaddle's programs words its log and names its checkpoints.
+///
+/// Each text is a format string, in which `{p}` is the pass and `{b}` the batch. A line may also hold
+/// `{samples}`, `{cost}`, `{error}` and `{metrics}`. A name may hold `{test}`, the cost on the test data.
 struct PaddleWording {
+  /// The line for a logged batch.
   const char* batch = "Pass {p}, Batch {b}, Cost {cost:.6f}";
+  /// The line for a test within a pass.
   const char* test = "Test {p}, Cost {cost:.6f}, Eval {metrics}";
-  const char* end_test = test;  ///< At the end of a pass.
+  /// The line for the test at the end of a pass.
+  const char* end_test = test;
+  /// What follows `Job::archive` in the name of a checkpoint within a pass.
   const char* label = "{p}_batch_{b}";
-  const char* end_label = "{p}";  ///< At the end of a pass.
-  std::int64_t first_batch = 0;   ///< Nothing is due before it.
+  /// What follows `Job::archive` in the name of the checkpoint at the end of a pass.
+  const char* end_label = "{p}";
+  /// The first batch of a pass that can be logged, tested or saved.
+  std::int64_t first_batch = 0;
 };
 
-/// The training program that --preset paddle imitates.
+/// The training program that `--preset paddle` imitates.
 struct PaddleProgram {
-  const char* settings = "";  ///< TOML, as for --config.
+  const char* settings = "";  ///< The program's settings, in the TOML that `--config` takes.
   PaddleWording wording;
-  /// Gives the settings that place a run which has no --out. By default that is "out" in `settings`.
+  /// Returns the settings that name the folder of a run without `--out`. If it is null, the folder is the
+  /// `out` in `settings`.
   std::vector<Setting> (*folder)(Flags& flags) = nullptr;
 };
 
-void add_preset(Flags& flags, std::string& preset, const Words& names = {"paddle"});
+/// Adds `--preset`, which takes one of `names`.
+Flag& add_preset(Flags& flags, std::string& preset, const Words& names = {"paddle"});
 
 }  // namespace millstream::command

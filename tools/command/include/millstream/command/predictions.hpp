@@ -10,17 +10,18 @@
 
 namespace millstream::command {
 
-/// Where `infer` puts its predictions. They are lines, on standard output or in the file of --out; or else,
-/// with --json alone, part of the report.
+/// Delivers the predictions of `infer`. They are lines on standard output or in the file of `--out`. With
+/// `--json` and no `--out`, they are part of the report instead.
 class Predictions {
  public:
-  /// `kind` tells an earlier file of such lines, which may be replaced, from any other.
+  /// `kind` recognises an earlier file of such lines. Throws an `Error` if `--out` names any other file.
   Predictions(const Request& request, const Common& common, const Output& kind);
 
-  /// Whether `finish` needs the predictions as JSON. If not, they need not be kept.
+  /// Whether `finish` needs the predictions as JSON. If not, the caller need not keep them.
   bool in_report() const { return in_report_; }
-  /// Call it for each sample, wherever the predictions go.
+  /// Delivers one sample's line. Call it for every sample, even if the predictions go into the report.
   void add_line(const std::string& line);
+  /// Completes the file, and returns the command's report. Throws an `Error` if there was no sample.
   Report finish(const Json& predictions);
 
  private:
