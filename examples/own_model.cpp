@@ -90,9 +90,9 @@ class Points : public ms::Task<Points> {
 Action declare_train(Flags& flags) {
   auto& training = flags.keep(Training{.learning_rate = 0.1});
   auto& classes = flags.keep(2);
-  flags.path(train_flag, training.train, "FILE", "Lines of x, y and a class");
+  flags.path(train_flag, training.train, "FILE", "Names a file with lines of x, y and a class.");
   add_training(flags, training);
-  flags.number("--classes", classes, "How many classes there are", {2, 100});
+  flags.number("--classes", classes, "Sets the number of classes.", {2, 100});
 
   return [&training, &classes](const Common& common) {
     expect_data_and_folder(training);
@@ -113,7 +113,7 @@ Report eval(Request& request, const Common& common) {
 
 Use declare_infer(Flags& flags) {
   auto& first = flags.keep(0);
-  flags.number("--first-class", first, "For points: the number to print for class 0", {0, 1000});
+  flags.number("--first-class", first, "Sets the number to print for class 0.", {0, 1000});
 
   return [&first](Request& request, const Common& common) {
     auto points = request.load<Points>();
@@ -135,7 +135,7 @@ Use declare_infer(Flags& flags) {
 int main(int argc, char** argv) {
   std::vector<Model> models = standard_models();
   models.push_back({.name = "points",
-                    .summary = "A classifier of points in the plane",
+                    .summary = "Trains a classifier of points in the plane.",
                     .train = declare_train,
                     .eval = without_flags(eval),
                     .infer = declare_infer,

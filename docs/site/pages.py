@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from command_help import command_pages
 
 ROOT = Path(__file__).resolve().parents[2]
 LINK = re.compile(r"\]\(([^)#:]+)(?:#[^)]*)?\)")
@@ -52,7 +52,9 @@ def add_linked_sources(site: Path) -> None:
             code = directive("code-block", language, ["", (ROOT / path).read_text()])
             page = site / f"{path}.md"
             page.parent.mkdir(parents=True, exist_ok=True)
-            page.write_text(f"---\norphan: true\nnosearch: true\n---\n# {path}\n\n{code}")
+            page.write_text(
+                f"---\norphan: true\nnosearch: true\n---\n# {path}\n\n{code}"
+            )
 
 
 def add_navigation(readme: Path) -> None:
@@ -76,10 +78,6 @@ def cpp_pages() -> Iterator[tuple[str, str]]:
 def python_pages() -> Iterator[tuple[str, str]]:
     for module in ("millstream", "millstream.torch"):
         yield module, f"# {module}\n\n" + embedded(f".. automodule:: {module}")
-
-
-def command_pages(program: str) -> Iterator[tuple[str, str]]:
-    yield from ()
 
 
 def main() -> None:

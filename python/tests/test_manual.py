@@ -88,7 +88,9 @@ def test_moving_from_another_loader(with_shards):
         return part(1, part(1, name) + part(2, part(kind, part(1, value))))
 
     picture = b"P5 2 2 255 abcd"
-    example = part(1, feature(b"image/encoded", 1, picture) + feature(b"image/class/label", 3, b"\7"))
+    example = part(
+        1, feature(b"image/encoded", 1, picture) + feature(b"image/class/label", 3, b"\7")
+    )
     Path("records").mkdir()
     Path("records/train-0.tfrecord").write_bytes(framed(example) * 70)
     with_shards.run(page("migrating"))

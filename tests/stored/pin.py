@@ -1,10 +1,11 @@
 """Stores one of everything that users keep, from generated data: pin.py MILLSTREAM FOLDER
 
 Each folder beside this file is from one release, and never changes. Its expected.json holds commands
-that read the files, and what that release answered. A release that changes a format adds a folder.
+that read the files, and what that release answered. Each release adds a folder.
 """
 
 import gzip
+import io
 import json
 import os
 import random
@@ -12,29 +13,40 @@ import shutil
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
 PROGRAM = Path(sys.argv[1]).resolve()
 DIGITS = "digits-images-idx3-ubyte.gz"
+WORDS = "words/labels.txt"
+SMALL_OCR = "--filters 4 --convolutions 1 --hidden 4"
 READERS = {
-    "ocr": "words/labels.txt --dict counted.txt",
-    "images": "words/images --image-shape 16x8",
-    "mnist": DIGITS,
-    "ctr": "clicks/train.txt",
-    "gnr": "questions/train",
+    "ocr": f"ocr {WORDS} --dict counted.txt",
+    "images": "images words/images --image-shape 16x8",
+    "shard": "images shard.tar --image-shape 16x8",
+    "mnist": f"mnist {DIGITS}",
+    "ctr": "ctr clicks/train.txt",
+    "gnr": "gnr questions/train",
 }
-# The data to train on, the data to predict for, and the settings.
-MODELS = {
-    "ocr": (
-        "words/labels.txt",
-        "words/labels.txt",
-        "--image-shape 32x8 --filters 4 --convolutions 1 --hidden 4",
+# For each run's folder: the model, the data to train on, the data to predict for, and the settings.
+RUNS = {
+    "ocr": ("ocr", WORDS, WORDS, f"--image-shape 32x8 {SMALL_OCR}"),
+    "lines": (
+        "ocr",
+        WORDS,
+        WORDS,
+        f"--image-height 16 --residual --no-imitate {SMALL_OCR}",
     ),
-    "mlp": (DIGITS, DIGITS, "--hidden 2 --optimizer adagrad"),
-    "mlp-graph": (DIGITS, DIGITS, "--hidden 2 --optimizer momentum --average 0.5"),
-    "ctr": ("clicks/train.txt", "avazu.csv", "--optimizer sgd"),
-    "gnr": ("questions/train", "squad.json", "--hidden 3 --layers 1 --beam 4"),
+    "mlp": ("mlp", DIGITS, DIGITS, f"--hidden 2 --optimizer adagrad --test {DIGITS}"),
+    "mlp-graph": (
+        "mlp-graph",
+        DIGITS,
+        DIGITS,
+        "--hidden 2 --optimizer momentum --average 0.5",
+    ),
+    "ctr": ("ctr", "clicks/train.txt", "orders.csv", "--optimizer sgd"),
+    "gnr": ("gnr", "questions/train", "squad.json", "--hidden 3 --layers 1 --beam 4"),
 }
 STABLE = {
     *("samples", "digest", "weights_digest", "updates"),
@@ -58,12 +70,16 @@ def write_inputs():
     write_idx(DIGITS, (6, 28, 28), (at * (at // 784 + 1) % 256 for at in range(4704)))
     write_idx("digits-labels-idx1-ubyte.gz", (6,), range(6))
 
-    header = (
-        "id,click,hour,C1,banner_pos,site_id,site_category,"
-        "app_id,app_category,device_id,device_type,device_conn_type\n"
+    with tarfile.open("shard.tar", "w", format=tarfile.USTAR_FORMAT) as shard:
+        for image in sorted(Path("words/images").iterdir()):
+            member = tarfile.TarInfo(image.name)
+            member.size = image.stat().st_size
+            shard.addfile(member, io.BytesIO(image.read_bytes()))
+
+    rows = (
+        f"2024-01-0{n + 1} 1{n}:30,{'ABC'[n % 3]},{n * n}.5,{n % 2}\n" for n in range(8)
     )
-    rows = (f"{n},{n % 2},1410210{n},5,{n % 3},s{n},c,a,k,d,1,2\n" for n in range(8))
-    Path("avazu.csv").write_text(header + "".join(rows))
+    Path("orders.csv").write_text("placed,city,price,returned\n" + "".join(rows))
 
     towns = ["Oslo", "Rome", "Lima", "Bern", "Riga", "Kyiv"]
     paragraphs = [
@@ -95,29 +111,32 @@ def store():
         run(f"dict words/labels.txt --fold-case --format {form} --out {form}.txt")
         yield f"read ocr words/labels.txt --dict {form}.txt"
         yield f"dict words/labels.txt --out {form}.txt"
-    run("prepare avazu avazu.csv --out clicks --test-rows 2")
+    run("index shard.tar")
+    run(
+        "prepare table orders.csv --label returned --cross city,price --out clicks --test-rows 2"
+    )
     run("prepare squad --train squad.json --glove glove.txt --out questions")
 
-    for kind, data in READERS.items():
-        read = f"read {kind} {data} --shuffle all --batch-size 2 --position {kind}.position"
+    for name, reader in READERS.items():
+        read = f"read {reader} --shuffle all --batch-size 2 --position {name}.position"
         run(f"{read} --max-batches 1")
         yield read
 
-    for model, (data, unseen, settings) in MODELS.items():
+    for folder, (model, data, unseen, settings) in RUNS.items():
         run(
-            f"train {model} --train {data} --out {model} {settings} --device cpu"
+            f"train {model} --train {data} --out {folder} {settings} --device cpu"
             " --passes 2 --batch-size 2 --save-every 1 --keep 9"
         )
         # A checkpoint from mid-pass holds a position and the optimizer's state.
-        (step,) = Path(model).glob("step_*4.tar.gz")
-        step.replace(f"{model}/latest.tar.gz")
-        for other in Path(model).iterdir():
-            if other.name.startswith(("step_", "best", ".lock")):
+        (step,) = Path(folder).glob("step_*4.tar.gz")
+        step.replace(f"{folder}/latest.tar.gz")
+        for other in Path(folder).iterdir():
+            if other.name.startswith(("step_", ".lock")):
                 other.unlink()
-        yield f"inspect {model}/latest.tar.gz"
-        yield f"eval {model}/latest.tar.gz {unseen} --device cpu"
-        yield f"infer {model}/latest.tar.gz {unseen} --device cpu"
-        yield f"train {model} --config {model}/settings.toml --resume"
+        yield f"inspect {folder}/latest.tar.gz"
+        yield f"eval {folder}/latest.tar.gz {unseen} --device cpu"
+        yield f"infer {folder}/latest.tar.gz {unseen} --device cpu"
+        yield f"train {model} --out {folder} --resume"
 
 
 def answer(command):
