@@ -71,12 +71,15 @@ def _fault(function: Callable[..., Any], arguments: Sequence[Any], keywords: dic
     for each, value in values:
         if not _fits(value, each.annotation):
             return f"{each.name} must be {_in_words(each.annotation)}, not {_brief.repr(value)}"
-    negative = [each.name for each, value in values if isinstance(value, int) and value < 0]
+    negative = [
+        each.name for each, value in values if each.annotation in _COUNTS and (value or 0) < 0
+    ]
     return f"{negative[0]} must not be negative" if negative else ""
 
 
 _brief = reprlib.Repr()
 _brief.maxother = 60
+_COUNTS = (int, int | None)
 _WORDS = {int: "an int", float: "a number", str: "a str", Callable: "a function", NoneType: "None"}
 
 

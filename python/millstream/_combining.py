@@ -58,7 +58,7 @@ def mix(
 
 
 def _inputs(stage: str, readers: Iterable[object]) -> Inputs:
-    given = list(readers)
+    given = [] if isinstance(readers, Reader) else list(readers)
     checked = [reader for reader in given if isinstance(reader, Reader)]
     if not given or checked != given:
         form = "mix([a, b], weights)" if stage == "mix" else f"{stage}(a, b)"

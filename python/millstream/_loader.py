@@ -1,6 +1,5 @@
 """Reading a chain, epoch after epoch."""
 
-import dis
 import logging
 import math
 import sys
@@ -8,7 +7,6 @@ import time
 import weakref
 from collections.abc import Callable, Generator, Mapping
 from functools import partial
-from types import FrameType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _core, _ranks
@@ -18,6 +16,7 @@ from ._errors import Error
 from ._foreign_names import LOADER, missing
 from ._profile import Advice, Profile, SlowSample, StageProfile
 from ._reader import Batches, Reader
+from ._unpacking import loop_unpacks
 from ._values import AnyPath, Sample
 
 _warn = partial(logging.getLogger("millstream").warning, "%s")
@@ -186,7 +185,7 @@ class Loader:
 
     def __iter__(self) -> Generator[Sample, None, None]:
         """Returns the batches of one epoch. The epoch is fixed, and starts, at the first `next`."""
-        if _loop_unpacks(sys._getframe().f_back):
+        if loop_unpacks(sys._getframe().f_back):
             raise TypeError(
                 "a batch is a dict, so unpacking it would give the names of its columns\n"
                 "hint: write `for batch in loader`, and then batch['image'] and batch['label']"
@@ -395,19 +394,6 @@ class _Patience:
     def check(self) -> None:
         if time.monotonic() - self._since > self._seconds:
             raise TimeoutError(f"the loader has waited {self._seconds:g} s for a batch")
-
-
-def _loop_unpacks(caller: FrameType | None) -> bool:
-    """Whether the caller is starting `for a, b in loader`.
-
-    A subclass of dict could notice every unpacking, but torch's and JAX's tree functions would
-    take it for a leaf.
-    """
-    if caller is None:
-        return False
-    names = (dis.opname[code] for code in caller.f_code.co_code[caller.f_lasti :: 2][:12])
-    steps = [name for name in names if name not in ("CACHE", "EXTENDED_ARG")]
-    return steps[:3] == ["GET_ITER", "FOR_ITER", "UNPACK_SEQUENCE"]
 
 
 def _batched(reader: Reader | Batches, size: int | None, drop_last: bool) -> Reader | Batches:

@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from . import _core, _lengths
+from ._callback import Callback
 from ._calls import explained_methods
-from ._chain import Callback
 from ._foreign_names import STAGES, missing
 from ._transforms import BatchImageStages, ImageStages
 from ._values import AnyPath, Sample
@@ -261,11 +261,7 @@ class Reader(ImageStages):
 
             reader = files.shuffle().decode_image().resize((64, 64)).cache().random_flip()
         """
-        try:
-            return self._then(_core.cache, folder)
-        except ValueError as error:
-            cause, in_cpp, _ = str(error).partition("map({.name")
-            raise ValueError(cause + 'map(function, version="1")' * bool(in_cpp)) from None
+        return self._then(_core.cache, folder)
 
     def prefetch(self, depth: int = 4) -> Self:
         """Keeps `depth` more samples ready at this point of the chain, to ride out slow spells.

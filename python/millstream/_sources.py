@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal
 
 from . import _core
+from ._callback import Callback
 from ._calls import explained
-from ._chain import Callback
 from ._reader import Reader
 from ._values import AnyPath, Sample
 

@@ -37,9 +37,7 @@ def token_windows(
 
         windows = ms.token_windows("web/train_*.bin", 1025, stride=1024).shuffle()
     """
-    return Reader(
-        _core.token_windows, (_listed(files), length, stride, _named(stored)), "counted"
-    )
+    return Reader(_core.token_windows, (_listed(files), length, stride, _named(stored)), "counted")
 
 
 @explained

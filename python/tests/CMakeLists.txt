@@ -5,7 +5,8 @@ function(millstream_python_test name)
   # Without cached bytecode, every process would compile torch anew. Some tests allow a loop a second to end.
   set_tests_properties(python/${name} PROPERTIES RUN_SERIAL ON TIMEOUT 1800 ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=;PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache")
-  set_property(TEST python/${name} APPEND PROPERTY ENVIRONMENT COMMAND=$<TARGET_FILE:millstream> ORT_DISABLE_TELEMETRY=1)
+  set_property(TEST python/${name} APPEND PROPERTY ENVIRONMENT COMMAND=$<TARGET_FILE:millstream> ORT_DISABLE_TELEMETRY=1
+               MILLSTREAM_TEST_DATA=${MILLSTREAM_TEST_DATA})
   if(TARGET stand_in)
     set_property(TEST python/${name} APPEND PROPERTY ENVIRONMENT STAND_IN=$<TARGET_FILE:stand_in>)
   endif()

@@ -2,8 +2,11 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import millstream as ms
+
+PUBLIC_DATA = Path(os.environ.get("MILLSTREAM_TEST_DATA", "none"))
 
 
 def values(reader, field="index", **options):

@@ -86,6 +86,7 @@ MISTAKES = {
     "shuffle after batch": (lambda: small.batch(2).shuffle(), "on samples", "before batch"),
     "mixup before batch": (lambda: small.mixup(2), "on batches", "batch(n) before"),
     "batch and batch_size": (lambda: read(small.batch(2)), "own batches", "leave batch_size out"),
+    "mix without a list": (lambda: ms.mix(small, small), "readers", "mix([a, b], weights)"),
     "sharded twice": (lambda: read(small.shard(0, 2), rank=0, ranks=2), "again", "leave shard out"),
     # A reader, a loader or a batch taken for something else
     "loop over a reader": (lambda: list(small), "describes", "ms.Loader(reader"),
@@ -143,7 +144,7 @@ MISTAKES = {
     "v2 transform": (lambda: small.map(v2.RandomHorizontalFlip()), "Flip", "own stages"),
     "argument for each field": (lambda: small.map(lambda x, y: x), "takes (x, y)", "one dict"),
     "key without random": (lambda: small.map(lambda s, key: s), "(s, key)", "random=True"),
-    "disk cache without a version": (lambda: small.map(dict).cache("c"), "disk", 'version="1")'),
+    "disk cache without a version": (lambda: small.map(dict).cache("c"), "disk", "'version'"),
     "generator to source": (lambda: ms.source(x for x in ()), "a generator", "give a function"),
     "used generator": (reuse_a_generator, "no samples", "starts afresh"),
     "filter returns nothing": (lambda: read(small.filter(lambda s: None)), "no samples", "filter"),

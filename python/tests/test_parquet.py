@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 from servers import FileServer
-from support import output_of, start_python, values
+from support import PUBLIC_DATA, output_of, start_python, values
 
 import millstream as ms
 
-OTHERS_FILES = Path(__file__).resolve().parents[3] / "shared/data/formats/formats.tar.gz"
+OTHERS_FILES = PUBLIC_DATA / "formats/formats.tar.gz"
 IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 
 

@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 from remote_support import report_of, write_shard
 from servers import FileServer
-from support import output_of, start_python, values
+from support import PUBLIC_DATA, output_of, start_python, values
 
 import millstream as ms
 
-FORMATS = Path(__file__).resolve().parents[3] / "shared/data/formats/formats.tar.gz"
+FORMATS = PUBLIC_DATA / "formats/formats.tar.gz"
 
 
 def framed(data):

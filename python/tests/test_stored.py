@@ -8,12 +8,13 @@ import os
 import sys
 from pathlib import Path
 
-import millstream as ms
 import pytest
 import torch
-from millstream.torch import DataLoader
 from torchvision import transforms as T
 from torchvision.datasets import ImageFolder
+
+import millstream as ms
+from millstream.torch import DataLoader
 
 STORED = Path(__file__).resolve().parents[2] / "tests/stored"
 

@@ -10,6 +10,7 @@ import pytest
 import timm
 import torch
 from PIL import Image, ImageFile
+from support import PUBLIC_DATA
 from timm.data import create_transform, resolve_data_config
 from torch.utils import data
 from torch_support import as_rank, children, plain, write_folder
@@ -393,8 +394,7 @@ def test_the_ranks_of_a_machine_divide_its_cores(root, monkeypatch):
 
 
 def test_a_pretrained_model_names_the_same_classes_through_either_loader(tmp_path):
-    default = Path(__file__).resolve().parents[3] / "shared/data"
-    archive = Path(os.environ.get("MILLSTREAM_TEST_DATA", default)) / "photos/imagenet-80.tar.gz"
+    archive = PUBLIC_DATA / "photos/imagenet-80.tar.gz"
     if not archive.exists():
         pytest.skip(f"there is no {archive}")
     try:

@@ -123,8 +123,10 @@ Reader<Batch> in_batches(Reader<Word> words, const LabelDictionary& dictionary,
                        bidi ? encode_for_display(dictionary, word.label) : dictionary.encode(word.label),
                        std::move(word.label)};
   };
-  const std::string version =
-      options.bidi ? detail::version_of(dictionary.text(), "bidi") : detail::version_of(dictionary.text());
+  // Without right-to-left symbols the setting changes no id, and stored positions do not hold it.
+  const std::string symbols = dictionary.text();
+  const std::string version = options.bidi && has_right_to_left(symbols) ? detail::version_of(symbols, "bidi")
+                                                                         : detail::version_of(symbols);
   const auto encoded = words | map({"encode_label", version}, encode);
   return (lines ? by_width(encoded, options) : encoded | batch(options.batch_size)) |
          prefetch(options.device);

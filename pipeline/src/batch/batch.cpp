@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
@@ -66,7 +67,8 @@ Device Batch::device() const {
 
 Batch Batch::host() const {
   if (contents_->host) return *contents_->host;
-  detail::require(device() == Device::cpu(),
+  const auto is_on_cpu = [](const Column& column) { return column.device() == Device::cpu(); };
+  detail::require(std::ranges::all_of(contents_->columns, is_on_cpu),
                   "this batch was put together on the GPU, and has no copy on the CPU: change its columns "
                   "before prefetch");
   return *this;

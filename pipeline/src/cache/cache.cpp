@@ -55,7 +55,7 @@ const Chain& keyed_stage(const Chain& chain, bool on_disk) {
     has_work = true;
     if (on_disk && map.version.empty())
       refuse_cache(fmt::format(
-          R"(to go on disk, the results of {0} need a version: map({{.name = "{0}", .version = "1"}}, ...))",
+          "to go on disk, the results of {} need a version: set that map's option 'version', as to 1",
           map.name));
   }
   const Node& input = **head;

@@ -97,7 +97,7 @@ TEST(Upload, GivesBatchesThatKnowTheirPlaceAndOutliveTheChain) {
   EXPECT_THROW(batch["dense"].values<float>(), std::invalid_argument);
   EXPECT_EQ(batch.host()["dense"].device(), ms::Device::cpu());
 
-  const ms::Batch part = batch.with_columns({batch["dense"]});
+  const ms::Batch part = batch.with_columns({batch.host()["nested"], batch["dense"]});
   EXPECT_EQ(part.stream(), gpu->consumer());
   EXPECT_THROW(part.host(), std::invalid_argument);
 }

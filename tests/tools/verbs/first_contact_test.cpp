@@ -43,6 +43,7 @@ TEST_F(FirstContact, EachMistakeNamesItsCauseAndTheWayOut) {
       {"--json doctor", "--json comes before", "after 'millstream doctor'"},
       {"prepare raw.csv --out new", "no command 'raw.csv'", "one of: table"},
 
+      {train + "--no_antialias", "no flag --no_antialias", "--no-antialias?"},
       {train + "--epochs 3", "no flag --epochs", "--passes?"},
       {train + "--lr=0.1", "no flag --lr", "--learning-rate?"},
       {train + "--learning_rate 0.1", "no flag --learning_rate", "--learning-rate?"},

@@ -96,6 +96,7 @@ std::string usage_hint(const Flags& flags) {
   Words names;
   for (const Flag& flag : flags.all()) {
     if (!flag.is_positional()) names.push_back(flag.name());
+    if (!flag.negation().empty()) names.push_back(flag.negation().substr(2));
   }
   const std::string meant = meant_by(typed.substr(typed.starts_with("--") ? 2 : 1), names);
   throw Misuse(fmt::format("'{}' has no flag {}", full_name_of(command), typed),

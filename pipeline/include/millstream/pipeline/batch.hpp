@@ -84,7 +84,7 @@ class Batch {
   /// For a batch on a GPU, the CUDA stream on which work that uses the columns must be queued.
   Stream stream() const;
   /// This batch in the CPU's memory. A batch on a GPU keeps the pinned original from which it was copied, so
-  /// the call copies nothing.
+  /// the call copies nothing. Throws `std::invalid_argument` for a GPU batch that `with_columns` has made.
   Batch host() const;
 
  private:

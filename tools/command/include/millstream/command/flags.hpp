@@ -104,6 +104,8 @@ class Flag {
 
   /// The name under which a run's settings store the flag, without dashes.
   std::string name() const;
+  /// The spelling that turns a toggle off, such as `--no-augment`, or an empty string.
+  const std::string& negation() const { return negation_; }
   /// The name that the help and messages use, such as `--out` or `CHECKPOINT`.
   std::string label() const;
   /// The label and the placeholder, such as `--out DIR`.
@@ -150,7 +152,7 @@ class Flag {
 
   CLI::Option* option_;
   Words names_;
-  std::string negation_;  // Such as --no-augment.
+  std::string negation_;
   Words choices_;
   std::string bounds_;
   std::optional<std::string> default_help_;
