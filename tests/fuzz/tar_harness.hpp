@@ -19,7 +19,7 @@ inline std::string with_sound_headers(std::string file) {
   return file;
 }
 
-/// A header may rightly ask for gigabytes, which the fuzzer would take for a fault.
+/// A sparse member may rightly have gigabytes, which the fuzzer would take for a fault.
 inline bool has_a_large_member(const std::string& path) {
   const auto found = unless_refused([&] {
     ms::detail::TarReader tar(path, ms::detail::TarReader::EndBlocks::unchecked);

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <exception>
 #include <new>
@@ -112,9 +113,13 @@ std::optional<TarReader::Member> TarReader::next() {
 }
 
 std::string TarReader::contents() {
-  std::string bytes(size_, '\0');
-  // It stops early at a sparse file's last hole. A member that is cut short is a failure.
-  check(archive_read_data(archive_->tar.get(), bytes.data(), bytes.size()) >= 0);
+  std::string bytes;
+  // It grows as data comes, since a few bytes that claim a huge member must not cost its memory.
+  for (std::size_t done = 0; done < size_; done = bytes.size()) {
+    bytes.resize(std::min(size_, std::max(8 * done, std::size_t{16} << 20U)));
+    // It stops early at a sparse file's last hole. A member that is cut short is a failure.
+    check(archive_read_data(archive_->tar.get(), &bytes[done], bytes.size() - done) >= 0);
+  }
   return bytes;
 }
 

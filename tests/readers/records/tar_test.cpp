@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <set>
 
 #include "millstream/readers.hpp"
@@ -84,6 +86,24 @@ TEST(TarSamples, ReadJoinedShardsAndSparseMembersWhole) {
   auto samples = collect(ms::tar_samples({folder / "a.tar"}));
   ASSERT_EQ(samples.size(), 2);
   EXPECT_TRUE(samples[1]["x"].contents == folder.read("b.x"));
+}
+
+TEST(TarSamples, TakeMemoryOnlyForTheBytesThatAreThere) {
+  const Folder folder;
+  const auto peak_kib = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  ASSERT_EQ(
+      run_shell("cd " + folder.path() + " && truncate -s 900M a.x && tar -cf - a.x | head -c 2048 >cut.tar"),
+      0);
+  const auto before = peak_kib();
+  EXPECT_THAT(error_of(ms::tar_samples({folder / "cut.tar"})), HasSubstr("cut short"));
+  EXPECT_LT(peak_kib() - before, 200 << 10);
+
+  ASSERT_EQ(run_shell("cd " + folder.path() + " && seq 3000000 >b.x && tar -cf whole.tar b.x"), 0);
+  EXPECT_TRUE(collect(ms::tar_samples({folder / "whole.tar"})).at(0)["x"].contents == folder.read("b.x"));
 }
 
 TEST(TarSamples, NoticeADamagedHeader) {

@@ -42,8 +42,8 @@ struct TfRecordOptions {
   std::string index;
 };
 
-/// A source of the `tf.train.Example` messages in TFRecord files, plain or gzip. `shards` are paths, URLs or
-/// patterns for `glob_files`. A record whose data fails its checksum is a bad sample.
+/// A source of the `tf.train.Example` messages in TFRecord files, plain, gzip or zlib. `shards` are paths,
+/// URLs or patterns for `glob_files`. A record whose data fails its checksum is a bad sample.
 ///
 /// Each feature is a field, in the order of their names. A single value is a `std::int64_t`, a `float` or
 /// `SharedBytes`. Any other number of values is a `std::vector` of numbers or a `BytesList`, and a feature of
