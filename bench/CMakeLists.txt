@@ -43,7 +43,8 @@ target_link_libraries(row_loops PRIVATE fmt::fmt Threads::Threads)
 
 # What bench/compare runs.
 add_custom_target(contestants)
-add_dependencies(contestants reader_contestant row_loops image_loops jpeg_loops training_contestant engine_bench millstream)
+add_dependencies(contestants reader_contestant row_loops image_loops jpeg_loops training_contestant engine_bench millstream
+                 millstream_modules)
 
 if(MILLSTREAM_HAS_CUDA)
   add_executable(copy_bench pipeline/copy.cpp)

@@ -16,18 +16,24 @@ millstream_module(codecs
 # Its header defines macros with common names.
 set_source_files_properties(src/image/codecs/module/netpbm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(millstream_codecs PRIVATE include)
-add_dependencies(millstream_readers millstream_codecs)
 
 set_source_files_properties(src/parquet/parquet_file.cpp PROPERTIES COMPILE_DEFINITIONS ARROW_MAJOR="${arrow_major}")
 if(TARGET external::arrow)
   millstream_module(arrow SOURCES src/parquet/module/arrow.cpp PRIVATE external::arrow)
   target_include_directories(millstream_arrow PRIVATE include)
-  add_dependencies(millstream_readers millstream_arrow)
   # A Python package's command finds Arrow in the pyarrow beside it. Any other installation gets a copy.
   set_target_properties(millstream_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
   if(SKBUILD)
     set_property(TARGET millstream_arrow APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../pyarrow")
   else()
     install(FILES ${arrow_libraries} TYPE LIB)
+  endif()
+endif()
+
+# A project that fetches Millstream may build only a target of its own, and must still read every format.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_dependencies(millstream_readers millstream_codecs)
+  if(TARGET millstream_arrow)
+    add_dependencies(millstream_readers millstream_arrow)
   endif()
 endif()

@@ -5,7 +5,6 @@ millstream_library(command
   SOURCES ${sources}
   USES millstream::tasks
   PRIVATE CLI11::CLI11 TBB::tbb tomlplusplus::tomlplusplus external::onnx external::protobuf)
-add_dependencies(millstream_command millstream_modules)
 target_include_directories(millstream_command PRIVATE .)
 target_compile_definitions(millstream_command PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx
                            MILLSTREAM_VERSION="${PROJECT_VERSION}"
