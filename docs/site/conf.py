@@ -27,9 +27,9 @@ autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 python_maximum_signature_line_length = 90
 
-breathe_default_project = "millstream"
-breathe_projects = {
-    "millstream": Path(__file__).parents[2] / "build/site-source/.doxygen"
-}
+parsed = Path(__file__).parents[2] / "build/site-source/.doxygen"
+breathe_projects = {library.name: library for library in parsed.iterdir()}
 breathe_default_members = ("members", "undoc-members")
 breathe_show_include = False
+# Every header opens the same namespace.
+suppress_warnings = ["duplicate_declaration.cpp"]

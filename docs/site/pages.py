@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -65,13 +66,23 @@ def add_navigation(readme: Path) -> None:
         append(readme, directive("toctree", "", options + LINK.findall(part)))
 
 
-def cpp_pages() -> Iterator[tuple[str, str]]:
+def cpp_pages(site: Path) -> Iterator[tuple[str, str]]:
+    """Each library is parsed apart, because Breathe knows a header by its name alone."""
     for library in map(Path, LIBRARIES.split()):
+        headers = ROOT / library / "include/millstream" / library.name
+        xml = site / ".doxygen" / library.name
+        xml.mkdir(parents=True)
+        settings = os.environ | {"HEADERS": str(headers), "XML": str(xml)}
+        subprocess.run(
+            ["doxygen", ROOT / "docs/site/Doxyfile"], cwd=ROOT, env=settings, check=True
+        )
         text = f"# millstream::{library.name}\n\n"
-        for header in sorted((ROOT / library / "include/millstream").glob("*/*.hpp")):
-            name = f"millstream/{header.parent.name}/{header.name}"
-            text += f"## {header.stem}\n\n`#include <{name}>`\n\n"
-            text += embedded(f".. doxygenfile:: {name}")
+        for header in sorted(headers.glob("*.hpp")):
+            text += f"## {header.stem}\n\n"
+            text += f"`#include <millstream/{library.name}/{header.name}>`\n\n"
+            text += embedded(
+                f".. doxygenfile:: {header.name}\n   :project: {library.name}"
+            )
         yield library.name, text
 
 
@@ -87,7 +98,7 @@ def main() -> None:
         shutil.copy(ROOT / name, site)
     add_linked_sources(site)
     add_navigation(site / "README.md")
-    add_subpages(site / "docs/reference/cpp.md", cpp_pages())
+    add_subpages(site / "docs/reference/cpp.md", cpp_pages(site))
     add_subpages(site / "docs/reference/python.md", python_pages())
     add_subpages(site / "docs/reference/command.md", command_pages(program))
 

@@ -22,6 +22,9 @@ _HINTS = {
         "give all images one size, by a crop or by a resize to (height, width); "
         "a resize to one number sets only the shorter side"
     ),
+    r"column '(?!image').* in the batch's first": (
+        "give the arrays one shape, or wrap those whose length varies in ms.Ragged(array)"
+    ),
     r"a sample must be a dict, not NoneType": "the function must return the sample",
     r"a sample must be a dict, not (?!NoneType)": (
         "name the fields, as in {'image': image, 'label': label}; "

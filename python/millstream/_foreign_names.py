@@ -20,7 +20,7 @@ KEYWORDS = _each(
         "shardshuffle": "call reader.shuffle(n), which shuffles the shards too",
         "sampler batch_sampler": f"call reader.shuffle(), or {_DROP_IN}",
         "nodesplitter workersplitter resampled": _RANKS,
-        "collate_fn": "use reader.batch(n).pad(field), or reader.group(n).map(collate)",
+        "collate_fn": "use reader.batch(n).pad(field), or reader.group(n) and collate its 'samples'",
         "transform target_transform": "add stages, as in reader.decode_image().resize((224, 224))",
         "seed generator": "the seed of every stage is the loader's: ms.Loader(reader, seed=n)",
         "handler": "give the Loader on_error='skip'",

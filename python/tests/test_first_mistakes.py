@@ -87,6 +87,11 @@ MISTAKES = {
     "mixup before batch": (lambda: small.mixup(2), "on batches", "batch(n) before"),
     "batch and batch_size": (lambda: read(small.batch(2)), "own batches", "leave batch_size out"),
     "mix without a list": (lambda: ms.mix(small, small), "readers", "mix([a, b], weights)"),
+    "arrays of unequal lengths": (
+        lambda: read(ms.items({"ids": np.arange(n)} for n in (1, 2))),
+        "column 'ids'",
+        "ms.Ragged",
+    ),
     "sharded twice": (lambda: read(small.shard(0, 2), rank=0, ranks=2), "again", "leave shard out"),
     # A reader, a loader or a batch taken for something else
     "loop over a reader": (lambda: list(small), "describes", "ms.Loader(reader"),

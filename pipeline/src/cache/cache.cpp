@@ -60,8 +60,10 @@ const Chain& keyed_stage(const Chain& chain, bool on_disk) {
   }
   const Node& input = **head;
   if (!has_work)
-    refuse_cache(fmt::format("it keeps the work of the maps just before it, but follows {}",
-                             without_transparent(chain)->name));
+    refuse_cache(
+        fmt::format("it keeps the work of the maps just before it, but follows {}; put it "
+                    "directly after the costly map, or leave it out",
+                    without_transparent(chain)->name));
 
   if (!input.makeup.storable && (on_disk || hides_files(input)))
     refuse_cache(fmt::format(

@@ -44,7 +44,8 @@ Ledger::Ledger(Identity chain, const OpenOptions& options)
 void Ledger::resume(const Position& from) {
   const std::vector<Identity::Aliases> choices = chain_.aliases_with(from.chain);
   if (choices.empty())
-    throw Error("the position belongs to another chain: a stage or one of its settings differs");
+    throw Error("the position belongs to another chain: a stage or one of its settings differs",
+                "resume with the stages and the total batch size that it was saved with");
   const auto lists_the_same = [&](const Identity::Aliases& aliases) {
     aliases_ = aliases;
     fingerprinted_ = false;
