@@ -11,6 +11,8 @@ root_doc = "README"
 extensions = ["myst_parser", "breathe", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 html_theme = "furo"
+html_static_path = ["static"]
+html_css_files = ["manual.css"]
 html_copy_source = False
 html_show_copyright = False
 smartquotes = False  # It would turn the two hyphens of a flag into a dash.
