@@ -43,10 +43,13 @@ class InMemory : public ms::Storage {
 
 }  // namespace
 
-int main() {
+int main() try {
   const std::map<std::string, std::string> files{{"memory://notes/a.txt", "one\ntwo\n"}};
   ms::add_storage("memory", std::make_shared<InMemory>(files));
   for (const ms::File& file : ms::list_files("memory://notes").open()) {
     for (const std::string& line : ms::text_lines(file.path).open()) std::cout << line << '\n';
   }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

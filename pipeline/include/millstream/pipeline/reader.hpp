@@ -29,8 +29,8 @@ class Reader {
     return Run<T>(detail::execute(node_, options));
   }
 
-  // A reader is not a range, because each loop needs the number of its pass. Compilers quote the next line.
-  void begin() const = delete;  // Loop over reader.open(), and not over the reader.
+  /// A reader is not a range, because each loop needs the number of its pass. Loop over `open()`.
+  void begin() const __attribute__((unavailable("loop over reader.open(), and not over the reader")));
   void end() const = delete;
 
   /// Internal: the chain's last stage, for the functions that add the next stage.
