@@ -23,8 +23,9 @@ bool read_samples(const std::string& path, std::string_view contents) {
     const auto alone =
         unless_refused([&] { return ms::detail::open_part_of_tar(path, contents.substr(*start))->next(); });
     if (!alone) continue;
-    expect(*alone && !(*alone)->error, "a sample lies at its offset");
-    expect(spelt_out((*alone)->record) == spelt_out(sample->record), "it is the same sample");
+    const auto& again = *alone;
+    expect(again && !again->error, "a sample lies at its offset");
+    expect(again && spelt_out(again->record) == spelt_out(sample->record), "it is the same sample");
   }
   return true;
 }
