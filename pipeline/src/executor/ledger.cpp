@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "millstream/pipeline/detail/fields.hpp"
 #include "millstream/pipeline/detail/files.hpp"
 #include "millstream/pipeline/detail/probes.hpp"
 #include "millstream/pipeline/detail/tags.hpp"
