@@ -93,6 +93,17 @@ TEST(PixelKernels, GiveTheSameBytesEverywhere) {
   for (const auto& [name, work] : pinned) EXPECT_EQ(hash_of_results(work.first), work.second) << name;
 }
 
+// These are the bytes of OpenCV 4's warpPerspective and remap. A run that is resumed on a build with another
+// version of OpenCV must see the same images.
+TEST(PixelKernels, DistortTheSameWithEveryOpenCv) {
+  const auto distorting = [](const ms::DistortOptions& options) -> PixelWork {
+    return
+        [=](ms::Image image, ms::Random& random) { return ms::distorted(std::move(image), options, random); };
+  };
+  EXPECT_EQ(hash_of_results(distorting({})), 0x645D3280);
+  EXPECT_EQ(hash_of_results(distorting({.elastic = 0.05, .stroke = 0.3})), 0xDC3796C1);
+}
+
 /// Two images of one size, the second of which lies at an odd place in its batch if the size is odd.
 template <class E>
 void expect_normalized_as_defined(const ms::Image& image, ms::ImageLayout layout) {

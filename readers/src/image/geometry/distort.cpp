@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "image/mat.hpp"
@@ -14,6 +15,34 @@ namespace {
 double mostly_small(Random& random) {
   const double first = random.uniform();
   return first - random.uniform();
+}
+
+/// Takes each pixel from its place in `image`, to the nearest 1/32 of a pixel. Given floats, OpenCV 4 rounds
+/// so and OpenCV 5 does not. Given fixed point, they agree.
+Image remapped(Image image, const cv::Mat_<cv::Vec2f>& sources) {
+  cv::Mat pixels;
+  cv::Mat fractions;
+  cv::convertMaps(sources, {}, pixels, fractions, CV_16SC2);
+  Image result = Image::blank(image.width, image.height, image.color);
+  cv::remap(detail::as_mat(image), detail::as_mat(result), pixels, fractions, cv::INTER_LINEAR,
+            cv::BORDER_REPLICATE);
+  return result;
+}
+
+/// Where the homography `m` takes each pixel. The places are rounded to 1/32 here, so that a float holds them
+/// exactly and they are not rounded twice.
+cv::Mat_<cv::Vec2f> projected(const cv::Matx33d m, const cv::Size size) {
+  cv::Mat_<cv::Vec2f> sources(size);
+  for (int y = 0; y < size.height; ++y) {
+    const cv::Vec3d start = m * cv::Vec3d(0, y, 1);
+    cv::Vec2f* row = sources[y];
+    for (int x = 0; x < size.width; ++x) {
+      const double scale = 32 / (start[2] + m(2, 0) * x);
+      for (int axis = 0; axis < 2; ++axis)
+        row[x][axis] = static_cast<float>(std::nearbyint((start[axis] + m(axis, 0) * x) * scale) / 32);
+    }
+  }
+  return sources;
 }
 
 /// Moves the corners of the part of the image that is seen.
@@ -38,11 +67,9 @@ Image warped(Image image, const DistortOptions& options, Random& random) {
     corners[i] = cv::Point(column * image.width, row * image.height);
     seen[i] = corners[i] + cv::Point2f(move * std::min(image.width, image.height));
   }
-  Image result = Image::blank(image.width, image.height, image.color);
-  cv::warpPerspective(detail::as_mat(image), detail::as_mat(result),
-                      cv::getPerspectiveTransform(corners.data(), seen.data()), {image.width, image.height},
-                      cv::INTER_LINEAR | cv::WARP_INVERSE_MAP, cv::BORDER_REPLICATE);
-  return result;
+  const cv::Size size(image.width, image.height);
+  return remapped(std::move(image),
+                  projected(cv::getPerspectiveTransform(corners.data(), seen.data()), size));
 }
 
 /// Bends the letters, as another font or a crease would.
@@ -67,10 +94,7 @@ Image rippled(Image image, double reach, Random& random) {
       sources(y, x) = cv::Vec2d(x, y) + at(column) * (1 - across) + at(column + 1) * across;
     }
   }
-  Image result = Image::blank(image.width, image.height, image.color);
-  cv::remap(detail::as_mat(image), detail::as_mat(result), sources, {}, cv::INTER_LINEAR,
-            cv::BORDER_REPLICATE);
-  return result;
+  return remapped(std::move(image), sources);
 }
 
 void restroke(Image& image, Random& random) {
