@@ -40,8 +40,6 @@ std::shared_ptr<Chunk> map_chunk(const void* body, const std::string& name, Chun
 template <class T, class Body>
 auto add_map(const Reader<T>& reader, NodeHead&& head, Body body, MapNode&& map = {}) {
   using Result = std::decay_t<std::invoke_result_t<const Body&, T&, const Tag&, const Context&>>;
-  static_assert(!std::is_void_v<Result>, "map: the function must return the new sample");
-
   constexpr Makeup makeup = makeup_of<Result>();
   head.makeup = makeup;
   if constexpr (makeup.refers) head.key = key_at<Result>;
@@ -69,6 +67,9 @@ auto map(StageOptions options, F function) {
                   "map: the function must take the reader's whole sample, which is the T above, and may not "
                   "be mutable");
     constexpr bool draws = !std::invocable<const F&, Sample>;
+    using Call = std::conditional_t<draws, std::invoke_result<const F&, Sample, Random&>,
+                                    std::invoke_result<const F&, Sample>>;
+    static_assert(!std::is_void_v<typename Call::type>, "map: the function must return the new sample");
 
     return detail::add_map(reader, {options.name, options.version, options.blocking, draws},
                            [box](T& sample, const Tag& tag, const detail::Context& context) {
