@@ -34,7 +34,8 @@ PixelRow first_pixel_row(LineReader& file, const std::string& path) {
     }
   }
   throw Error({path}, {}, "neither an IDX file, nor a CSV file with a column for each pixel",
-              "part the columns with commas, semicolons or tabs");
+              "separate the pixels with commas, semicolons or tabs; to train on image files, give the "
+              "command a folder that has a folder for each class");
 }
 
 PixelColumns columns_of_pixels(const PixelRow& first, Origin origin, ImageLabels labels) try {
