@@ -10,6 +10,7 @@ option(MILLSTREAM_SANITIZE "Build with ASan and UBSan" OFF)
 option(MILLSTREAM_FUZZ "Build the libFuzzer targets; see the preset fuzz" OFF)
 option(MILLSTREAM_WERROR "Treat warnings as errors" OFF)
 set(MILLSTREAM_ARCH x86-64-v3 CACHE STRING "The processor to build for, as for -march")
+set(MILLSTREAM_UNITY_BATCH 24 CACHE STRING "How many files of a target are compiled as one; 0 means all")
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)

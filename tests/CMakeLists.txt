@@ -16,7 +16,7 @@ function(millstream_tests folder)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   # Tests spend their time in the libraries, and compile much faster this way.
-  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${folder}_tests PRIVATE -O0)
   add_dependencies(${folder}_tests millstream_modules)
   set(discovery ${folder}_tests TEST_PREFIX ${folder}/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

@@ -11,8 +11,7 @@ target_compile_definitions(millstream_command PRIVATE ONNX_ML=1 ONNX_NAMESPACE=o
                            MILLSTREAM_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 # Nothing here is hot, and the flag parser takes long to compile and to optimise.
 target_compile_options(millstream_command PRIVATE -O1)
-set_target_properties(millstream_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-                      VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(millstream_command PROPERTIES UNITY_BUILD_BATCH_SIZE 0 VISIBILITY_INLINES_HIDDEN ON)
 
 add_executable(millstream main.cpp)
 target_link_libraries(millstream PRIVATE millstream::command)
